@@ -1,0 +1,97 @@
+import { expect, test } from 'vitest';
+import { pair, percentile, stamped, stampOf } from './pair.js';
+
+/** The server offers 1,000 bytes of state 60 times a second. */
+function streaming(conditions) {
+  const net = pair(conditions);
+  const arrivals = [];
+  net.client.onPayload = (bytes, _, now) => arrivals.push({ at: now, age: now - stampOf(bytes) });
+  net.every(60, (now) => net.client.send(now, stamped(now)));
+  net.every(60, (now) => net.server.send(now, stamped(now, 1000)));
+  const since = (ms) => arrivals.filter(({ at }) => at >= ms);
+  return { net, since };
+}
+
+test('in an outage only small probes are sent, ten a second and later four', () => {
+  const { net } = streaming({ rttMs: 60 });
+  net.run(1000);
+  net.link.blackout(10_000);
+  net.run(200);
+  const sizes = [];
+  const { send } = net.link.server;
+  net.link.server.send = (packet) => {
+    sizes.push(packet.length);
+    send(packet);
+  };
+  net.run(2000);
+  expect(sizes.length).toBe(20);
+  expect(net.server.payloadRoom(net.now)).toBe(0);
+  net.run(2000);
+  const before = sizes.length;
+  net.run(2600);
+  expect(sizes.length - before).toBe(10);
+  expect(Math.max(...sizes)).toBeLessThan(20);
+});
+
+test('a stall leaves only a round trip and the margin of stale state behind it', () => {
+  const { net, since } = streaming({ rttMs: 60 });
+  net.run(1000);
+  net.link.stall(2000);
+  net.run(3000);
+  const stale = since(3000).filter(({ age }) => age > 100);
+  expect(stale.length).toBeLessThanOrEqual(Math.ceil((60 + 100) * 0.06));
+  expect(since(3000).find(({ age }) => age < 40).at).toBeLessThan(3000 + 2 * 60);
+});
+
+test('fresh state flows within a probe interval and two round trips of a blackout', () => {
+  const { net, since } = streaming({ rttMs: 60 });
+  net.run(1000);
+  net.link.blackout(2000);
+  net.run(4000);
+  expect(since(3000)[0].at).toBeLessThan(3000 + 100 + 2 * 60);
+  expect(since(4000).length).toBeGreaterThanOrEqual(59);
+});
+
+test('on a narrow link the budget keeps the queue short and the link busy, for minutes', () => {
+  const { net, since } = streaming({ rttMs: 60, bytesPerSecond: 50_000 });
+  net.run(180_000);
+  const late = since(120_000);
+  // An empty link takes 52 ms. With no budget the queue would grow by a third of a second each second.
+  expect(
+    percentile(
+      late.map(({ age }) => age),
+      0.99,
+    ),
+  ).toBeLessThan(250);
+  // The link fits 45 of these packets a second.
+  expect(late.length / 60).toBeGreaterThan(0.75 * 45);
+});
+
+test('the budget comes back when the link does', () => {
+  const { net, since } = streaming({ rttMs: 60, bytesPerSecond: 15_000 });
+  net.run(10_000);
+  expect(net.server.stats.budgetBytesPerSecond).toBeLessThan(25_000);
+  net.link.set({ bytesPerSecond: Number.POSITIVE_INFINITY });
+  net.run(4000);
+  expect(since(13_000).length).toBeGreaterThanOrEqual(59);
+});
+
+test('loss and jitter alone neither close the gate nor shrink the budget', () => {
+  const { net, since } = streaming({ rttMs: 60, jitterMs: 15, loss: 0.2 });
+  net.run(60_000);
+  expect(since(0).length).toBeGreaterThan(0.97 * 0.8 * 3600);
+});
+
+test('a link with no buffer is not flooded by a long transfer', () => {
+  const net = pair({ rttMs: 60, bytesPerSecond: 50_000, queueMs: 5 });
+  for (let i = 0; i < 2; i++) net.server.sendMessage(new Uint8Array(2 ** 20));
+  net.run(20_000);
+  expect(net.server.stats.bytesSent / 20).toBeLessThan(2 * 50_000);
+});
+
+test('an idle connection costs a few packets a second, and stays open', () => {
+  const net = pair({ rttMs: 60 });
+  net.run(100_000);
+  expect(net.client.state).toBe('open');
+  expect(net.client.stats.packetsSent / 100).toBeLessThan(4.1);
+});

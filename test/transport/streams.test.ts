@@ -1,0 +1,201 @@
+import fc from 'fast-check';
+import { Connection, LIMITS, QueueFullError } from 'tautline/transport';
+import { describe, expect, test } from 'vitest';
+import { pair, percentile, stamped, stampOf, tap } from './pair.js';
+
+const upTo = (max) => fc.double({ min: 0, max, noNaN: true });
+const badNetwork = fc.record({
+  seed: fc.nat(),
+  rttMs: fc.nat(400),
+  jitterMs: fc.nat(60),
+  loss: upTo(0.5),
+  burstLoss: upTo(0.05),
+  duplication: upTo(0.5),
+  reordering: upTo(0.5),
+  reorderMs: fc.nat(600),
+});
+const outage = fc.option(fc.tuple(fc.constantFrom('stall', 'blackout'), fc.nat(3000)), { freq: 2 });
+const hex = (list) => list.map((bytes) => Buffer.from(bytes).toString('hex'));
+const patterned = (size, salt) =>
+  Uint8Array.from({ length: size }, (_, i) => (i * 31 + salt) % 251);
+
+describe('the redundant stream', () => {
+  test('delivers each input once and in order, whatever the network does', () => {
+    const input = fc.oneof(
+      { weight: 6, arbitrary: fc.uint8Array({ max: 2, minLength: 2, maxLength: 3 }) },
+      { weight: 1, arbitrary: fc.uint8Array({ maxLength: LIMITS.inputBytes, size: 'max' }) },
+    );
+    const inputs = fc.array(input, { minLength: 1, maxLength: 300, size: 'max' });
+    fc.assert(
+      fc.property(badNetwork, inputs, outage, (conditions, sent, trouble) => {
+        const net = pair(conditions);
+        const got = [];
+        net.server.onInput = (bytes, index) => {
+          expect(index).toBe(got.length);
+          got.push(bytes);
+        };
+        for (const [index, bytes] of sent.entries()) {
+          if (trouble && index === 20) net.link[trouble[0]](trouble[1]);
+          net.client.sendInput(bytes);
+          net.client.send(net.now);
+          net.run(16);
+        }
+        net.runUntil(() => got.length >= sent.length, 120_000);
+        net.run(1000);
+        expect(hex(got)).toEqual(hex(sent));
+      }),
+      { seed: 1, numRuns: 100 },
+    );
+  });
+
+  function inputDelays(conditions, size = 4) {
+    const net = pair(conditions);
+    const delays = [];
+    net.server.onInput = (bytes, _, now) => delays.push(now - stampOf(bytes));
+    net.every(30, (now) => net.server.send(now, stamped(now)));
+    net.every(60, (now) => {
+      const input = stamped(now, size).fill(now, 4);
+      net.client.sendInput(input);
+      net.client.send(now);
+    });
+    return { net, delays };
+  }
+
+  test('makes a lost packet cost one send interval, not a round trip', () => {
+    const { net, delays } = inputDelays({ rttMs: 200, loss: 0.05 });
+    net.run(60_000);
+    // Two losses in a row happen to 0.25% of inputs, so the 99th percentile waits for one resend.
+    expect(percentile(delays, 0.99)).toBeLessThanOrEqual(100 + 17);
+  });
+
+  test('keeps up when a round trip of inputs is more than one packet may repeat', () => {
+    const { net, delays } = inputDelays({ rttMs: 600 }, 40);
+    net.run(20_000);
+    expect(Math.max(...delays.slice(-300))).toBeLessThanOrEqual(300 + 17);
+  });
+
+  test('delivers the whole backlog within a few round trips of an outage', () => {
+    const { net, delays } = inputDelays({ rttMs: 60 });
+    net.run(2000);
+    net.link.blackout(10_000);
+    net.run(10_000 + 250 + 4 * 60);
+    expect(delays.at(-1)).toBeLessThanOrEqual(31);
+    expect(delays.length).toBeGreaterThan(60 * 12.4);
+  });
+
+  test('refuses an oversized input, and one too many', () => {
+    const connection = new Connection(0);
+    expect(() => connection.sendInput(new Uint8Array(129))).toThrow(/129 bytes .* limit of 128/);
+    for (let i = 0; i < 4096; i++) connection.sendInput(Uint8Array.of(1));
+    expect(() => connection.sendInput(Uint8Array.of(1))).toThrow(QueueFullError);
+  });
+});
+
+describe('the reliable stream', () => {
+  test('delivers each message once and in order, whatever the network does', () => {
+    const size = fc.oneof(fc.nat(20), fc.constantFrom(1023, 1024, 1025, 2048), fc.nat(9000));
+    const script = fc.array(fc.tuple(size, fc.nat(100), fc.boolean()), {
+      maxLength: 40,
+      size: 'max',
+    });
+    fc.assert(
+      fc.property(badNetwork, script, outage, (conditions, steps, trouble) => {
+        const net = pair(conditions);
+        const sides = [net.client, net.server];
+        const sent = [[], []];
+        const got = [[], []];
+        for (const from of [0, 1]) sides[1 - from].onMessage = (bytes) => got[from].push(bytes);
+        for (const [index, [bytes, pauseMs, isUp]] of steps.entries()) {
+          if (trouble && index === 3) net.link[trouble[0]](trouble[1]);
+          const from = isUp ? 0 : 1;
+          sent[from].push(patterned(bytes, index));
+          sides[from].sendMessage(sent[from].at(-1));
+          net.run(pauseMs);
+        }
+        net.runUntil(() => got.flat().length >= steps.length, 300_000);
+        net.run(1000);
+        expect(got.map(hex)).toEqual(sent.map(hex));
+      }),
+      { seed: 1, numRuns: 100 },
+    );
+  });
+
+  test.each([
+    ['a fast link', { rttMs: 60 }, 2500],
+    ['20% loss', { rttMs: 60, loss: 0.2 }, 5000],
+    // 1 MiB and its headers need 23.1 s at this rate.
+    ['a 50 KB/s link', { rttMs: 60, bytesPerSecond: 50_000 }, 32_000],
+  ])('carries 1 MiB over %s without holding up state', (_, conditions, limitMs) => {
+    const net = pair(conditions);
+    const message = patterned(1024 * 1024, 1);
+    const got = [];
+    const ages = [];
+    net.client.onMessage = (bytes) => got.push(bytes);
+    net.client.onPayload = (bytes, _, now) => ages.push(now - stampOf(bytes));
+    net.every(60, (now) => net.client.send(now, stamped(now)));
+    let offered = 0;
+    let held = 0;
+    net.every(30, (now) => {
+      offered++;
+      if (!net.server.send(now, stamped(now, 100))) held++;
+    });
+    net.run(1000);
+    net.server.sendMessage(message);
+    net.runUntil(() => got.length > 0, limitMs);
+
+    expect(hex(got)).toEqual(hex([message]));
+    expect(held / offered).toBeLessThan(0.02);
+    expect(percentile(ages, 0.5)).toBeLessThan(30 + 50);
+    expect(percentile(ages, 0.95)).toBeLessThan(250);
+  });
+
+  test('a full queue is an error, and what was queued still arrives', () => {
+    const net = pair({ rttMs: 20 });
+    const lengths = [];
+    net.server.onMessage = (bytes) => lengths.push(bytes.length);
+    expect(() => net.client.sendMessage(new Uint8Array(2 ** 20 + 1))).toThrow(RangeError);
+    for (let i = 0; i < 4; i++) net.client.sendMessage(new Uint8Array(2 ** 20));
+    expect(() => net.client.sendMessage(Uint8Array.of(1))).toThrow(QueueFullError);
+    net.run(10_000);
+    net.client.sendMessage(Uint8Array.of(1));
+    net.run(100);
+    expect(lengths).toEqual([2 ** 20, 2 ** 20, 2 ** 20, 2 ** 20, 1]);
+  });
+
+  test('the sender may reuse its buffer', () => {
+    const net = pair();
+    const got = [];
+    net.server.onMessage = net.server.onInput = (bytes) => got.push(bytes[0]);
+    const buffer = Buffer.from([1]);
+    net.client.sendInput(buffer);
+    net.client.sendMessage(buffer);
+    buffer[0] = 2;
+    net.run(100);
+    expect(got).toEqual([1, 1]);
+  });
+
+  test('a peer that never ends its message is disconnected at 1 MiB', () => {
+    const link = tap();
+    const connection = new Connection(0);
+    connection.attach(link, 0);
+    for (let id = 0; id <= 1024; id++) {
+      expect(connection.state).toBe('open');
+      const packet = new Uint8Array(11 + 1024);
+      packet.set([8, (id + 1) >> 8, id + 1, 0, 0, 0, 1, id >> 8, id, 4, 0]);
+      link.onPacket(packet, id);
+    }
+    expect(connection.closeReason.code).toBe('bad-peer');
+  });
+
+  test('close delivers what was queued, then refuses more', () => {
+    const net = pair({ rttMs: 60, loss: 0.3 });
+    const got = [];
+    net.server.onMessage = (bytes) => got.push(bytes.length);
+    net.client.sendMessage(new Uint8Array(20_000));
+    net.client.close(net.now);
+    expect(() => net.client.sendMessage(Uint8Array.of(1))).toThrow(/Cannot send/);
+    net.run(3000);
+    expect(got).toEqual([20_000]);
+    expect(net.client.state).toBe('closed');
+  });
+});

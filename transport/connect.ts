@@ -1,0 +1,41 @@
+/** Runs a dialer on the real clock. */
+import type { Connection } from './connection.js';
+import { Dialer, type DialOptions, type Platform } from './signaling/dialer.js';
+
+export const UPDATE_INTERVAL_MS = 20;
+
+export interface ConnectOptions extends DialOptions {
+  /** Runs before the first packet is read, so that callbacks set here miss nothing. */
+  onConnection?(connection: Connection, room: string | undefined, nowMs: number): void;
+}
+
+export function connectWith(platform: Platform, options: ConnectOptions): Promise<Connection> {
+  return new Promise((resolve, reject) => {
+    const dialer = new Dialer(
+      platform,
+      { ...options, url: socketUrl(options.url) },
+      {
+        onConnect(connection, room, nowMs) {
+          connection.whenClosed(() => clearInterval(timer));
+          options.onConnection?.(connection, room, nowMs);
+          resolve(connection);
+        },
+        onFail(error) {
+          clearInterval(timer);
+          reject(error);
+        },
+      },
+    );
+    const timer = setInterval(() => dialer.update(performance.now()), UPDATE_INTERVAL_MS);
+    dialer.update(performance.now());
+  });
+}
+
+function socketUrl(url: string): string {
+  if (!/^(http|ws)s?:\/\/./i.test(url)) {
+    const example = 'http://localhost:4000';
+    throw new TypeError(`${JSON.stringify(url)} is not a server's address, such as "${example}".`);
+  }
+  // A page may pass its own `location.href`, and a WebSocket refuses a fragment.
+  return url.replace(/^http/i, 'ws').replace(/#.*/, '');
+}

@@ -1,0 +1,263 @@
+/** Two peers' shared state, which outlives the links that carry it. Opens no socket, reads no clock. */
+import { ConnectionError, MalformedError } from './errors.js';
+import { LIMITS } from './limits.js';
+import type { Link, LinkKind } from './links/link.js';
+import { Outbox } from './outbox.js';
+import { decodePacket, hasContent, type Packet } from './packet.js';
+import { RateLimit } from './rate-limit.js';
+import { ReceivedPackets } from './received-packets.js';
+import { RedundantReceiver } from './redundant-stream.js';
+import { ReliableReceiver } from './reliable-stream.js';
+import type { Route } from './routes.js';
+import { type ConnectionStats, type Fallback, newCounters } from './stats.js';
+
+export const DEFAULT_GRACE_MS = 30_000;
+/** Large packets must stop before they fill SCTP's window; small ones can afford more patience. */
+export const GATE_MARGIN_MS = { server: 100, client: 200 } as const;
+/** `close` gives up on undelivered data once none of it has got through for this long. */
+const DRAIN_PATIENCE_MS = 2000;
+const MAX_DRAIN_MS = 10_000;
+
+export interface ConnectionOptions {
+  /** How long the peer may stay silent before the connection ends. Default 30,000. */
+  readonly graceMs?: number;
+  /** How much longer than a round trip an ack may take before the gate closes. Default 200. */
+  readonly gateMarginMs?: number;
+}
+
+export type ConnectionState = 'open' | 'closing' | 'closed';
+
+export class Connection {
+  /**
+   * The peer's payload, possibly after a newer one. It runs before anything else in the packet
+   * takes effect. Throw a `MalformedError` to drop the packet as nonsense, or return `false` to
+   * drop it as stale; either way the peer is told that it was lost.
+   */
+  onPayload?: (payload: Uint8Array, sequence: number, nowMs: number) => unknown;
+  /** Sees each new input first, and may throw a `MalformedError` to drop its packet. */
+  checkInput?: (input: Uint8Array) => void;
+  /** Each input once, in order. */
+  onInput?: (input: Uint8Array, index: number, nowMs: number) => void;
+  /** Each message once, in order. */
+  onMessage?: (message: Uint8Array, nowMs: number) => void;
+  /** Once per `send` that got a number. Delivery is certain; "lost" means that no ack came. */
+  onNotice?: (sequence: number, delivered: boolean) => void;
+  /** Kept current by the dialer, for `stats`. */
+  fallback: Fallback | undefined;
+
+  private readonly counters = newCounters();
+  private readonly received = new ReceivedPackets();
+  private readonly inputs = new RedundantReceiver();
+  private readonly messages = new ReliableReceiver();
+  private readonly packetRate = new RateLimit(LIMITS.packetsPerSecond, LIMITS.packetsPerSecond);
+  private readonly outbox: Outbox;
+  private readonly graceMs: number;
+  private readonly closeListeners: ((reason: ConnectionError) => void)[] = [];
+  private lastLink: LinkKind = 'websocket';
+  private heardAtMs: number;
+  private draining: { reason: ConnectionError; sinceMs: number } | undefined;
+  private endReason: ConnectionError | undefined;
+
+  constructor(nowMs: number, options: ConnectionOptions = {}) {
+    const { graceMs = DEFAULT_GRACE_MS, gateMarginMs = GATE_MARGIN_MS.client } = options;
+    const onNotice = (sequence: number, delivered: boolean): void =>
+      this.onNotice?.(sequence, delivered);
+    this.outbox = new Outbox(gateMarginMs, this.received, this.counters, onNotice, nowMs);
+    this.graceMs = graceMs;
+    this.heardAtMs = nowMs;
+  }
+
+  get state(): ConnectionState {
+    if (this.endReason) return 'closed';
+    return this.draining ? 'closing' : 'open';
+  }
+
+  /** Why it ended, once it has. */
+  get closeReason(): ConnectionError | undefined {
+    return this.endReason;
+  }
+
+  /** The link in use, or last in use. */
+  get link(): LinkKind {
+    return this.outbox.routes.active?.link.kind ?? this.lastLink;
+  }
+
+  get stats(): ConnectionStats {
+    const { roundTrip, loss, budget, messages } = this.outbox;
+    const { link } = this;
+    return {
+      link,
+      fallback: link === 'websocket' ? this.fallback : undefined,
+      rttMs: roundTrip.smoothedMs,
+      jitterMs: roundTrip.jitterMs,
+      loss,
+      budgetBytesPerSecond: budget.bytesPerSecond,
+      queuedMessageBytes: messages.queuedBytes,
+      ...this.counters,
+    };
+  }
+
+  /** Until then, `stats.rttMs` is a guess. */
+  get hasMeasuredRoundTrip(): boolean {
+    return this.outbox.roundTrip.measured;
+  }
+
+  /** Every input numbered below this has reached the peer. */
+  get deliveredInputs(): number {
+    return this.outbox.inputs.deliveredCount;
+  }
+
+  silentForMs(nowMs: number): number {
+    return nowMs - this.heardAtMs;
+  }
+
+  /** Takes over an open link, in place of any other of its kind. */
+  attach(link: Link, nowMs: number, onLost?: (reason: string, nowMs: number) => void): void {
+    if (this.endReason) {
+      link.close();
+      return;
+    }
+    const route = this.outbox.routes.add(link, onLost);
+    link.onPacket = (bytes, atMs) => this.receive(bytes, route, atMs);
+    link.onClose = (reason, atMs) => this.outbox.routes.lose(route, reason, atMs);
+    this.heardAtMs = nowMs;
+  }
+
+  /** Queues an input for the redundant stream, and returns its number. */
+  sendInput(input: Uint8Array): number {
+    this.assertOpen();
+    return this.outbox.inputs.push(input);
+  }
+
+  /** Queues a message for the reliable stream. Throws a `QueueFullError` rather than drop it. */
+  sendMessage(message: Uint8Array): void {
+    this.assertOpen();
+    this.outbox.messages.push(message);
+  }
+
+  /** The largest payload that `send` takes now; 0 while the gate is closed. */
+  payloadRoom(nowMs: number): number {
+    return this.outbox.payloadRoom(nowMs);
+  }
+
+  /**
+   * Sends one packet now: the payload, which is never repeated, with acks and queued data.
+   * Returns its sequence number, or undefined if the gate or the budget held it back.
+   */
+  send(nowMs: number, payload?: Uint8Array): number | undefined {
+    if (payload && payload.length > LIMITS.payloadBytes) {
+      throw new RangeError(
+        `A payload of ${payload.length} bytes is over the limit of ${LIMITS.payloadBytes}. Send it as a message.`,
+      );
+    }
+    return this.outbox.send(payload, nowMs);
+  }
+
+  /** Call this every 10 to 25 ms. `connect` and `listen` do. */
+  update(nowMs: number): void {
+    if (this.endReason) return;
+    if (this.silentForMs(nowMs) > this.graceMs) {
+      const seconds = this.graceMs / 1000;
+      this.abort(
+        new ConnectionError('timed-out', `Nothing was heard for ${seconds} s. Connect again.`),
+      );
+      return;
+    }
+    this.outbox.flush(nowMs);
+    this.lastLink = this.link;
+    if (this.draining && this.isDoneDraining(nowMs - this.draining.sinceMs, nowMs)) {
+      this.abort(this.draining.reason);
+    }
+  }
+
+  /** Ends the connection once the queued messages and inputs have been delivered. */
+  close(nowMs: number, reason?: ConnectionError): void {
+    this.draining ??= {
+      reason: reason ?? new ConnectionError('closed', 'The connection was closed.'),
+      sinceMs: nowMs,
+    };
+    this.update(nowMs);
+  }
+
+  /** Ends the connection at once. */
+  abort(reason: ConnectionError): void {
+    if (this.endReason) return;
+    this.endReason = reason;
+    try {
+      for (const listener of this.closeListeners.splice(0)) listener(reason);
+    } finally {
+      this.outbox.routes.closeAll();
+    }
+  }
+
+  /** `listener` runs once, just before the links close; at once if they already have. */
+  whenClosed(listener: (reason: ConnectionError) => void): void {
+    if (this.endReason) listener(this.endReason);
+    else this.closeListeners.push(listener);
+  }
+
+  private isDoneDraining(waitedMs: number, nowMs: number): boolean {
+    if (this.outbox.messages.isDrained && this.outbox.inputs.isDrained) return true;
+    return (
+      waitedMs > MAX_DRAIN_MS || Math.min(waitedMs, this.silentForMs(nowMs)) > DRAIN_PATIENCE_MS
+    );
+  }
+
+  private assertOpen(): void {
+    const reason = this.endReason ?? this.draining?.reason;
+    if (reason) throw new ConnectionError(reason.code, `Cannot send. ${reason.message}`);
+  }
+
+  private receive(bytes: Uint8Array, route: Route, nowMs: number): void {
+    let packet: Packet | undefined;
+    try {
+      if (this.packetRate.allows(nowMs)) packet = this.vet(decodePacket(bytes), route, nowMs);
+    } catch (error) {
+      if (!(error instanceof MalformedError)) throw error;
+      this.counters.packetsMalformed++;
+      return;
+    }
+    if (!packet) {
+      this.counters.packetsIgnored++;
+      return;
+    }
+    this.counters.packetsReceived++;
+    this.counters.bytesReceived += bytes.length;
+    this.heardAtMs = nowMs;
+    this.received.add(packet.sequence, packet.probe || hasContent(packet), nowMs);
+    if (packet.run) this.inputs.add(packet.run);
+    this.messages.add(packet.fragments);
+    this.outbox.acknowledge(packet.acks, route, nowMs);
+    this.deliver(nowMs);
+    if (packet.probe && !this.endReason) this.outbox.answer(route, nowMs);
+    this.update(nowMs);
+  }
+
+  /** Everything that can refuse a packet. Returns it with whole numbers. */
+  private vet(packet: Packet, route: Route, nowMs: number): Packet | undefined {
+    this.outbox.routes.onHeard(route);
+    const sequence = this.received.identify(packet.sequence);
+    if (sequence === undefined) return undefined;
+    const ack = this.outbox.sent.identifyAck(packet.acks.ack, sequence > this.received.newest);
+    const fragments = this.messages.identify(packet.fragments);
+    const run = packet.run && this.inputs.identify(packet.run);
+    for (const input of run?.inputs ?? []) this.checkInput?.(input);
+    if (packet.payload && this.onPayload?.(packet.payload, sequence, nowMs) === false) {
+      return undefined;
+    }
+    return { ...packet, sequence, acks: { ...packet.acks, ack }, fragments, run };
+  }
+
+  private deliver(nowMs: number): void {
+    for (let input = this.inputs.shift(); input && !this.endReason; input = this.inputs.shift()) {
+      this.onInput?.(input, this.inputs.next - 1, nowMs);
+    }
+    for (let next = this.messages.shift(); next && !this.endReason; next = this.messages.shift()) {
+      if (next === 'oversized') {
+        this.abort(new ConnectionError('bad-peer', 'The peer sent a message of over 1 MiB.'));
+      } else {
+        this.onMessage?.(next, nowMs);
+      }
+    }
+  }
+}

@@ -1,0 +1,17 @@
+/** What `tautline/transport` offers everywhere. `browser.ts` and `node.ts` add the real links. */
+export { BitReader, BitWriter } from './bits.js';
+export type { ConnectOptions } from './connect.js';
+export { Connection, type ConnectionOptions, type ConnectionState } from './connection.js';
+export {
+  ConnectionError,
+  type ConnectionErrorCode,
+  MalformedError,
+  QueueFullError,
+} from './errors.js';
+export { LIMITS } from './limits.js';
+export type { Channel, Link, LinkKind, Socket } from './links/link.js';
+export { type Conditions, SimulatedLink, type SimulatedLinkOptions } from './links/simulated.js';
+export { parseTrace } from './links/trace.js';
+export { type AcceptOptions, Acceptor, type ServerPlatform } from './signaling/acceptor.js';
+export { Dialer, type DialListener, type DialOptions, type Platform } from './signaling/dialer.js';
+export type { ConnectionStats, Fallback } from './stats.js';

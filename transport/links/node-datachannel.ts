@@ -1,0 +1,78 @@
+/** The DataChannel in Node, at either end. */
+import { type DataChannel, PeerConnection, type RtcConfig } from 'node-datachannel';
+import { messageOf } from '../errors.js';
+import { LIMITS } from '../limits.js';
+import { type Channel, NEGOTIATED_CHANNEL } from './link.js';
+
+/** With a lifetime, usrsctp gives a lost packet up without shrinking its window. */
+const CHANNEL_SETTINGS = { ...NEGOTIATED_CHANNEL, unordered: true, maxPacketLifeTime: 1 };
+
+export class NodeChannel implements Channel {
+  readonly kind = 'datachannel';
+  onDescription?: Channel['onDescription'];
+  onOpen?: Channel['onOpen'];
+  onPacket?: Channel['onPacket'];
+  onClose?: Channel['onClose'];
+  private readonly peer: PeerConnection;
+  private readonly channel: DataChannel;
+  private closed = false;
+
+  constructor(
+    private readonly role: 'offer' | 'answer',
+    config: Partial<RtcConfig> = {},
+  ) {
+    this.peer = new PeerConnection('tautline', {
+      iceServers: [],
+      disableAutoNegotiation: true,
+      maxMessageSize: LIMITS.frameBytes,
+      ...config,
+    });
+    this.channel = this.peer.createDataChannel('tautline', CHANNEL_SETTINGS);
+    // The library frees a wrapper from these two callbacks. Without both, the process never exits.
+    this.peer.onStateChange((state) => {
+      if (state === 'failed' || state === 'closed') this.end(`the peer connection ${state}`);
+    });
+    this.channel.onClosed(() => this.end('the DataChannel closed'));
+    this.peer.onLocalDescription((sdp) => this.onDescription?.(sdp));
+    this.channel.onOpen(() => this.onOpen?.(performance.now()));
+    this.channel.onMessage((message) => {
+      // A text message is no packet; as an empty one it is counted with the other nonsense.
+      const packet = message instanceof Uint8Array ? message : new Uint8Array(0);
+      this.onPacket?.(packet, performance.now());
+    });
+    if (role === 'offer') this.peer.setLocalDescription('offer');
+  }
+
+  acceptDescription(sdp: string): void {
+    try {
+      this.peer.setRemoteDescription(sdp, this.role === 'offer' ? 'answer' : 'offer');
+      if (this.role === 'answer') this.peer.setLocalDescription('answer');
+    } catch (error) {
+      this.end(messageOf(error));
+    }
+  }
+
+  send(packet: Uint8Array): void {
+    try {
+      // False means queued, not refused.
+      const sent = this.channel.sendMessageBinary(packet);
+      if (!sent && this.channel.bufferedAmount() > LIMITS.linkBufferBytes) this.peer.close();
+    } catch {
+      // The other end has closed, and the callback that says so is on its way.
+    }
+  }
+
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.onDescription = this.onOpen = this.onPacket = this.onClose = undefined;
+    this.channel.close();
+    this.peer.close();
+  }
+
+  private end(reason: string): void {
+    const { onClose } = this;
+    this.close();
+    onClose?.(reason, performance.now());
+  }
+}

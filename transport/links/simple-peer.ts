@@ -1,0 +1,68 @@
+/** The DataChannel in a browser. */
+import type SimplePeer from 'simple-peer';
+import { messageOf } from '../errors.js';
+import { type Channel, NEGOTIATED_CHANNEL } from './link.js';
+
+/** Firefox recovers from an outage only without a lifetime, and Chromium rides out loss only with one. */
+function channelSettings(): RTCDataChannelInit {
+  const isFirefox = navigator.userAgent.includes('Firefox/');
+  const unreliable = isFirefox ? { maxRetransmits: 0 } : { maxPacketLifeTime: 50 };
+  return { ...NEGOTIATED_CHANNEL, ordered: false, ...unreliable };
+}
+
+export class SimplePeerChannel implements Channel {
+  readonly kind = 'datachannel';
+  onDescription?: Channel['onDescription'];
+  onOpen?: Channel['onOpen'];
+  onPacket?: Channel['onPacket'];
+  onClose?: Channel['onClose'];
+  private peer: SimplePeer.Instance | undefined;
+  private closed = false;
+
+  constructor() {
+    this.offer().catch((error: unknown) => this.end(messageOf(error)));
+  }
+
+  acceptDescription(sdp: string): void {
+    this.peer?.signal({ type: 'answer', sdp });
+  }
+
+  send(packet: Uint8Array<ArrayBuffer>): void {
+    try {
+      this.peer?.send(packet);
+    } catch {
+      // The channel is closing or its buffer is full, so the packet is lost like any other.
+    }
+  }
+
+  close(): void {
+    this.closed = true;
+    this.onDescription = this.onOpen = this.onPacket = this.onClose = undefined;
+    this.peer?.destroy();
+    this.peer = undefined;
+  }
+
+  private async offer(): Promise<void> {
+    // Loaded once play has begun on the WebSocket. Only the prebuilt file runs without Node's globals.
+    const { default: Peer } = await import('simple-peer/simplepeer.min.js');
+    if (this.closed) return;
+    // Left to itself, simple-peer would contact public STUN servers.
+    const config = { iceServers: [] };
+    const peer = new Peer({ initiator: true, config, channelConfig: channelSettings() });
+    this.peer = peer;
+    peer.on('signal', (signal) => {
+      // Candidates stay here: the server learns our address from the packets that reach it.
+      if (signal.type === 'offer' && signal.sdp) this.onDescription?.(signal.sdp);
+    });
+    peer.on('connect', () => this.onOpen?.(performance.now()));
+    peer.on('data', (packet: Uint8Array) => this.onPacket?.(packet, performance.now()));
+    peer.on('error', (error) => this.end(error.message));
+    peer.on('close', () => this.end('the DataChannel closed'));
+  }
+
+  private end(reason: string): void {
+    const { onClose } = this;
+    this.close();
+    onClose?.(reason, performance.now());
+  }
+}

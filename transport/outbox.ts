@@ -1,0 +1,185 @@
+/** The sending half of a connection: what goes in each packet, when, and what became of it. */
+import { ByteBudget } from './byte-budget.js';
+import { LIMITS, PACKET_OVERHEAD_BYTES } from './limits.js';
+import {
+  type Acks,
+  encodePacket,
+  hasContent,
+  headerBytes,
+  MAX_HELD_MS,
+  type Packet,
+} from './packet.js';
+import type { ReceivedPackets } from './received-packets.js';
+import { RedundantSender } from './redundant-stream.js';
+import { ReliableSender } from './reliable-stream.js';
+import { RoundTrip } from './round-trip.js';
+import { type Route, Routes } from './routes.js';
+import { SendGate } from './send-gate.js';
+import { type SentPacket, SentPackets } from './sent-packets.js';
+import type { Counters } from './stats.js';
+
+const GATED_PROBE_MS = 100;
+/** In a long outage, probes at the full rate would fill SCTP's window and wedge the channel. */
+const OUTAGE_PROBE_MS = 250;
+const OUTAGE_AFTER_MS = 3000;
+const TAIL_PROBE_MS = 150;
+const HEARTBEAT_MS = 500;
+const MIN_REORDER_MS = 10;
+const LOSS_SMOOTHING_PACKETS = 100;
+
+type Content = Partial<Pick<Packet, 'probe' | 'run' | 'fragments' | 'payload'>>;
+
+export class Outbox {
+  readonly inputs = new RedundantSender();
+  readonly messages = new ReliableSender();
+  readonly roundTrip = new RoundTrip();
+  readonly routes = new Routes(() => this.roundTrip.forgetBase());
+  readonly sent = new SentPackets((packet, delivered) => this.settle(packet, delivered));
+  readonly budget: ByteBudget;
+  loss = 0;
+  private readonly gate: SendGate;
+  private ackedAtMs: number;
+
+  constructor(
+    gateMarginMs: number,
+    private readonly received: ReceivedPackets,
+    private readonly counters: Counters,
+    private readonly onNotice: (sequence: number, delivered: boolean) => void,
+    nowMs: number,
+  ) {
+    this.budget = new ByteBudget(this.roundTrip, nowMs);
+    this.gate = new SendGate(gateMarginMs, this.sent, this.roundTrip, this.budget);
+    this.ackedAtMs = nowMs;
+  }
+
+  payloadRoom(nowMs: number): number {
+    if (!this.routes.active || !this.gate.isOpen(nowMs)) return 0;
+    return this.budget.allows('state', nowMs) ? LIMITS.payloadBytes : LIMITS.smallPayloadBytes;
+  }
+
+  send(payload: Uint8Array | undefined, nowMs: number): number | undefined {
+    const length = payload?.length ?? 0;
+    if (!this.routes.active || !this.gate.isOpen(nowMs)) return undefined;
+    if (length > LIMITS.smallPayloadBytes && !this.budget.allows('state', nowMs)) return undefined;
+    return this.sendData(this.routes.active, payload, true, nowMs);
+  }
+
+  /** Sends what cannot wait for the next `send`: backlog, messages, probes and overdue acks. */
+  flush(nowMs: number): void {
+    const { active } = this.routes;
+    if (!active) return;
+    while (this.gate.isOpen(nowMs) && (this.inputs.hasDue || this.maySendMessages(nowMs))) {
+      this.sendData(active, undefined, false, nowMs);
+    }
+    for (const route of this.routes.all) {
+      const intervalMs =
+        route === active
+          ? this.activeProbeMs(nowMs)
+          : this.routes.standbyProbeMs(route, nowMs - this.gate.patienceMs - GATED_PROBE_MS);
+      if (nowMs - route.askedAtMs >= intervalMs) this.probe(route, nowMs);
+    }
+    if (this.received.isAckDue(nowMs)) this.transmit(active, {}, false, nowMs);
+  }
+
+  /**
+   * Answers a probe on the link that it came by. It may be the first sign of life after an
+   * outage, so the answer takes the oldest inputs along without waiting for the gate.
+   */
+  answer(route: Route, nowMs: number): void {
+    const gated = route === this.routes.active && !this.gate.isOpen(nowMs);
+    const run = gated ? this.inputs.take(LIMITS.redundancyBytes, true) : undefined;
+    this.transmit(route, { run }, false, nowMs);
+  }
+
+  /** `acks.ack` is the whole number. `route` is the link that the acks came by. */
+  acknowledge({ ack, missing, heldMs }: Acks, route: Route, nowMs: number): void {
+    const newest = this.sent.find(ack);
+    if (newest?.route === route && route === this.routes.active && heldMs < MAX_HELD_MS) {
+      this.roundTrip.sample(newest.sentAtMs, nowMs, heldMs);
+      this.budget.onRoundTripSample(nowMs);
+    }
+    this.ackedAtMs = nowMs;
+    const { jitterMs, baseMs } = this.roundTrip;
+    this.sent.acknowledge(ack, missing, MIN_REORDER_MS + Math.min(4 * jitterMs, baseMs));
+  }
+
+  private activeProbeMs(nowMs: number): number {
+    if (nowMs - (this.sent.unansweredSinceMs ?? nowMs) > OUTAGE_AFTER_MS) return OUTAGE_PROBE_MS;
+    if (!this.gate.isOpen(nowMs)) return GATED_PROBE_MS;
+    return this.sent.hasDataInFlight ? TAIL_PROBE_MS : HEARTBEAT_MS;
+  }
+
+  private probe(route: Route, nowMs: number): void {
+    const spareBytes = LIMITS.probeBytes - headerBytes(this.received.acks(nowMs));
+    const run = route === this.routes.active ? this.inputs.take(spareBytes, true) : undefined;
+    this.transmit(route, { probe: true, run }, false, nowMs);
+  }
+
+  private maySendMessages(nowMs: number): boolean {
+    return (
+      this.messages.hasDue && this.gate.hasRoomForMessages && this.budget.allows('messages', nowMs)
+    );
+  }
+
+  private sendData(
+    route: Route,
+    payload: Uint8Array | undefined,
+    tracked: boolean,
+    nowMs: number,
+  ): number {
+    const payloadBytes = payload ? payload.length + 2 : 0;
+    const spareBytes = LIMITS.packetBytes - headerBytes(this.received.acks(nowMs)) - payloadBytes;
+    // A packet made for messages alone needs all of its room for a whole fragment.
+    const withInputs = tracked || this.inputs.hasDue;
+    const run = withInputs ? this.inputs.take(spareBytes, false) : undefined;
+    const fragments = this.maySendMessages(nowMs)
+      ? this.messages.take(spareBytes - (run ? LIMITS.redundancyBytes : 0))
+      : [];
+    return this.transmit(route, { run, fragments, payload }, tracked, nowMs);
+  }
+
+  private transmit(route: Route, content: Content, tracked: boolean, nowMs: number): number {
+    const { probe = false, run, fragments = [], payload } = content;
+    const sequence = this.sent.nextSequence;
+    const acks = this.received.acks(nowMs);
+    const packet: Packet = { sequence, acks, probe, run, fragments, payload };
+    const bytes = encodePacket(packet);
+    const wireBytes = bytes.length + PACKET_OVERHEAD_BYTES;
+    const wantsAck = probe || hasContent(packet);
+
+    const messageBytes = fragments.reduce((sum, fragment) => sum + fragment.bytes.length, 0);
+    this.budget.spend('messages', messageBytes);
+    this.budget.spend(
+      messageBytes > 0 && !tracked ? 'messages' : 'state',
+      wireBytes - messageBytes,
+    );
+    if (route === this.routes.active) this.received.markAcked();
+    if (wantsAck) this.routes.onAsked(route, nowMs);
+    this.counters.packetsSent++;
+    this.counters.bytesSent += bytes.length;
+    this.sent.add({
+      sequence,
+      sentAtMs: nowMs,
+      wireBytes,
+      route,
+      wantsAck,
+      tracked,
+      run,
+      fragments,
+    });
+    route.link.send(bytes);
+    return sequence;
+  }
+
+  private settle(packet: SentPacket, delivered: boolean): void {
+    if (packet.run) this.inputs.settle(packet.run, delivered);
+    this.messages.settle(packet.fragments, delivered);
+    if (packet.route === this.routes.active) {
+      this.budget.onSettled(packet.wireBytes, delivered);
+      this.loss += ((delivered ? 0 : 1) - this.loss) / LOSS_SMOOTHING_PACKETS;
+    }
+    if (delivered) this.routes.onDelivered(packet.route, packet.sentAtMs, this.ackedAtMs);
+    else this.counters.packetsLost++;
+    if (packet.tracked) this.onNotice(packet.sequence, delivered);
+  }
+}

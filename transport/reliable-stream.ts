@@ -1,0 +1,121 @@
+/** Messages delivered once and in order: cut into fragments, each sent again when it is lost. */
+import { MalformedError, QueueFullError } from './errors.js';
+import { LIMITS } from './limits.js';
+import { FRAGMENT_HEADER_BYTES, type Fragment, MAX_PER_PACKET } from './packet.js';
+import { unwrap16 } from './sequence.js';
+
+export class ReliableSender {
+  queuedBytes = 0;
+  /** By id, from `oldestId` up to `nextId`, less those delivered. */
+  private readonly undelivered = new Map<number, Fragment>();
+  private readonly lost: Fragment[] = [];
+  private oldestId = 0;
+  private unsentId = 0;
+  private nextId = 0;
+
+  get isDrained(): boolean {
+    return this.undelivered.size === 0;
+  }
+
+  get hasDue(): boolean {
+    return this.peek() !== undefined;
+  }
+
+  push(message: Uint8Array): void {
+    if (message.length > LIMITS.messageBytes) {
+      throw new RangeError(
+        `A message of ${message.length} bytes is over the limit of ${LIMITS.messageBytes}. Split it.`,
+      );
+    }
+    const count = Math.max(1, Math.ceil(message.length / LIMITS.fragmentBytes));
+    if (
+      this.queuedBytes + message.length > LIMITS.queuedMessageBytes ||
+      this.undelivered.size + count > LIMITS.queuedFragments
+    ) {
+      throw new QueueFullError(
+        `The message queue is full: ${this.queuedBytes} bytes in ${this.undelivered.size} fragments wait for the peer. Send again once it drains.`,
+      );
+    }
+    const copy = new Uint8Array(message);
+    for (let i = 0; i < count; i++) {
+      const id = this.nextId++;
+      const bytes = copy.subarray(i * LIMITS.fragmentBytes, (i + 1) * LIMITS.fragmentBytes);
+      this.undelivered.set(id, { id, last: i === count - 1, bytes });
+    }
+    this.queuedBytes += message.length;
+  }
+
+  /** The fragments that are due and fit, lost ones first. */
+  take(maxBytes: number): Fragment[] {
+    const taken: Fragment[] = [];
+    let spareBytes = maxBytes - 1;
+    for (let next = this.peek(); next && taken.length < MAX_PER_PACKET; next = this.peek()) {
+      spareBytes -= FRAGMENT_HEADER_BYTES + next.bytes.length;
+      if (spareBytes < 0) break;
+      taken.push(next);
+      if (!this.lost.shift()) this.unsentId++;
+    }
+    return taken;
+  }
+
+  settle(fragments: readonly Fragment[], delivered: boolean): void {
+    if (!delivered) {
+      this.lost.push(...fragments);
+      return;
+    }
+    for (const { id, bytes } of fragments) {
+      this.undelivered.delete(id);
+      this.queuedBytes -= bytes.length;
+    }
+    while (this.oldestId < this.unsentId && !this.undelivered.has(this.oldestId)) this.oldestId++;
+  }
+
+  private peek(): Fragment | undefined {
+    const inWindow = this.unsentId < this.oldestId + LIMITS.fragmentWindow;
+    return this.lost[0] ?? (inWindow ? this.undelivered.get(this.unsentId) : undefined);
+  }
+}
+
+export class ReliableReceiver {
+  private nextId = 0;
+  private readonly arrived = new Map<number, Fragment>();
+  private parts: Uint8Array[] = [];
+  private partBytes = 0;
+
+  /** Decoded fragments with their whole ids. Changes nothing. */
+  identify(fragments: readonly Fragment[]): Fragment[] {
+    return fragments.map((fragment) => {
+      const id = unwrap16(fragment.id, this.nextId);
+      if (id < 0 || id >= this.nextId + LIMITS.fragmentWindow) {
+        throw new MalformedError('a fragment is numbered outside the window');
+      }
+      return { ...fragment, id };
+    });
+  }
+
+  add(fragments: readonly Fragment[]): void {
+    for (const fragment of fragments) {
+      if (fragment.id >= this.nextId) this.arrived.set(fragment.id, fragment);
+    }
+  }
+
+  /** The next whole message. `'oversized'` is final: the stream cannot go on past it. */
+  shift(): Uint8Array | 'oversized' | undefined {
+    for (let next = this.arrived.get(this.nextId); next; next = this.arrived.get(this.nextId)) {
+      if (this.partBytes + next.bytes.length > LIMITS.messageBytes) return 'oversized';
+      this.arrived.delete(this.nextId++);
+      this.parts.push(next.bytes);
+      this.partBytes += next.bytes.length;
+      if (next.last) return this.assemble();
+    }
+    return undefined;
+  }
+
+  private assemble(): Uint8Array {
+    const message = new Uint8Array(this.partBytes);
+    for (const [i, part] of this.parts.entries()) message.set(part, i * LIMITS.fragmentBytes);
+    this.parts = [];
+    this.partBytes = 0;
+    return message;
+  }
+}

@@ -1,0 +1,46 @@
+import type { LinkKind } from './links/link.js';
+
+/** Why play is on the WebSocket. */
+export interface Fallback {
+  readonly code: 'opening' | 'udp-blocked' | 'channel-lost' | 'unavailable' | 'disabled';
+  readonly message: string;
+}
+
+export interface Counters {
+  packetsSent: number;
+  packetsReceived: number;
+  /** Sent, and never acknowledged. */
+  packetsLost: number;
+  /** Received and dropped: truncated, oversized or nonsense. */
+  packetsMalformed: number;
+  /** Received and dropped: duplicated, overtaken, or over the rate limit. */
+  packetsIgnored: number;
+  bytesSent: number;
+  bytesReceived: number;
+}
+
+export interface ConnectionStats extends Readonly<Counters> {
+  /** The link in use, or last in use. */
+  readonly link: LinkKind;
+  /** Set on the dialing side while `link` is the WebSocket. */
+  readonly fallback: Fallback | undefined;
+  readonly rttMs: number;
+  /** The mean deviation of the round trip. */
+  readonly jitterMs: number;
+  /** The share of recently sent packets that were lost, from 0 to 1. */
+  readonly loss: number;
+  readonly budgetBytesPerSecond: number;
+  readonly queuedMessageBytes: number;
+}
+
+export function newCounters(): Counters {
+  return {
+    packetsSent: 0,
+    packetsReceived: 0,
+    packetsLost: 0,
+    packetsMalformed: 0,
+    packetsIgnored: 0,
+    bytesSent: 0,
+    bytesReceived: 0,
+  };
+}

@@ -1,0 +1,38 @@
+import { resolve } from 'node:path';
+import { defineConfig } from 'vitest/config';
+import tsconfig from './tsconfig.json' with { type: 'json' };
+
+/** Tests import the public entries by name, and get the source. */
+const alias = Object.entries(tsconfig.compilerOptions.paths).map(([entry, [file]]) => ({
+  find: new RegExp(`^${entry}$`),
+  replacement: resolve(import.meta.dirname, file),
+}));
+
+export default defineConfig({
+  resolve: { alias },
+  test: {
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'virtual',
+          include: ['test/{transport,netcode,demo}/**/*.test.ts'],
+          testTimeout: 60_000,
+          isolate: false,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'real',
+          include: ['test/{live,package,browser,network}/**/*.test.ts'],
+          testTimeout: 90_000,
+          hookTimeout: 90_000,
+          // These run on the real clock, so each file gets the machine to itself.
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+        },
+      },
+    ],
+  },
+});
