@@ -7,7 +7,7 @@ import { LIMITS } from './limits.js';
 import type { RoundTrip } from './round-trip.js';
 
 const MIN_RATE = 12_000;
-const START_RATE = 160_000;
+const START_RATE = 80_000;
 const MAX_RATE = 1_000_000;
 /** Slowing starts at the first and ends at the second, so the base delay is seen again. */
 const FULL_QUEUE_MS = 30;
