@@ -1,0 +1,99 @@
+import fc from 'fast-check';
+import { JobQueue, JobWorker, startWorker } from 'tautline/jobs';
+import { afterEach, expect, test, vi } from 'vitest';
+
+function virtual(options = {}) {
+  const time = { now: 0 };
+  const worker = new JobWorker({ clock: () => time.now, ...options });
+  const log = [];
+  const job = (name) => () => log.push(name);
+  return { time, worker, log, job, a: new JobQueue(worker), b: new JobQueue(worker) };
+}
+
+afterEach(() => vi.useRealTimers());
+
+test('the first pusher runs the queue, and a job pushed from a job runs after it', () => {
+  const { a, log, job } = virtual();
+  a.doAsync(() => {
+    a.doAsync(job('second'));
+    log.push('first');
+  });
+  expect(log).toEqual(['first', 'second']);
+});
+
+test('a pushOnly job, or one pushed while another queue runs, waits for the global queue', () => {
+  const { worker, a, b, log, job } = virtual();
+  a.doAsync(() => b.doAsync(job('b')));
+  a.doAsync(job('a'), { pushOnly: true });
+  expect(log).toEqual([]);
+  worker.run();
+  expect(log).toEqual(['b', 'a']);
+  expect(worker.nextRunMs).toBe(Number.POSITIVE_INFINITY);
+});
+
+test('reserved jobs run by due time, then by order, never early, and not if cancelled', () => {
+  const plan = fc.array(fc.record({ dueMs: fc.nat(50), cancelled: fc.boolean() }), {
+    size: 'large',
+  });
+  fc.assert(
+    fc.property(plan, fc.integer({ min: 1, max: 20 }), (jobs, stepMs) => {
+      const { time, worker, a, log } = virtual();
+      for (const [index, { dueMs, cancelled }] of jobs.entries()) {
+        const reservation = a.doTimer(dueMs, (now) => log.push([index, now]));
+        if (cancelled) reservation.cancel();
+      }
+      for (; time.now < 70; time.now += stepMs) worker.run();
+      const expected = [...jobs.entries()]
+        .filter(([, { cancelled }]) => !cancelled)
+        .sort(([, first], [, second]) => first.dueMs - second.dueMs)
+        .map(([index, { dueMs }]) => [index, Math.ceil(dueMs / stepMs) * stepMs]);
+      expect(log).toEqual(expected);
+    }),
+    { seed: 1 },
+  );
+});
+
+test('a job can be cancelled by one that is due with it', () => {
+  const { worker, a, log, job } = virtual();
+  a.doTimer(0, () => doomed.cancel());
+  const doomed = a.doTimer(0, job('doomed'));
+  worker.run();
+  expect(log).toEqual([]);
+});
+
+test('a queue with a long backlog yields to the others when the budget is spent', () => {
+  const { time, worker, a, b, log, job } = virtual({ budgetMs: 4 });
+  for (let i = 0; i < 100; i++) a.doAsync(() => log.push(time.now++), { pushOnly: true });
+  b.doAsync(job('b'), { pushOnly: true });
+  worker.run();
+  worker.run();
+  expect(log).toEqual([0, 1, 2, 3, 'b', 4, 5, 6, 7]);
+});
+
+test('a job that throws is reported, and the rest run', () => {
+  const errors = [];
+  const { worker, a, log, job } = virtual({ onError: (error) => errors.push(error.message) });
+  a.doTimer(0, () => {
+    throw new Error('oops');
+  });
+  a.doTimer(0, job('next'));
+  worker.run();
+  expect([errors, log]).toEqual([['oops'], ['next']]);
+});
+
+test('on the real clock, a worker sleeps until a job is due, and not at all when idle', () => {
+  vi.useFakeTimers();
+  const { worker, stop } = startWorker();
+  const queue = new JobQueue(worker);
+  const ranAt = [];
+  const from = performance.now();
+  expect(vi.getTimerCount()).toBe(0);
+  for (const delayMs of [500, 20]) queue.doTimer(delayMs, (now) => ranAt.push(now - from));
+  expect(vi.getTimerCount()).toBe(1);
+  vi.advanceTimersByTime(1000);
+  expect([ranAt, vi.getTimerCount()]).toEqual([[20, 500], 0]);
+
+  queue.doTimer(10, () => ranAt.push('late'));
+  stop();
+  expect(vi.getTimerCount()).toBe(0);
+});
