@@ -16,9 +16,10 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'virtual',
-          include: ['test/{transport,netcode,demo}/**/*.test.ts'],
+          include: ['test/{transport,netcode,demo,examples}/**/*.test.ts'],
           testTimeout: 60_000,
           isolate: false,
+          maxWorkers: 2,
         },
       },
       {

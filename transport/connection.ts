@@ -42,6 +42,8 @@ export class Connection {
   onMessage?: (message: Uint8Array, nowMs: number) => void;
   /** Once per `send` that got a number. Delivery is certain; "lost" means that no ack came. */
   onNotice?: (sequence: number, delivered: boolean) => void;
+  /** A packet has taken its whole effect. Unlike a timer, this is not throttled in a hidden tab. */
+  afterPacket?: (nowMs: number) => void;
   /** Kept current by the dialer, for `stats`. */
   fallback: Fallback | undefined;
 
@@ -229,6 +231,7 @@ export class Connection {
     this.messages.add(packet.fragments);
     this.outbox.acknowledge(packet.acks, route, nowMs);
     this.deliver(nowMs);
+    this.afterPacket?.(nowMs);
     if (packet.probe && !this.endReason) this.outbox.answer(route, nowMs);
     this.update(nowMs);
   }

@@ -1,0 +1,102 @@
+/**
+ * One player's inputs, laid out by tick. Every tick gets exactly one step, and never early, so no
+ * client can move faster. A late input is waited for, within limits, and then guessed.
+ */
+import type { Values } from '../game/record-type.js';
+import type { Schema } from '../game/schema.js';
+import type { InputRecord } from '../replication/input-record.js';
+import { restingInput, type Step } from '../world/mover.js';
+
+/** Inputs stamped further ahead than this are dropped. */
+export const MAX_AHEAD_MS = 4000;
+/** A guess repeats the last input for this long, and then rests. */
+const REPEAT_MS = 500;
+/** Lateness up to this is ordinary jitter, and is free. */
+const FREE_LATE_MS = 100;
+const EXTRA_ALLOWANCE_MS = 4000;
+const REFUND_PER_TICK = 0.25;
+
+export interface TimelineStep extends Step {
+  readonly viewDelayMs: number;
+}
+
+export class InputTimeline {
+  /** The last tick run on a guess in place of an input that the client had predicted with. */
+  lastGuessTick = Number.NEGATIVE_INFINITY;
+  guessedTicks = 0;
+  private readonly queue: TimelineStep[] = [];
+  private newest: TimelineStep | undefined;
+  /** The last input that ran, or came too late to. */
+  private last: TimelineStep | undefined;
+  private readonly maxAllowance: number;
+  private allowance: number;
+
+  /** `tick` is the last one that has had its step. */
+  constructor(
+    private readonly schema: Schema,
+    public tick: number,
+  ) {
+    this.maxAllowance = schema.ticks(schema.settings.maxLateMs + EXTRA_ALLOWANCE_MS);
+    this.allowance = this.maxAllowance;
+  }
+
+  get queuedInputs(): number {
+    return this.queue.length;
+  }
+
+  /** Returns the input's tick, or undefined if it has none or goes back in time. */
+  receive(record: InputRecord, roomTick: number): number | undefined {
+    const { newest } = this;
+    const tick = record.tick ?? (newest && newest.tick + 1);
+    if (tick === undefined || (newest && tick <= newest.tick)) return undefined;
+    const viewDelayMs = record.viewDelayMs ?? newest?.viewDelayMs ?? 0;
+    const step = { tick, input: record.input, guessed: false, viewDelayMs };
+    this.newest = step;
+    if (tick <= this.tick) this.last = step;
+    else if (tick <= roomTick + this.schema.ticks(MAX_AHEAD_MS)) this.queue.push(step);
+    return tick;
+  }
+
+  /** Ends any wait. The inputs for the ticks passed over are dropped. */
+  skipTo(tick: number): void {
+    this.tick = Math.max(this.tick, tick);
+    while (this.queue[0] && this.queue[0].tick <= tick) this.last = this.queue.shift();
+  }
+
+  /** Runs every step that is ready, up to the room's tick. `run` may call `skipTo`. */
+  advance(roomTick: number, run: (step: TimelineStep) => void): void {
+    const freeTicks = this.schema.ticks(FREE_LATE_MS);
+    const maxLateTicks = this.schema.ticks(this.schema.settings.maxLateMs);
+    const patience = this.allowance >= 1 ? maxLateTicks : Math.min(freeTicks, maxLateTicks);
+    const guessedBefore = this.guessedTicks;
+    while (this.tick < roomTick && (this.queue.length > 0 || roomTick - this.tick > patience)) {
+      run(this.stepFor(++this.tick));
+    }
+    const isLate = this.guessedTicks > guessedBefore || roomTick - this.tick > freeTicks;
+    const allowance = this.allowance + (isLate ? -1 : REFUND_PER_TICK);
+    this.allowance = Math.max(0, Math.min(this.maxAllowance, allowance));
+  }
+
+  private stepFor(tick: number): TimelineStep {
+    const { queue, last } = this;
+    if (queue[0]?.tick === tick) {
+      this.last = queue.shift();
+      return this.last as TimelineStep;
+    }
+    // Inputs come in order, so a later one means that the client passed this tick over, at rest.
+    const isOverdue = last !== undefined && queue.length === 0;
+    if (isOverdue) {
+      this.guessedTicks++;
+      this.lastGuessTick = tick;
+    }
+    const repeats = isOverdue && tick - last.tick <= this.schema.ticks(REPEAT_MS);
+    const input = repeats
+      ? this.withoutPresses(last.input)
+      : restingInput(this.schema.input, last?.input);
+    return { tick, input, guessed: true, viewDelayMs: last?.viewDelayMs ?? 0 };
+  }
+
+  private withoutPresses(input: Values): Values {
+    return this.schema.input.build(({ kind, name }) => kind !== 'press' && input[name]);
+  }
+}

@@ -1,0 +1,166 @@
+/** A client's side of play: snapshots in, predicted ticks and their inputs out. Handed the time. */
+import { BitReader } from '../../transport/bits.js';
+import type { Connection } from '../../transport/connection.js';
+import type { Game } from '../game/define-game.js';
+import type { Schema } from '../game/schema.js';
+import { readRecords } from '../replication/entity-record.js';
+import { encodeInput } from '../replication/input-record.js';
+import { encodeReport } from '../replication/report.js';
+import { readHeader } from '../replication/snapshot-header.js';
+import type { Action } from '../world/mover.js';
+import { WorldView } from '../world/world-view.js';
+import { Controls } from './controls.js';
+import { InputClock } from './input-clock.js';
+import { Mirror } from './mirror.js';
+import { type Instant, Playback } from './playback.js';
+import { type Correction, Prediction } from './prediction.js';
+import { RoomTime } from './room-time.js';
+
+const REPORT_INTERVAL_MS = 50;
+const IDLE_WAKE_MS = 20;
+
+/** Called when the loop is in a whole state, so a listener may do anything. */
+export interface LoopListener {
+  onReady(): void;
+  onCorrection(correction: Correction): void;
+  onAction(action: Action): void;
+  onInterrupted(interrupted: boolean): void;
+  onError(error: unknown): void;
+}
+
+export class ClientLoop {
+  readonly controls: Controls;
+  readonly prediction: Prediction;
+  readonly playback: Playback;
+  interrupted = false;
+  judgedTick = 0;
+  private readonly schema: Schema;
+  private readonly mirror: Mirror;
+  private readonly roomTime = new RoomTime();
+  private readonly inputClock: InputClock;
+  private readonly news: (() => void)[] = [];
+  private snapshotSequence = 0;
+  private sentInputs = 0;
+  private sentTick: number | undefined;
+  private reportedTick = Number.NEGATIVE_INFINITY;
+  /** Where the others were drawn when the player last pressed something. */
+  private aimedAtTick: number | undefined;
+
+  constructor(
+    game: Game,
+    private readonly connection: Connection,
+    private readonly listener: LoopListener,
+  ) {
+    const { schema } = game;
+    this.schema = schema;
+    this.controls = new Controls(schema.input);
+    this.mirror = new Mirror(schema);
+    this.inputClock = new InputClock(schema.tickMs);
+    this.prediction = new Prediction(game, new WorldView(schema, this.mirror.world), (error) =>
+      this.news.push(() => listener.onError(error)),
+    );
+    this.playback = new Playback(schema, this.mirror, this.prediction);
+    connection.onPayload = (bytes, sequence, nowMs) => this.receive(bytes, sequence, nowMs);
+  }
+
+  instant(nowMs: number): Instant {
+    const roomTimeMs = this.roomTime.at(nowMs);
+    return { nowMs, roomTimeMs, inputTick: this.inputClock.tickAt(roomTimeMs) };
+  }
+
+  /** When `update` next has a tick to predict, near enough. */
+  wakeAtMs(nowMs: number): number {
+    if (!this.inputClock.isSet || this.interrupted) return nowMs + IDLE_WAKE_MS;
+    const waitMs = (this.prediction.tick + 1 - this.instant(nowMs).inputTick) * this.schema.tickMs;
+    return nowMs + Math.max(0, Math.min(IDLE_WAKE_MS, waitMs));
+  }
+
+  /** The player pressed something while looking at the screen as it is now. */
+  noteAim(nowMs: number): void {
+    this.aimedAtTick ??= this.playback.clock.tickAt(this.roomTime.at(nowMs));
+  }
+
+  update(nowMs: number): void {
+    if (this.inputClock.isSet && this.connection.state === 'open')
+      this.predict(this.instant(nowMs));
+    for (const tell of this.news.splice(0)) tell();
+  }
+
+  private predict(instant: Instant): void {
+    const { prediction, schema } = this;
+    const dueTick = Math.floor(instant.inputTick);
+    const maxAhead = Math.max(1, schema.ticks(schema.settings.maxPredictMs));
+    const undelivered = (): number => this.sentInputs - this.connection.deliveredInputs;
+    const wasInterrupted = this.interrupted;
+    if (wasInterrupted && undelivered() > maxAhead / 2) return;
+
+    // A page that was frozen for a moment makes its ticks up. After a longer break they are gone.
+    const isBreak =
+      wasInterrupted || this.sentTick === undefined || dueTick - prediction.tick > maxAhead;
+    if (isBreak) this.playback.smooth(instant, () => prediction.restUntil(dueTick - 1));
+    const fromTick = prediction.tick;
+    while (prediction.tick < dueTick && undelivered() < maxAhead) this.step(instant);
+    if (prediction.tick > fromTick) this.send(instant.nowMs);
+
+    const interrupted = prediction.tick < dueTick;
+    this.interrupted = interrupted;
+    if (interrupted !== wasInterrupted)
+      this.news.push(() => this.listener.onInterrupted(interrupted));
+  }
+
+  private step({ roomTimeMs }: Instant): void {
+    const input = this.controls.take();
+    const actions = this.prediction.step(this.schema.input.round(input));
+    const { tick } = this.prediction;
+    const seenTick = this.aimedAtTick ?? this.playback.clock.tickAt(roomTimeMs);
+    const record = {
+      input,
+      tick: this.sentTick === tick - 1 ? undefined : tick,
+      viewDelayMs: actions.length > 0 ? (tick - seenTick) * this.schema.tickMs : undefined,
+    };
+    this.connection.sendInput(encodeInput(this.schema.input, record));
+    this.sentInputs++;
+    this.sentTick = tick;
+    this.aimedAtTick = undefined;
+    for (const action of actions) this.news.push(() => this.listener.onAction(action));
+  }
+
+  private send(nowMs: number): void {
+    const { prediction, schema } = this;
+    const isReportDue = prediction.tick - this.reportedTick >= schema.ticks(REPORT_INTERVAL_MS);
+    const report = isReportDue ? encodeReport(schema.avatar, prediction.report) : undefined;
+    if (this.connection.send(nowMs, report) !== undefined && report) {
+      this.reportedTick = prediction.tick;
+    }
+  }
+
+  /** An overtaken snapshot is declined, so the room sends what it held again, brought up to date. */
+  private receive(bytes: Uint8Array, sequence: number, nowMs: number): boolean {
+    if (sequence < this.snapshotSequence) return false;
+    const { schema, mirror, prediction, playback } = this;
+    const reader = new BitReader(bytes);
+    const header = readHeader(reader, schema.avatar, Math.max(0, mirror.tick));
+    const records = readRecords(reader, schema, header.tick, (id) => mirror.world.find(id));
+    reader.end();
+    if (header.tick <= mirror.tick) return false;
+
+    this.snapshotSequence = sequence;
+    this.judgedTick = header.judgedTick;
+    if (header.slipMs !== undefined) this.roomTime.onSlip(header.slipMs, nowMs);
+    const instant = this.instant(nowMs);
+    playback.addSnapshot(records, header.tick, instant);
+    const reconcile = (): Correction | undefined => prediction.reconcile(header);
+    const snaps = prediction.isNew(header.correction) && header.correction.snap;
+    const correction = snaps ? playback.snap(reconcile) : playback.smooth(instant, reconcile);
+    if (correction) this.news.push(() => this.listener.onCorrection(correction));
+
+    if (this.connection.hasMeasuredRoundTrip) {
+      if (!this.inputClock.isSet) this.news.push(() => this.listener.onReady());
+      this.inputClock.onSnapshot(header.tick, this.connection.stats.rttMs, instant.roomTimeMs);
+    }
+    if (header.slack) {
+      this.inputClock.onSlack(header.slack, this.roomTime.debtAt(nowMs), instant.roomTimeMs);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,86 @@
+/** What a game's page holds. It is the same from `join` and from `sim.join`. */
+import type { ConnectionError } from '../../transport/errors.js';
+import type { ConnectionStats } from '../../transport/stats.js';
+import type { Shape } from '../game/schema.js';
+import type { OwnAvatar, RecordOf, WorldState } from '../game/state.js';
+import type { Correction } from './prediction.js';
+
+type PressName<S extends Shape> = {
+  [Name in keyof S['input']]: S['input'][Name] extends { isPress: true } ? Name : never;
+}[keyof S['input']] &
+  string;
+
+export interface ClientStats extends ConnectionStats {
+  /** Since the join. */
+  readonly corrections: number;
+  /** Whether prediction has stopped because the room is not receiving inputs. */
+  readonly interrupted: boolean;
+  /** The last tick predicted. */
+  readonly tick: number;
+  /** The last tick at which the room acked or corrected the prediction. */
+  readonly judgedTick: number;
+  /** How far others are drawn behind the player's own avatar. */
+  readonly viewDelayMs: number;
+}
+
+/** Everything to draw at one moment. Read it at once: entities are worked out as they are asked for. */
+export interface Frame<S extends Shape> extends WorldState<S> {
+  /** Undefined while the player has no avatar. `all` and `get` include it too. */
+  readonly me: OwnAvatar<S> | undefined;
+  /** The tick, with a fraction, that `me` is drawn at. Draw what is a function of the tick at it. */
+  readonly tick: number;
+  /** The earlier tick that the others are drawn at. */
+  readonly othersTick: number;
+}
+
+export interface ClientEvents {
+  readonly correction: Correction;
+  /** Prediction has stopped, because the room is not receiving inputs. */
+  readonly interrupt: undefined;
+  readonly resume: undefined;
+  /** `move` or one of your listeners threw. With no listener, it goes to `console.error`. */
+  readonly error: unknown;
+  /** The connection has ended for good. */
+  readonly close: ConnectionError;
+}
+
+/** `all` and `get` give the newest values received. For the screen, use `draw`. */
+export interface Client<S extends Shape = Shape> extends WorldState<S> {
+  /** The room's code, by which others can join it. */
+  readonly room: string;
+  /** The avatar as last predicted; after a despawn, as it was. Throws if there has never been one. */
+  readonly me: OwnAvatar<S>;
+  readonly hasAvatar: boolean;
+  /** The newest 256, oldest first. */
+  readonly corrections: readonly Correction[];
+  readonly stats: ClientStats;
+
+  /** Changes the named inputs, which then stay as they are. */
+  hold(input: Partial<Omit<RecordOf<S['input']>, PressName<S>>>): void;
+  press(name: PressName<S>): void;
+  /** Call it for each frame. `timeMs` is on the clock of `performance.now`; default now. */
+  draw(timeMs?: number): Frame<S>;
+
+  /** Reliable and in order. Throws past the message rate, or if the queue is full. */
+  send<Name extends keyof S['toRoom'] & string>(
+    name: Name,
+    message: RecordOf<S['toRoom'][Name]>,
+  ): void;
+  /** Messages that came before the first listener are handed to it. Returns the way to stop. */
+  onMessage<Name extends keyof S['toClient'] & string>(
+    name: Name,
+    listener: (message: RecordOf<S['toClient'][Name]>) => void,
+  ): () => void;
+  /** For a local cue such as a muzzle flash: once for each predicted action, never on a replay. */
+  onAction<Name extends keyof S['actions'] & string>(
+    name: Name,
+    listener: (args: RecordOf<S['actions'][Name]>) => void,
+  ): () => void;
+  on<Name extends keyof ClientEvents>(
+    name: Name,
+    listener: (value: ClientEvents[Name]) => void,
+  ): () => void;
+
+  /** Delivers what has been sent, then gives up the seat. */
+  leave(): Promise<void>;
+}

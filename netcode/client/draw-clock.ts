@@ -1,0 +1,69 @@
+/** The moment at which others are drawn: far enough back that a snapshot is nearly always there. */
+import { Drift } from './drift.js';
+
+const MAX_EXTRAPOLATION_MS = 100;
+const WINDOW_SNAPSHOTS = 90;
+/** The share of snapshots that should come in time. Extrapolation covers the rest. */
+const COVERED = 0.92;
+const MARGIN_MS = 10;
+/** A longer silence is an outage or a frozen page, which no delay should try to cover. */
+const OUTAGE_MS = 400;
+/** Snapshots this close together were held somewhere, and only the first says anything. */
+const BURST_MS = 2;
+const RESPONSE_MS = 400;
+const MAX_SLOW_DOWN = 0.3;
+const MAX_SPEED_UP = 1;
+/** Further behind than this, it skips rather than fast-forwards. */
+const SKIP_MS = 800;
+
+export class DrawClock {
+  private newestTick = Number.NEGATIVE_INFINITY;
+  private arrivedAtMs = Number.NEGATIVE_INFINITY;
+  private readonly delay = new Drift();
+  /** For each snapshot, the delay that would just have lasted until it came. */
+  private readonly needs: number[] = [];
+  private reached = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly tickMs: number,
+    private readonly intervalMs: number,
+  ) {}
+
+  /** `timeMs` is room time. The result never goes back. */
+  tickAt(timeMs: number): number {
+    const tick = (timeMs - this.delay.at(timeMs)) / this.tickMs;
+    const limit = this.newestTick + MAX_EXTRAPOLATION_MS / this.tickMs;
+    this.reached = Math.max(this.reached, Math.min(tick, limit));
+    return this.reached;
+  }
+
+  onSnapshot(tick: number, timeMs: number): void {
+    const delayMs = timeMs - this.tickAt(timeMs) * this.tickMs;
+    this.measure(tick, timeMs);
+    const sorted = Float64Array.from(this.needs).sort();
+    const goalMs = (sorted[Math.floor(COVERED * (sorted.length - 1))] as number) + MARGIN_MS;
+    const shortMs = goalMs - delayMs;
+    if (shortMs < -SKIP_MS) {
+      this.delay.set(goalMs);
+      return;
+    }
+    this.delay.set(delayMs);
+    const rate = Math.max(-MAX_SPEED_UP, Math.min(MAX_SLOW_DOWN, shortMs / RESPONSE_MS));
+    this.delay.steer(rate, shortMs, timeMs);
+  }
+
+  private measure(tick: number, timeMs: number): void {
+    const { needs, tickMs, intervalMs } = this;
+    const silenceMs = timeMs - this.arrivedAtMs;
+    const gapMs = Math.max(silenceMs, (tick - this.newestTick) * tickMs);
+    const leastNeedMs = timeMs - tick * tickMs + intervalMs;
+    // Fresher than any before by far: the path has changed, or this machine's clock has slept.
+    if (needs.every((needMs) => needMs - leastNeedMs > SKIP_MS)) {
+      needs.splice(0, needs.length, leastNeedMs);
+    } else if (silenceMs > BURST_MS && gapMs < intervalMs + OUTAGE_MS) {
+      if (needs.push(timeMs - this.newestTick * tickMs) > WINDOW_SNAPSHOTS) needs.shift();
+    }
+    this.newestTick = tick;
+    this.arrivedAtMs = timeMs;
+  }
+}

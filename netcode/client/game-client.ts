@@ -1,0 +1,162 @@
+/** The `Client` interface, on top of the loop. Whoever makes it calls `update` and gives the clock. */
+import type { Connection } from '../../transport/connection.js';
+import type { Game } from '../game/define-game.js';
+import type { Values } from '../game/record-type.js';
+import type { Schema, Shape } from '../game/schema.js';
+import type { OwnAvatar, Seen } from '../game/state.js';
+import type { Client, ClientEvents, ClientStats, Frame } from './client.js';
+import { ClientLoop } from './client-loop.js';
+import { Listeners } from './listeners.js';
+import { Mailbox } from './mailbox.js';
+import type { Correction } from './prediction.js';
+
+const KEPT_CORRECTIONS = 256;
+
+type AnySeen = Seen<Shape, string>;
+
+export interface ClientSetup {
+  readonly game: Game;
+  readonly connection: Connection;
+  readonly room: string;
+  readonly clock: () => number;
+  /** The first snapshot is in, and the clock is set. */
+  readonly onReady?: () => void;
+  /** Gets the errors that no listener does. */
+  readonly onError: (error: unknown) => void;
+}
+
+export class GameClient implements Client {
+  readonly room: string;
+  readonly #schema: Schema;
+  readonly #connection: Connection;
+  readonly #clock: () => number;
+  readonly #loop: ClientLoop;
+  readonly #mailbox: Mailbox;
+  readonly #events: Listeners;
+  readonly #actions: Listeners;
+  readonly #errors: Listeners;
+  #corrections: readonly Correction[] = [];
+  #correctionCount = 0;
+
+  constructor({ game, connection, room, clock, onReady, onError }: ClientSetup) {
+    const errors = new Listeners(onError);
+    const report = (error: unknown): void =>
+      errors.has('error') ? errors.emit('error', error) : onError(error);
+    this.room = room;
+    this.#schema = game.schema;
+    this.#connection = connection;
+    this.#clock = clock;
+    this.#errors = errors;
+    this.#events = new Listeners(report);
+    this.#actions = new Listeners(report);
+    this.#mailbox = new Mailbox(game.schema, connection, report);
+    this.#loop = new ClientLoop(game, connection, {
+      onReady: () => onReady?.(),
+      onCorrection: (correction) => {
+        this.#correctionCount++;
+        this.#corrections = [...this.#corrections.slice(1 - KEPT_CORRECTIONS), correction];
+        this.#events.emit('correction', correction);
+      },
+      onAction: ({ type, args }) => this.#actions.emit(type.name, args),
+      onInterrupted: (interrupted) => this.#events.emit(interrupted ? 'interrupt' : 'resume'),
+      onError: report,
+    });
+    connection.whenClosed((reason) => this.#events.emit('close', reason));
+  }
+
+  get me(): OwnAvatar<Shape> {
+    const { prediction, playback } = this.#loop;
+    if (prediction.state) return playback.latest().plain(prediction.state) as OwnAvatar<Shape>;
+    throw new Error('This client has no avatar yet. Check hasAvatar, and that onJoin spawns one.');
+  }
+
+  get hasAvatar(): boolean {
+    return this.#loop.prediction.hasAvatar;
+  }
+
+  get corrections(): readonly Correction[] {
+    return this.#corrections;
+  }
+
+  get stats(): ClientStats {
+    const { interrupted, judgedTick, prediction } = this.#loop;
+    const { tick, othersTick } = this.#frame(this.#clock());
+    const viewDelayMs = Number.isFinite(othersTick) ? (tick - othersTick) * this.#schema.tickMs : 0;
+    return {
+      ...this.#connection.stats,
+      corrections: this.#correctionCount,
+      interrupted,
+      tick: prediction.tick,
+      judgedTick,
+      viewDelayMs,
+    };
+  }
+
+  /** Predicts the ticks that are due. Returns when to call it next. */
+  update(): number {
+    const nowMs = this.#clock();
+    this.#loop.update(nowMs);
+    return this.#loop.wakeAtMs(nowMs);
+  }
+
+  all(type: string): AnySeen[] {
+    return this.#loop.playback.latest().all(type) as AnySeen[];
+  }
+
+  get(type: string, id: number): AnySeen | undefined {
+    return this.#loop.playback.latest().get(type, id) as AnySeen | undefined;
+  }
+
+  hold(input: Values): void {
+    this.#loop.controls.hold(input);
+  }
+
+  press(name: string): void {
+    this.#loop.controls.press(name);
+    this.#loop.noteAim(this.#clock());
+  }
+
+  draw(timeMs: number = this.#clock()): Frame<Shape> {
+    this.update();
+    return this.#frame(timeMs);
+  }
+
+  send(name: string, message: Values): void {
+    this.#mailbox.send(name, message, this.#clock());
+  }
+
+  onMessage(name: string, listener: (message: never) => void): () => void {
+    return this.#mailbox.listen(name, listener);
+  }
+
+  onAction(name: string, listener: (args: never) => void): () => void {
+    return this.#actions.add(this.#schema.actions.named(name).name, listener);
+  }
+
+  on(name: keyof ClientEvents, listener: (value: never) => void): () => void {
+    const stop = (name === 'error' ? this.#errors : this.#events).add(name, listener);
+    const { closeReason } = this.#connection;
+    if (name === 'close' && closeReason) listener(closeReason as never);
+    return stop;
+  }
+
+  leave(): Promise<void> {
+    this.#connection.close(this.#clock());
+    return new Promise((resolve) => this.#connection.whenClosed(() => resolve()));
+  }
+
+  #frame(timeMs: number): Frame<Shape> {
+    if (!Number.isFinite(timeMs)) throw new TypeError(`draw: ${timeMs} is not a time.`);
+    const { playback, prediction } = this.#loop;
+    const instant = this.#loop.instant(timeMs);
+    const scene = playback.frame(instant);
+    const own = prediction.hasAvatar ? prediction.state : undefined;
+    return {
+      me: own && (scene.plain(own) as OwnAvatar<Shape>),
+      tick: playback.ownTickAt(instant),
+      othersTick: playback.clock.tickAt(instant.roomTimeMs),
+      all: (type) => scene.all(type) as AnySeen[],
+      get: (type, id) => scene.get(type, id) as AnySeen | undefined,
+    };
+  }
+}

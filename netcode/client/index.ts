@@ -1,0 +1,11 @@
+/** What `tautline/client` offers everywhere. `browser.ts` and `node.ts` add `join`. */
+export {
+  ConnectionError,
+  type ConnectionErrorCode,
+  QueueFullError,
+} from '../../transport/errors.js';
+export type { Fallback } from '../../transport/stats.js';
+export type { Cause } from '../replication/snapshot-header.js';
+export type { Client, ClientEvents, ClientStats, Frame } from './client.js';
+export type { JoinOptions } from './join.js';
+export type { Correction } from './prediction.js';

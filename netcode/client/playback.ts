@@ -1,0 +1,97 @@
+/** Turns snapshots and predictions into what the player sees, at any moment. */
+import type { FieldInfo } from '../game/record-type.js';
+import type { Schema } from '../game/schema.js';
+import type { EntityRecord } from '../replication/entity-record.js';
+import { DrawClock } from './draw-clock.js';
+import { Easing } from './easing.js';
+import type { Mirror } from './mirror.js';
+import type { Prediction } from './prediction.js';
+import { Scene } from './scene.js';
+
+/** One instant on each of a client's clocks. */
+export interface Instant {
+  readonly nowMs: number;
+  readonly roomTimeMs: number;
+  /** The input clock's reading. */
+  readonly inputTick: number;
+}
+
+export class Playback {
+  readonly clock: DrawClock;
+  private readonly easing: Easing;
+  private ownReached = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly schema: Schema,
+    private readonly mirror: Mirror,
+    private readonly prediction: Prediction,
+  ) {
+    const { smoothingMs } = schema.settings;
+    this.clock = new DrawClock(schema.tickMs, schema.ticksPerSnapshot * schema.tickMs);
+    this.easing = new Easing(smoothingMs === 'snap' ? 0 : smoothingMs);
+  }
+
+  /** The avatar is drawn between its last two predicted ticks. */
+  ownTickAt({ inputTick }: Instant): number {
+    this.ownReached = Math.max(this.ownReached, Math.min(inputTick - 1, this.prediction.tick));
+    return this.ownReached;
+  }
+
+  addSnapshot(
+    records: readonly EntityRecord[],
+    tick: number,
+    { nowMs, roomTimeMs }: Instant,
+  ): void {
+    this.mirror.apply(records, tick, this.clock.tickAt(roomTimeMs), nowMs);
+    this.clock.onSnapshot(tick, roomTimeMs);
+  }
+
+  /** Eases out whatever `change` does to the avatar on screen. */
+  smooth<Result>(instant: Instant, change: () => Result): Result {
+    const { avatar } = this.schema;
+    const tick = this.ownTickAt(instant);
+    const read = (field: FieldInfo): unknown => this.prediction.state?.at(field, tick);
+    const finish = this.easing.across(avatar.slotsIn(avatar.continuousMask), read, instant.nowMs);
+    const result = change();
+    finish();
+    return result;
+  }
+
+  snap<Result>(change: () => Result): Result {
+    this.easing.clear();
+    return change();
+  }
+
+  frame(instant: Instant): Scene {
+    const { mirror, prediction, easing } = this;
+    const { nowMs } = instant;
+    const drawTick = this.clock.tickAt(instant.roomTimeMs);
+    const ownTick = this.ownTickAt(instant);
+    const isOwn = (entity: object): boolean => entity === prediction.state;
+    return new Scene(this.schema, mirror.world, {
+      own: prediction.hasAvatar ? prediction.state : undefined,
+      shows: (entity) => entity.existsAt(drawTick),
+      valueOf: (entity, field) => {
+        if (!isOwn(entity)) return mirror.drawn(entity, field, drawTick, nowMs);
+        // Only what can glide is drawn a moment late.
+        if (!field.codec.continuous) return entity.values[field.index];
+        return easing.apply(field, entity.at(field, ownTick), nowMs);
+      },
+      // The player runs into a door at their own tick, so that is when it must be seen to close.
+      effectTickOf: (entity) =>
+        entity.type === this.schema.avatar && !isOwn(entity)
+          ? mirror.tickOf(entity, drawTick)
+          : prediction.tick,
+    });
+  }
+
+  latest(): Scene {
+    const { prediction } = this;
+    return new Scene(this.schema, this.mirror.world, {
+      own: prediction.hasAvatar ? prediction.state : undefined,
+      shows: (entity) => !entity.isDespawned,
+      valueOf: (entity, field) => entity.values[field.index],
+      effectTickOf: () => prediction.tick,
+    });
+  }
+}

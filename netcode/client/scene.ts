@@ -1,0 +1,72 @@
+/** Entities as plain values for one moment: a frame to draw, or the newest that is known. */
+import type { EntityType } from '../game/entity-type.js';
+import type { FieldInfo } from '../game/record-type.js';
+import type { Schema } from '../game/schema.js';
+import type { Spans } from '../game/spans.js';
+import { effectState } from '../world/effect-handle.js';
+import type { EntityState } from '../world/entity-state.js';
+import type { World } from '../world/world.js';
+
+export interface Moment {
+  /** The player's own avatar, if there is one. */
+  readonly own: EntityState | undefined;
+  shows(entity: EntityState): boolean;
+  valueOf(entity: EntityState, field: FieldInfo): unknown;
+  effectTickOf(entity: EntityState): number;
+}
+
+export class Scene {
+  private readonly made = new Map<EntityState, object>();
+
+  constructor(
+    private readonly schema: Schema,
+    private readonly world: World,
+    private readonly moment: Moment,
+  ) {}
+
+  all(name: string): object[] {
+    const type = this.schema.entities.named(name);
+    const { own } = this.moment;
+    const shown = this.world.ofType(type).filter((entity) => this.moment.shows(entity));
+    if (own?.type === type) shown.splice(shown.findLastIndex(({ id }) => id < own.id) + 1, 0, own);
+    return shown.map((entity) => this.plain(entity));
+  }
+
+  get(name: string, id: number): object | undefined {
+    return this.find(this.schema.entities.named(name), id);
+  }
+
+  plain(entity: EntityState): object {
+    const known = this.made.get(entity);
+    if (known) return known;
+    const plain: Record<string, unknown> = { id: entity.id };
+    for (const field of entity.type.fields) {
+      const { name, kind, index, refersTo } = field;
+      const newest = entity.values[index];
+      if (newest === undefined) {
+        plain[name] = undefined;
+      } else if (kind === 'effect') {
+        const tick = this.moment.effectTickOf(entity);
+        plain[name] = effectState(newest as Spans, tick, this.schema.tickMs);
+      } else if (refersTo !== undefined) {
+        // Looked up when asked for, since references can be long chains, or circles.
+        const id = this.moment.valueOf(entity, field) as number;
+        Object.defineProperty(plain, name, {
+          enumerable: true,
+          get: () => this.get(refersTo, id) ?? null,
+        });
+      } else {
+        plain[name] = this.moment.valueOf(entity, field);
+      }
+    }
+    this.made.set(entity, Object.freeze(plain));
+    return plain;
+  }
+
+  private find(type: EntityType, id: number): object | undefined {
+    const { own } = this.moment;
+    const entity = id === own?.id ? own : this.world.find(id);
+    if (entity?.type !== type || !(entity === own || this.moment.shows(entity))) return undefined;
+    return this.plain(entity);
+  }
+}

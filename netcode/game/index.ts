@@ -1,0 +1,26 @@
+export type { FloatOptions, Precision } from './codecs/float.js';
+export type { Quat, Vec2, Vec3 } from './codecs/vector.js';
+export { defineGame, type Game, type GameDefinition, type ShapeOf } from './define-game.js';
+export {
+  type EffectMark,
+  type EntityDefinition,
+  entity,
+  type Field,
+  type RefMark,
+  t,
+} from './field.js';
+export type { ActionContext, MoveContext, Player, PlayerStats, Room, Rules } from './rules.js';
+export type { Shape } from './schema.js';
+export type { Settings } from './settings.js';
+export type {
+  Effect,
+  EffectState,
+  EffectTiming,
+  Entity,
+  EntityValues,
+  MovingAvatar,
+  OwnAvatar,
+  RecordOf,
+  Seen,
+  WorldState,
+} from './state.js';

@@ -1,0 +1,87 @@
+/** A named list of fields that is sent whole: an input, an action or a message. */
+import type { BitReader, BitWriter } from '../../transport/bits.js';
+import { wrongKind } from './codecs/codec.js';
+import { type Audience, Field, type FieldKind, type FieldSpec, type Fields } from './field.js';
+
+/** Field values by name. */
+export type Values = Readonly<Record<string, unknown>>;
+
+export interface FieldInfo extends FieldSpec {
+  readonly name: string;
+  /** With its owner's name, for errors: `player.health`. */
+  readonly path: string;
+  readonly index: number;
+  /** Its place in a mask of fields. */
+  readonly bit: number;
+  readonly audience: Audience;
+}
+
+export function describeFields(
+  owner: string,
+  fields: Fields,
+  refused: readonly FieldKind[],
+): FieldInfo[] {
+  return Object.entries(fields).map(([name, field], index) => {
+    const path = `${owner}.${name}`;
+    if (!(field instanceof Field)) throw wrongKind(path, field, 'a field type, such as t.float()');
+    const { spec, audience } = field;
+    if (refused.includes(spec.kind)) throw new TypeError(`${path} cannot be a t.${spec.kind}().`);
+    return { ...spec, name, path, index, bit: 1 << index, audience };
+  });
+}
+
+export function signatureOf(owner: string, fields: readonly FieldInfo[]): unknown {
+  return [
+    owner,
+    fields.map((f) => [f.name, f.kind, f.codec.signature, f.audience, f.initialOnly, f.refersTo]),
+  ];
+}
+
+export function fieldNamed(owner: string, fields: readonly FieldInfo[], name: string): FieldInfo {
+  const field = fields.find((other) => other.name === name);
+  if (field) return field;
+  const known = fields.map((other) => other.name).join(', ');
+  throw new TypeError(`${owner} has no field "${name}". Its fields are: ${known}.`);
+}
+
+export class RecordType {
+  readonly fields: readonly FieldInfo[];
+
+  constructor(
+    readonly name: string,
+    readonly index: number,
+    fields: Fields,
+    maxBytes: number,
+  ) {
+    this.fields = describeFields(name, fields, ['effect', 'ref']);
+    const bytes = this.fields.reduce((sum, { codec }) => sum + codec.maxBytes, 0);
+    if (bytes > maxBytes) {
+      throw new RangeError(
+        `${name} can take ${bytes} bytes, over the limit of ${maxBytes}. Use fewer or smaller fields.`,
+      );
+    }
+  }
+
+  build(value: (field: FieldInfo) => unknown): Values {
+    return Object.freeze(
+      Object.fromEntries(this.fields.map((field) => [field.name, value(field)])),
+    );
+  }
+
+  accept(given: Values = {}): Values {
+    return this.build(({ codec, name, path }) => codec.accept(given[name], path));
+  }
+
+  /** What the other side reads after `write(values)`. */
+  round(values: Values): Values {
+    return this.build(({ codec, name }) => codec.round(values[name]));
+  }
+
+  write(writer: BitWriter, values: Values): void {
+    for (const { codec, name } of this.fields) codec.write(writer, values[name]);
+  }
+
+  read(reader: BitReader): Values {
+    return this.build(({ codec }) => codec.read(reader));
+  }
+}

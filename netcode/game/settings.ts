@@ -1,0 +1,66 @@
+/** Every setting of a game, with its unit, default and range. */
+
+export interface Settings {
+  /** Ticks a second. Default 60. */
+  readonly tickRate: number;
+  /** Snapshots a second, rounded to a whole number of ticks apart. Default 30. */
+  readonly snapshotRate: number;
+  /** Players in one room. Default 16. */
+  readonly maxPlayers: number;
+  /** How long an avatar waits for a late input before the room guesses. Default 1,000. */
+  readonly maxLateMs: number;
+  /** How far a client predicts past what the room has received. Default 1,500, or `maxLateMs` + 500. */
+  readonly maxPredictMs: number;
+  /** The longest that an effect is put off so that clients know of it. Default 200. */
+  readonly maxNoticeMs: number;
+  /** The furthest that an action's targets are rewound. Default 250. */
+  readonly maxRewindMs: number;
+  /** How long a correction is eased out on screen, or `'snap'`. Default 150. */
+  readonly smoothingMs: number | 'snap';
+  /** Messages that a client may send each second; twice as many in a burst. Default 30. */
+  readonly messageRate: number;
+  /** Change it with `move`, so that pages with the old rules are refused. Default none. */
+  readonly version: string;
+}
+
+type Numeric = Exclude<keyof Settings, 'version'>;
+
+const RANGES: Record<Numeric, readonly [min: number, max: number]> = {
+  tickRate: [1, 240],
+  snapshotRate: [1, 240],
+  maxPlayers: [1, 10_000],
+  maxLateMs: [0, 10_000],
+  maxPredictMs: [100, 15_000],
+  maxNoticeMs: [0, 2000],
+  maxRewindMs: [0, 1000],
+  smoothingMs: [0, 1000],
+  messageRate: [1, 500],
+};
+
+export function resolveSettings(given: Partial<Settings>): Settings {
+  const defaults: Settings = {
+    tickRate: 60,
+    snapshotRate: 30,
+    maxPlayers: 16,
+    maxLateMs: 1000,
+    maxPredictMs: Math.max(1500, (given.maxLateMs ?? 0) + 500),
+    maxNoticeMs: 200,
+    maxRewindMs: 250,
+    smoothingMs: 150,
+    messageRate: 30,
+    version: '',
+  };
+  const chosen = Object.entries(given).filter(([, value]) => value !== undefined);
+  for (const [name, value] of chosen) {
+    if (!Object.hasOwn(defaults, name)) {
+      const known = Object.keys(defaults).join(', ');
+      throw new TypeError(`"${name}" is not a setting. The settings are: ${known}.`);
+    }
+    if (name === 'version' || (name === 'smoothingMs' && value === 'snap')) continue;
+    const [min, max] = RANGES[name as Numeric];
+    if (!(typeof value === 'number' && value >= min && value <= max)) {
+      throw new RangeError(`${name} is ${value}. Give a number from ${min} to ${max}.`);
+    }
+  }
+  return { ...defaults, ...Object.fromEntries(chosen) };
+}

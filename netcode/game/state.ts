@@ -1,0 +1,102 @@
+/** How a definition's fields look to the game's code, on the authority and on a client. */
+import type { Audience, EffectMark, Field, Fields, RefMark } from './field.js';
+import type { Shape } from './schema.js';
+
+export interface EffectState {
+  readonly active: boolean;
+  /** Until the present span ends; 0 while it is not active. */
+  readonly remainingMs: number;
+  /** Whether a span lies ahead, as one does while clients are given notice of it. */
+  readonly pending: boolean;
+}
+
+export interface EffectTiming {
+  /** Exactly when the change takes hold. Default: as soon as the clients it touches can know. */
+  readonly inMs?: number;
+}
+
+export interface Effect extends EffectState {
+  /** `durationMs` may be Infinity. Spans that overlap merge. */
+  start(durationMs: number, timing?: EffectTiming): void;
+  /** Lengthens the last span, or starts a new one if that ends before clients could know. */
+  extend(durationMs: number, timing?: EffectTiming): void;
+  /** Ends the present span and drops those ahead. */
+  cancel(timing?: EffectTiming): void;
+  /** Holds from `startTick` up to, but not including, `endTick`. */
+  schedule(startTick: number, endTick: number): void;
+}
+
+export type EntityName<S extends Shape> = keyof S['entities'] & string;
+type FieldsOf<S extends Shape, Name extends string> = S['entities'][Name]['fields'];
+type ValueOf<F> = F extends Field<infer Value> ? Value : never;
+type KeysFor<Own extends Fields, Seen extends Audience> = {
+  [Key in keyof Own]: Own[Key]['audience'] extends Seen ? Key : never;
+}[keyof Own];
+
+/** An input, or the arguments of an action or message. */
+export type RecordOf<Own extends Fields> = {
+  readonly [Key in keyof Own]: Readonly<ValueOf<Own[Key]>>;
+};
+
+type Writable<S extends Shape, Value> = Value extends EffectMark
+  ? Effect
+  : Value extends RefMark<infer Name>
+    ? Entity<S, Name> | null
+    : Value;
+
+type Readable<S extends Shape, Value> = Value extends EffectMark
+  ? EffectState
+  : Value extends RefMark<infer Name>
+    ? Seen<S, Name> | null
+    : Readonly<Value>;
+
+type EffectKeys<Own extends Fields> = {
+  [Key in keyof Own]: ValueOf<Own[Key]> extends EffectMark ? Key : never;
+}[keyof Own];
+
+/** An entity on the authority. Assigning to a field replicates it. */
+export type Entity<S extends Shape, Name extends string> = { readonly id: number } & {
+  readonly [Key in EffectKeys<FieldsOf<S, Name>>]: Effect;
+} & {
+  -readonly [Key in Exclude<keyof FieldsOf<S, Name>, EffectKeys<FieldsOf<S, Name>>>]: Writable<
+    S,
+    ValueOf<FieldsOf<S, Name>[Key]>
+  >;
+};
+
+/** Values for `spawn` and `teleport`. */
+export type EntityValues<S extends Shape, Name extends string> = Partial<
+  Omit<Entity<S, Name>, 'id' | EffectKeys<FieldsOf<S, Name>>>
+>;
+
+/** An entity as a client may see it: read-only, and undefined where a field can be hidden. */
+export type Seen<S extends Shape, Name extends string> = { readonly id: number } & {
+  readonly [Key in keyof FieldsOf<S, Name>]:
+    | Readable<S, ValueOf<FieldsOf<S, Name>[Key]>>
+    | (FieldsOf<S, Name>[Key]['audience'] extends 'everyone' ? never : undefined);
+};
+
+type AvatarFields<S extends Shape> = FieldsOf<S, S['avatar']>;
+type OwnKeys<S extends Shape> = KeysFor<AvatarFields<S>, 'everyone' | 'owner'>;
+
+/** The avatar on its owner's client. */
+export type OwnAvatar<S extends Shape> = { readonly id: number } & {
+  readonly [Key in OwnKeys<S>]: Readable<S, ValueOf<AvatarFields<S>[Key]>>;
+};
+
+/** The avatar inside `move`: writable, though what it refers to is not. */
+export type MovingAvatar<S extends Shape> = { readonly id: number } & {
+  readonly [Key in Extract<OwnKeys<S>, EffectKeys<AvatarFields<S>>>]: Effect;
+} & {
+  -readonly [Key in Exclude<OwnKeys<S>, EffectKeys<AvatarFields<S>>>]: ValueOf<
+    AvatarFields<S>[Key]
+  > extends RefMark<infer Name>
+    ? Seen<S, Name> | null
+    : ValueOf<AvatarFields<S>[Key]>;
+};
+
+/** The entities at one moment, oldest first. */
+export interface WorldState<S extends Shape> {
+  all<Name extends EntityName<S>>(type: Name): Seen<S, Name>[];
+  get<Name extends EntityName<S>>(type: Name, id: number): Seen<S, Name> | undefined;
+}

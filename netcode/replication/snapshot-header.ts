@@ -1,0 +1,114 @@
+/**
+ * The first part of a snapshot: time, and the player's own avatar. Entity records follow.
+ *
+ *   whole:1  tick:32|16  [slipMs:uint]  [slackMs:int spreadMs:6]  [lag:uint]  unjudged:uint
+ *   [number:8 cause:3 snap:1 avatarId:uint predicted:mask]  [mask  exact values]
+ */
+import type { BitReader, BitWriter } from '../../transport/bits.js';
+import { MalformedError } from '../../transport/errors.js';
+import { unwrap16 } from '../../transport/sequence.js';
+import type { EntityType } from '../game/entity-type.js';
+import { readMask, writeMask } from './field-mask.js';
+import { CORRECTION_BITS } from './report.js';
+
+export const CAUSES = [
+  'late-input',
+  'effect',
+  'world-changed',
+  'server-write',
+  'divergence',
+] as const;
+export type Cause = (typeof CAUSES)[number];
+
+export const MAX_SPREAD_MS = 63;
+
+/** How early the client's inputs have been arriving. */
+export interface Slack {
+  readonly medianMs: number;
+  /** From the median down to the tenth percentile. */
+  readonly spreadMs: number;
+}
+
+export interface CorrectionNotice {
+  readonly number: number;
+  readonly cause: Cause;
+  readonly snap: boolean;
+  /** 0 when the player has no avatar. */
+  readonly avatarId: number;
+  readonly predictedMask: number;
+}
+
+export interface SnapshotHeader {
+  readonly tick: number;
+  /** All the time that the room has ever dropped to overload. Sent until acknowledged. */
+  readonly slipMs: number | undefined;
+  readonly slack: Slack | undefined;
+  /** The tick of the player's last input to have run. The values below are as of then. */
+  readonly ownTick: number;
+  /** The last tick at which the room agreed with the prediction, or corrected it. */
+  readonly judgedTick: number;
+  readonly correction: CorrectionNotice | undefined;
+  /** With a correction, every field that the owner may see. */
+  readonly mask: number;
+  /** By slot. */
+  readonly values: readonly unknown[];
+}
+
+/** `wholeTick` is for a client that is not yet known to have a tick to count from. */
+export function writeHeader(
+  writer: BitWriter,
+  avatar: EntityType,
+  header: SnapshotHeader,
+  wholeTick: boolean,
+): void {
+  const { tick, slipMs, slack, ownTick, judgedTick, correction, mask, values } = header;
+  writer.bits(tick, writer.flag(wholeTick) ? 32 : 16);
+  writer.flag(slipMs !== undefined);
+  if (slipMs !== undefined) writer.uint(slipMs);
+  writer.flag(slack !== undefined);
+  if (slack) {
+    writer.int(Math.round(slack.medianMs));
+    writer.bits(Math.round(slack.spreadMs), 6);
+  }
+  if (writer.flag(ownTick < tick)) writer.uint(tick - ownTick);
+  writer.uint(ownTick - judgedTick);
+  writer.flag(correction !== undefined);
+  if (correction) {
+    writer.bits(correction.number, CORRECTION_BITS);
+    writer.bits(CAUSES.indexOf(correction.cause), 3);
+    writer.flag(correction.snap);
+    writer.uint(correction.avatarId);
+    writeMask(writer, avatar, correction.predictedMask);
+  }
+  if (writer.flag(mask !== 0)) writeMask(writer, avatar, mask);
+  for (const { codec, index } of avatar.slotsIn(mask)) codec.writeExact(writer, values[index]);
+}
+
+export function readHeader(
+  reader: BitReader,
+  avatar: EntityType,
+  nearTick: number,
+): SnapshotHeader {
+  const visible = avatar.visibleMask(true);
+  const tick = reader.flag() ? reader.bits(32) : unwrap16(reader.bits(16), nearTick);
+  const slipMs = reader.flag() ? reader.uint() : undefined;
+  const slack = reader.flag() ? { medianMs: reader.int(), spreadMs: reader.bits(6) } : undefined;
+  const ownTick = tick - (reader.flag() ? reader.uint(tick) : 0);
+  const judgedTick = ownTick - reader.uint(ownTick);
+  const correction = reader.flag() ? readCorrection(reader, avatar) : undefined;
+  const mask = reader.flag() ? readMask(reader, avatar, visible) : 0;
+  if (correction?.avatarId && mask !== visible) throw new MalformedError('a correction is partial');
+  const values: unknown[] = [];
+  for (const { codec, index } of avatar.slotsIn(mask)) values[index] = codec.readExact(reader);
+  return { tick, slipMs, slack, ownTick, judgedTick, correction, mask, values };
+}
+
+function readCorrection(reader: BitReader, avatar: EntityType): CorrectionNotice {
+  const number = reader.bits(CORRECTION_BITS);
+  const cause = CAUSES[reader.bits(3)];
+  if (!cause) throw new MalformedError('an unknown cause');
+  const snap = reader.flag();
+  const avatarId = reader.uint();
+  const predictedMask = readMask(reader, avatar, avatar.visibleMask(true));
+  return { number, cause, snap, avatarId, predictedMask };
+}

@@ -1,0 +1,14 @@
+import type { Game } from '../game/define-game.js';
+import type { Shape } from '../game/schema.js';
+import { Simulation, type SimulationOptions } from './simulation.js';
+
+export * from './index.js';
+
+export function simulate<S extends Shape>(
+  game: Game<S>,
+  options: SimulationOptions = {},
+): Simulation<S> {
+  return new Simulation(game, options, (path) => {
+    throw new TypeError(`A page cannot read ${path}. Fetch it, and pass it through parseTrace.`);
+  });
+}

@@ -1,0 +1,12 @@
+/** What `tautline/testing` offers everywhere. `browser.ts` and `node.ts` add `simulate`. */
+export type { Conditions } from '../../transport/links/simulated.js';
+export { parseTrace } from '../../transport/links/trace.js';
+export { type Overload, RuleError } from '../authority/problems.js';
+export type {
+  RoomLoad,
+  SimulatedClient,
+  SimulatedJoinOptions,
+  Simulation,
+  SimulationOptions,
+  Trace,
+} from './simulation.js';

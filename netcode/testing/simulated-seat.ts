@@ -1,0 +1,91 @@
+/** A client on virtual time, with a link and a page that a test can disturb. */
+
+import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
+import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
+import { ConnectionError } from '../../transport/errors.js';
+import type { SimulatedLink } from '../../transport/links/simulated.js';
+import type { Authority } from '../authority/authority.js';
+import type { Session } from '../authority/session.js';
+import { GameClient } from '../client/game-client.js';
+import type { Game } from '../game/define-game.js';
+import { PausableLink } from './pausable-link.js';
+
+export interface SeatSetup {
+  readonly game: Game;
+  readonly authority: Authority;
+  readonly link: SimulatedLink;
+  readonly clockRate: number;
+  readonly now: () => number;
+  /** The room's own clock, which runs ahead while a slow tick is in progress. */
+  readonly roomNow: () => number;
+  readonly onError: (error: unknown) => void;
+}
+
+export class SimulatedSeat {
+  readonly client: GameClient;
+  readonly session: Session;
+  readonly connection: Connection;
+  readonly link: SimulatedLink;
+  private readonly clientEnd: PausableLink;
+  private readonly roomEnd: PausableLink;
+  private readonly localNow: () => number;
+  private frozenUntilMs = 0;
+  private wakeAtMs = 0;
+
+  constructor(private readonly setup: SeatSetup) {
+    const { game, authority, link, clockRate, now, roomNow, onError } = setup;
+    const joinedAtMs = now();
+    // No two machines count from the same moment.
+    const clock = (): number => 1e6 + (now() - joinedAtMs) * clockRate;
+    this.localNow = clock;
+    this.link = link;
+    this.clientEnd = new PausableLink(link.client);
+    this.roomEnd = new PausableLink(link.server);
+
+    const roomSide = new Connection(roomNow(), { gateMarginMs: GATE_MARGIN_MS.server });
+    roomSide.attach(this.roomEnd, roomNow());
+    this.session = authority.admit(roomSide);
+    const connection = new Connection(clock());
+    connection.attach(this.clientEnd, clock());
+    this.connection = connection;
+    this.client = new GameClient({ game, connection, room: authority.room.code, clock, onError });
+
+    // A real goodbye is a signal on the WebSocket. An end that has heard nothing cannot send one.
+    const tell = (other: Connection, reason: ConnectionError): void => {
+      if (reason.code !== 'timed-out')
+        other.abort(new ConnectionError(reason.code, reason.message));
+    };
+    connection.whenClosed((reason) => tell(roomSide, reason));
+    roomSide.whenClosed((reason) => tell(connection, reason));
+  }
+
+  get isOver(): boolean {
+    return this.connection.state === 'closed' && this.session.connection.state === 'closed';
+  }
+
+  get nextClientEventMs(): number {
+    return Math.min(this.link.nextArrivalMs, Math.max(this.wakeAtMs, this.frozenUntilMs));
+  }
+
+  freeze(durationMs: number): void {
+    this.frozenUntilMs = Math.max(this.frozenUntilMs, this.setup.now() + durationMs);
+  }
+
+  runClient(): void {
+    const nowMs = this.setup.now();
+    this.link.deliver();
+    if (nowMs < this.frozenUntilMs || (nowMs < this.wakeAtMs && !this.clientEnd.hasMail)) return;
+    const localMs = this.localNow();
+    this.clientEnd.flush(localMs);
+    const waitMs = Math.min(UPDATE_INTERVAL_MS, this.client.update() - localMs);
+    this.connection.update(localMs);
+    // Like a real timer, it never fires within the same instant.
+    this.wakeAtMs = nowMs + Math.max(0.01, waitMs / this.setup.clockRate + 1e-6);
+  }
+
+  runRoomSide(isUpkeepDue: boolean): void {
+    const nowMs = this.setup.roomNow();
+    this.roomEnd.flush(nowMs);
+    if (isUpkeepDue) this.session.connection.update(nowMs);
+  }
+}

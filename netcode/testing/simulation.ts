@@ -1,0 +1,199 @@
+/** The real room, clients and packets, on virtual time. The same seed and calls give the same run. */
+import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
+import type { Connection } from '../../transport/connection.js';
+import { type Conditions, SimulatedLink } from '../../transport/links/simulated.js';
+import { Random } from '../../transport/random.js';
+import { Authority } from '../authority/authority.js';
+import type { Overload } from '../authority/problems.js';
+import type { Client } from '../client/client.js';
+import { type Game, untyped } from '../game/define-game.js';
+import type { Player, Room } from '../game/rules.js';
+import type { Shape } from '../game/schema.js';
+import type { Entity } from '../game/state.js';
+import { JobWorker } from '../jobs/job-worker.js';
+import { SimulatedSeat } from './simulated-seat.js';
+
+export interface Trace {
+  readonly up: readonly number[];
+  readonly down: readonly number[];
+}
+
+export interface SimulationOptions {
+  /** Default 1. */
+  readonly seed?: number;
+  /** Each client's link. Default: perfect. */
+  readonly network?: Partial<Conditions>;
+  /** Gets what a rule or listener throws. By default `run` throws it. */
+  readonly onError?: (error: unknown) => void;
+}
+
+export interface SimulatedJoinOptions {
+  /** Laid over the simulation's own. */
+  readonly network?: Partial<Conditions>;
+  /** How fast this machine's clock runs; 1.001 gains a millisecond each second. Default 1. */
+  readonly clockRate?: number;
+  /** A Mahimahi trace: parsed, or in Node the path before `.up` and `.down`. */
+  readonly trace?: string | Trace;
+}
+
+export interface SimulatedClient<S extends Shape = Shape> extends Client<S> {
+  readonly link: SimulatedLink;
+  /** The client's end of the transport, for tests of what a modified client could send. */
+  readonly connection: Connection;
+  /** The page runs no code for that long. */
+  freeze(durationMs: number): void;
+}
+
+export interface RoomLoad {
+  /** The room's process runs only this often, and packets wait for it. */
+  readonly wakeEveryMs?: number;
+  /** How long each tick takes. */
+  readonly tickCostMs?: number;
+}
+
+export class Simulation<S extends Shape = Shape> {
+  readonly room: Room<S>;
+  /** The newest 256. */
+  readonly overloads: Overload[] = [];
+  readonly #game: Game;
+  readonly #options: SimulationOptions;
+  readonly #readTrace: (path: string) => Trace;
+  readonly #random: Random;
+  readonly #worker: JobWorker;
+  readonly #authority: Authority;
+  readonly #errors: unknown[] = [];
+  readonly #seatsByClient = new WeakMap<object, SimulatedSeat>();
+  readonly #seats = new Set<SimulatedSeat>();
+  #nowMs = 0;
+  #load: Required<RoomLoad> = { wakeEveryMs: 0, tickCostMs: 0 };
+  #roomBusyUntilMs = 0;
+  #roomAsleepUntilMs = 0;
+  #upkeepAtMs = 0;
+
+  constructor(game: Game<S>, options: SimulationOptions, readTrace: (path: string) => Trace) {
+    this.#game = untyped(game);
+    this.#options = options;
+    this.#readTrace = readTrace;
+    this.#random = new Random(options.seed ?? 1);
+    this.#worker = new JobWorker({ clock: () => this.#roomNowMs, onError: this.#onError });
+    this.#authority = new Authority(this.#game, {
+      code: 'SIMULATED',
+      seed: this.#random.next() * 2 ** 32,
+      worker: this.#worker,
+      onError: this.#onError,
+      onOverload: (overload) => {
+        if (this.overloads.push(overload) > 256) this.overloads.shift();
+      },
+      afterTick: () => {
+        this.#roomBusyUntilMs = this.#roomNowMs + this.#load.tickCostMs;
+      },
+    });
+    this.room = this.#authority.room as unknown as Room<S>;
+    this.#throwErrors();
+  }
+
+  /** Virtual milliseconds since the start. */
+  get now(): number {
+    return this.#nowMs;
+  }
+
+  /** The player enters the room at once. Their client has its first state a round trip later. */
+  join({ network, clockRate = 1, trace }: SimulatedJoinOptions = {}): SimulatedClient<S> {
+    if (!(clockRate > 0 && clockRate <= 100)) {
+      throw new RangeError(`clockRate is ${clockRate}. Give a number above 0, up to 100.`);
+    }
+    const now = (): number => this.#nowMs;
+    const seed = this.#random.next() * 2 ** 32;
+    const link = new SimulatedLink(now, { ...this.#options.network, ...network, seed });
+    if (trace) link.replay(typeof trace === 'string' ? this.#readTrace(trace) : trace);
+    const seat = new SimulatedSeat({
+      game: this.#game,
+      authority: this.#authority,
+      link,
+      clockRate,
+      now,
+      roomNow: () => this.#roomNowMs,
+      onError: this.#onError,
+    });
+    const { client, connection } = seat;
+    const freeze = (durationMs: number): void => seat.freeze(durationMs);
+    this.#seats.add(seat);
+    this.#seatsByClient.set(client, seat);
+    this.#throwErrors();
+    return Object.assign(client, { link, connection, freeze }) as unknown as SimulatedClient<S>;
+  }
+
+  playerOf(client: Client<S>): Player<S> {
+    const seat = this.#seatsByClient.get(client);
+    if (!seat) throw new TypeError('This client did not join this simulation.');
+    return this.#authority.room.playerOf(seat.session) as unknown as Player<S>;
+  }
+
+  /** The client's avatar on the authority. Writing to it is what a rule would do. */
+  avatarOf(client: Client<S>): Entity<S, S['avatar']> {
+    const { avatar, id } = this.playerOf(client);
+    if (!avatar) throw new Error(`Player ${id} has no avatar.`);
+    return avatar;
+  }
+
+  /** Replaces the last load; `{}` lifts it. */
+  slowRoom({ wakeEveryMs = 0, tickCostMs = 0 }: RoomLoad): void {
+    this.#load = { wakeEveryMs, tickCostMs };
+  }
+
+  run(durationMs: number): void {
+    if (!(durationMs >= 0 && Number.isFinite(durationMs))) {
+      throw new RangeError(`Cannot run for ${durationMs} ms. Give a finite time of 0 or more.`);
+    }
+    const endMs = this.#nowMs + durationMs;
+    for (;;) {
+      for (const seat of this.#seats) seat.runClient();
+      this.#runRoom();
+      this.#throwErrors();
+      const nextMs = this.#nextEventMs;
+      if (nextMs > endMs) break;
+      this.#nowMs = Math.max(this.#nowMs, nextMs);
+    }
+    this.#nowMs = endMs;
+  }
+
+  get #roomNowMs(): number {
+    return Math.max(this.#nowMs, this.#roomBusyUntilMs);
+  }
+
+  get #roomFreeAtMs(): number {
+    return Math.max(this.#roomBusyUntilMs, this.#roomAsleepUntilMs);
+  }
+
+  get #nextEventMs(): number {
+    const roomMs = Math.min(this.#worker.nextRunMs, this.#upkeepAtMs);
+    let nextMs = this.#roomFreeAtMs > this.#nowMs ? this.#roomFreeAtMs : roomMs;
+    for (const seat of this.#seats) nextMs = Math.min(nextMs, seat.nextClientEventMs);
+    return nextMs;
+  }
+
+  /** Network input first, then jobs, as on a server. */
+  #runRoom(): void {
+    if (this.#nowMs < this.#roomFreeAtMs) return;
+    const isUpkeepDue = this.#nowMs >= this.#upkeepAtMs;
+    if (isUpkeepDue) this.#upkeepAtMs = this.#nowMs + UPDATE_INTERVAL_MS;
+    for (const seat of this.#seats) {
+      seat.runRoomSide(isUpkeepDue);
+      if (seat.isOver) this.#seats.delete(seat);
+    }
+    this.#worker.run();
+    if (this.#worker.nextRunMs > this.#roomNowMs) {
+      this.#roomAsleepUntilMs = this.#nowMs + this.#load.wakeEveryMs;
+    }
+  }
+
+  readonly #onError = (error: unknown): void => {
+    if (this.#options.onError) this.#options.onError(error);
+    else this.#errors.push(error);
+  };
+
+  #throwErrors(): void {
+    const errors = this.#errors.splice(0);
+    if (errors.length > 0) throw errors[0];
+  }
+}

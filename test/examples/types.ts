@@ -1,0 +1,91 @@
+/** Compiled against the installed package, and never run. Each expected error must be one. */
+import {
+  defineGame,
+  type EffectState,
+  entity,
+  type Seen,
+  type ShapeOf,
+  t,
+  type Vec3,
+} from 'tautline';
+import { simulate } from 'tautline/testing';
+import { expectTypeOf } from 'vitest';
+
+const game = defineGame({
+  input: { walk: t.stick(), jump: t.press(), crouch: t.button() },
+  entities: {
+    hero: entity({
+      position: t.vec3(),
+      team: t.enum(['red', 'blue']),
+      ammo: t.int(0, 9).ownerOnly(),
+      ping: t.int(0, 999).skipOwner(),
+      riding: t.ref('lift'),
+      stun: t.effect(),
+    }),
+    lift: entity({ height: t.float() }),
+  },
+  avatar: 'hero',
+  actions: { shoot: { aim: t.angle() } },
+  messages: { toRoom: { say: { text: t.text(9) } }, toClient: { score: { points: t.int(0, 9) } } },
+}).rules({
+  onJoin(room, player) {
+    const hero = room.spawn('hero', { team: 'red', riding: room.spawn('lift') }, { owner: player });
+    hero.position.x = 1;
+    hero.stun.start(100);
+    room.teleport(hero, { position: { x: 0, y: 0, z: 0 } });
+    player.send('score', { points: 1 });
+    // @ts-expect-error not a team
+    hero.team = 'green';
+    // @ts-expect-error not an entity type
+    room.spawn('ghost');
+    // @ts-expect-error a hero is not a lift
+    hero.riding = hero;
+  },
+  move(me, input, { world, act }) {
+    me.position.x += input.walk.x;
+    me.ammo -= 1;
+    me.riding = world.all('lift')[0] ?? null;
+    act('shoot', { aim: 0 });
+    // @ts-expect-error the owner never sees it
+    me.ping;
+    // @ts-expect-error move writes only its own avatar
+    world.all('lift')[0].height = 1;
+    // @ts-expect-error nor what that refers to
+    if (me.riding) me.riding.height = 1;
+    // @ts-expect-error the arguments are typed
+    act('shoot', { aim: 'left' });
+  },
+  actions: {
+    shoot(_room, actor, { aim }, { seen }) {
+      expectTypeOf([aim, actor.ammo]).toEqualTypeOf<number[]>();
+      expectTypeOf(seen.all('hero')[0].ammo).toEqualTypeOf<number | undefined>();
+    },
+  },
+  messages: { say: (_room, _player, { text }) => expectTypeOf(text).toEqualTypeOf<string>() },
+});
+
+const client = simulate(game).join();
+const [other] = client.draw().all('hero');
+expectTypeOf(other).toEqualTypeOf<Seen<ShapeOf<typeof game>, 'hero'>>();
+expectTypeOf(other.ammo).toEqualTypeOf<number | undefined>();
+expectTypeOf(other.team).toEqualTypeOf<'red' | 'blue'>();
+expectTypeOf(other.stun).toEqualTypeOf<EffectState>();
+expectTypeOf(other.riding?.height).toEqualTypeOf<number | undefined>();
+expectTypeOf(client.me.ammo).toEqualTypeOf<number>();
+expectTypeOf(client.me.position).toEqualTypeOf<Readonly<Vec3>>();
+client.hold({ walk: { x: 1, y: 0 }, crouch: true });
+client.press('jump');
+client.onMessage('score', ({ points }) => expectTypeOf(points).toEqualTypeOf<number>());
+
+// @ts-expect-error replicated state is read-only on a client
+client.me.ammo = 9;
+// @ts-expect-error inside vectors too
+other.position.x = 1;
+// @ts-expect-error and a client starts no effects
+client.me.stun.start(1);
+// @ts-expect-error a press is not held
+client.hold({ jump: true });
+// @ts-expect-error a button is not pressed
+client.press('crouch');
+// @ts-expect-error that message goes the other way
+client.send('score', { points: 1 });
