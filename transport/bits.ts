@@ -78,6 +78,11 @@ export class BitWriter {
     this.position = bitLength;
   }
 
+  /** Not a copy: it is good until the next write. */
+  view(): Uint8Array<ArrayBuffer> {
+    return this.buffer.subarray(0, this.byteLength);
+  }
+
   finish(): Uint8Array<ArrayBuffer> {
     return this.buffer.slice(0, this.byteLength);
   }
@@ -96,6 +101,10 @@ export class BitReader {
   private position = 0;
 
   constructor(private readonly buffer: Uint8Array) {}
+
+  get isAtEnd(): boolean {
+    return this.position === this.buffer.length * 8;
+  }
 
   bits(count: number): number {
     this.need(count);
@@ -156,7 +165,7 @@ export class BitReader {
   /** Checks that nothing but padding is left. */
   end(): void {
     this.align();
-    if (this.position !== this.buffer.length * 8) throw new MalformedError('bytes follow the end');
+    if (!this.isAtEnd) throw new MalformedError('bytes follow the end');
   }
 
   private need(bitCount: number): void {

@@ -20,7 +20,7 @@ const LOSS_SAMPLE_PACKETS = 32;
 const MIN_GROWTH = 0.01;
 const MAX_GROWTH = 0.5;
 const MIN_ROUND_MS = 60;
-const BURST_MS = 25;
+const BURST_MS = 35;
 
 /** State and messages each get half of the rate, and whatever the other leaves. */
 export type Spender = 'state' | 'messages';

@@ -1,5 +1,6 @@
 /** Runs a dialer on the real clock. */
 import type { Connection } from './connection.js';
+import { ConnectionError } from './errors.js';
 import { Dialer, type DialOptions, type Platform } from './signaling/dialer.js';
 
 export const UPDATE_INTERVAL_MS = 20;
@@ -17,8 +18,13 @@ export function connectWith(platform: Platform, options: ConnectOptions): Promis
       {
         onConnect(connection, room, nowMs) {
           connection.whenClosed(() => clearInterval(timer));
-          options.onConnection?.(connection, room, nowMs);
-          resolve(connection);
+          try {
+            options.onConnection?.(connection, room, nowMs);
+            resolve(connection);
+          } catch (error) {
+            connection.abort(new ConnectionError('failed', 'onConnection threw.'));
+            reject(error);
+          }
         },
         onFail(error) {
           clearInterval(timer);

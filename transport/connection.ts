@@ -15,14 +15,21 @@ export const DEFAULT_GRACE_MS = 30_000;
 /** Large packets must stop before they fill SCTP's window; small ones can afford more patience. */
 export const GATE_MARGIN_MS = { server: 100, client: 200 } as const;
 /** `close` gives up on undelivered data once none of it has got through for this long. */
-const DRAIN_PATIENCE_MS = 2000;
-const MAX_DRAIN_MS = 10_000;
+const DRAIN_PATIENCE_MS = 5000;
 
 export interface ConnectionOptions {
   /** How long the peer may stay silent before the connection ends. Default 30,000. */
   readonly graceMs?: number;
   /** How much longer than a round trip an ack may take before the gate closes. Default 200. */
   readonly gateMarginMs?: number;
+  /** A callback threw, which ends that one connection. Default `console.error`. */
+  readonly onError?: (error: unknown) => void;
+}
+
+interface Draining {
+  readonly reason: ConnectionError;
+  bytes: number;
+  progressAtMs: number;
 }
 
 export type ConnectionState = 'open' | 'closing' | 'closed';
@@ -54,16 +61,23 @@ export class Connection {
   private readonly packetRate = new RateLimit(LIMITS.packetsPerSecond, LIMITS.packetsPerSecond);
   private readonly outbox: Outbox;
   private readonly graceMs: number;
+  private readonly onError: (error: unknown) => void;
   private readonly closeListeners: ((reason: ConnectionError) => void)[] = [];
   private lastLink: LinkKind = 'websocket';
   private heardAtMs: number;
-  private draining: { reason: ConnectionError; sinceMs: number } | undefined;
+  private draining: Draining | undefined;
   private endReason: ConnectionError | undefined;
 
   constructor(nowMs: number, options: ConnectionOptions = {}) {
     const { graceMs = DEFAULT_GRACE_MS, gateMarginMs = GATE_MARGIN_MS.client } = options;
-    const onNotice = (sequence: number, delivered: boolean): void =>
-      this.onNotice?.(sequence, delivered);
+    const onNotice = (sequence: number, delivered: boolean): void => {
+      try {
+        this.onNotice?.(sequence, delivered);
+      } catch (error) {
+        this.fail(error);
+      }
+    };
+    this.onError = options.onError ?? console.error;
     this.outbox = new Outbox(gateMarginMs, this.received, this.counters, onNotice, nowMs);
     this.graceMs = graceMs;
     this.heardAtMs = nowMs;
@@ -99,6 +113,10 @@ export class Connection {
     };
   }
 
+  get budgetBytesPerSecond(): number {
+    return this.outbox.budget.bytesPerSecond;
+  }
+
   /** Until then, `stats.rttMs` is a guess. */
   get hasMeasuredRoundTrip(): boolean {
     return this.outbox.roundTrip.measured;
@@ -120,21 +138,24 @@ export class Connection {
       return;
     }
     const route = this.outbox.routes.add(link, onLost);
-    link.onPacket = (bytes, atMs) => this.receive(bytes, route, atMs);
+    link.onPacket = (bytes, atMs) => this.receiveSafely(bytes, route, atMs);
     link.onClose = (reason, atMs) => this.outbox.routes.lose(route, reason, atMs);
     this.heardAtMs = nowMs;
   }
 
-  /** Queues an input for the redundant stream, and returns its number. */
-  sendInput(input: Uint8Array): number {
-    this.assertOpen();
-    return this.outbox.inputs.push(input);
+  /** Queues an input for the redundant stream, and returns its number; none once closing. */
+  sendInput(input: Uint8Array): number | undefined {
+    return this.state === 'open' ? this.outbox.inputs.push(input) : undefined;
   }
 
-  /** Queues a message for the reliable stream. Throws a `QueueFullError` rather than drop it. */
-  sendMessage(message: Uint8Array): void {
-    this.assertOpen();
+  /**
+   * Queues a message for the reliable stream. Throws a `QueueFullError` rather than drop it.
+   * Returns false once the connection is closing, which any send can race.
+   */
+  sendMessage(message: Uint8Array): boolean {
+    if (this.state !== 'open') return false;
     this.outbox.messages.push(message);
+    return true;
   }
 
   /** The largest payload that `send` takes now; 0 while the gate is closed. */
@@ -167,29 +188,32 @@ export class Connection {
     }
     this.outbox.flush(nowMs);
     this.lastLink = this.link;
-    if (this.draining && this.isDoneDraining(nowMs - this.draining.sinceMs, nowMs)) {
-      this.abort(this.draining.reason);
-    }
+    if (this.draining) this.keepDraining(this.draining, nowMs);
   }
 
-  /** Ends the connection once the queued messages and inputs have been delivered. */
+  /** Ends the connection once the queued messages and inputs are delivered, or stop getting through. */
   close(nowMs: number, reason?: ConnectionError): void {
     this.draining ??= {
       reason: reason ?? new ConnectionError('closed', 'The connection was closed.'),
-      sinceMs: nowMs,
+      bytes: this.outbox.messages.queuedBytes,
+      progressAtMs: nowMs,
     };
     this.update(nowMs);
   }
 
   /** Ends the connection at once. */
-  abort(reason: ConnectionError): void {
+  abort({ code, message }: ConnectionError): void {
     if (this.endReason) return;
+    const reason = new ConnectionError(code, message, this.outbox.messages.queuedBytes);
     this.endReason = reason;
-    try {
-      for (const listener of this.closeListeners.splice(0)) listener(reason);
-    } finally {
-      this.outbox.routes.closeAll();
+    for (const listener of this.closeListeners.splice(0)) {
+      try {
+        listener(reason);
+      } catch (error) {
+        this.onError(error);
+      }
     }
+    this.outbox.routes.closeAll();
   }
 
   /** `listener` runs once, just before the links close; at once if they already have. */
@@ -198,16 +222,27 @@ export class Connection {
     else this.closeListeners.push(listener);
   }
 
-  private isDoneDraining(waitedMs: number, nowMs: number): boolean {
-    if (this.outbox.messages.isDrained && this.outbox.inputs.isDrained) return true;
-    return (
-      waitedMs > MAX_DRAIN_MS || Math.min(waitedMs, this.silentForMs(nowMs)) > DRAIN_PATIENCE_MS
-    );
+  private keepDraining(draining: Draining, nowMs: number): void {
+    const { messages, inputs } = this.outbox;
+    if (messages.queuedBytes < draining.bytes) draining.progressAtMs = nowMs;
+    draining.bytes = messages.queuedBytes;
+    const isStuck = nowMs - draining.progressAtMs > DRAIN_PATIENCE_MS;
+    if (isStuck || (messages.isDrained && inputs.isDrained)) this.abort(draining.reason);
   }
 
-  private assertOpen(): void {
-    const reason = this.endReason ?? this.draining?.reason;
-    if (reason) throw new ConnectionError(reason.code, `Cannot send. ${reason.message}`);
+  /** An exception must not reach a link: inside node-datachannel it would abort the process. */
+  private receiveSafely(bytes: Uint8Array, route: Route, nowMs: number): void {
+    try {
+      this.receive(bytes, route, nowMs);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** A callback threw, so what it was given is lost, and the streams cannot keep their promises. */
+  private fail(error: unknown): void {
+    this.onError(error);
+    this.abort(new ConnectionError('failed', 'A callback threw. The log of that side says why.'));
   }
 
   private receive(bytes: Uint8Array, route: Route, nowMs: number): void {

@@ -19,6 +19,7 @@ export const CONNECTION_ERROR_CODES = [
   'timed-out',
   'bad-peer',
   'too-slow',
+  'failed',
   'server-closed',
   'closed',
 ] as const;
@@ -32,6 +33,8 @@ export class ConnectionError extends Error {
   constructor(
     readonly code: ConnectionErrorCode,
     message: string,
+    /** Of the messages that this side had queued when the connection ended. */
+    readonly undeliveredBytes = 0,
   ) {
     super(message);
   }

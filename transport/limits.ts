@@ -8,7 +8,7 @@ export const LIMITS = {
   probeBytes: 19,
   packetsPerSecond: 2000,
 
-  inputBytes: 128,
+  inputBytes: 192,
   /** The cap on the repeated inputs in one packet. */
   redundancyBytes: 256,
   /** A whole grace period of inputs at 128 Hz. */

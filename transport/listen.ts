@@ -15,6 +15,7 @@ import { type AcceptOptions, Acceptor, refuse } from './signaling/acceptor.js';
 const ANY_ADDRESS = ['0.0.0.0', '::'];
 const LOCAL_HOSTNAMES = ['localhost', '127.0.0.1', '[::1]'];
 const FREE_PORT_TRIES = 10;
+const SHUTDOWN_MS = 10_000;
 
 export interface NetworkOptions {
   /** The TCP port; 0 takes a free one. */
@@ -38,7 +39,7 @@ export interface Listener {
   readonly url: string;
   readonly port: number;
   readonly udpPort: number;
-  /** Delivers queued messages, tells every client, and frees both ports. */
+  /** Delivers queued messages for at most 10 s, tells every client, and frees both ports. */
   close(): Promise<void>;
 }
 
@@ -49,11 +50,12 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   }
   const origins = (options.origins ?? []).map(originOf);
   const http = createServer(options.onRequest ?? ((_, response) => response.writeHead(404).end()));
-  const udp = await bindBothPorts(http, options);
   const acceptor = new Acceptor(
     { answerChannel: () => udp.answer(), newToken: () => randomBytes(18).toString('base64url') },
     options,
   );
+
+  const udp: UdpPort = await bindBothPorts(http, options);
 
   let timer: NodeJS.Timeout | undefined;
   const update = (): void => {
@@ -84,11 +86,12 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     sockets.close();
     http.close();
     acceptor.close(performance.now());
+    const deadline = setTimeout(() => acceptor.abort(), SHUTDOWN_MS);
     while (!acceptor.isIdle) await sleep(UPDATE_INTERVAL_MS);
+    clearTimeout(deadline);
     clearTimeout(timer);
     http.closeAllConnections();
-    udp.close();
-    await closed;
+    await Promise.all([closed, udp.close()]);
   };
   let closing: Promise<void> | undefined;
   const { address, port } = http.address() as AddressInfo;
@@ -110,7 +113,7 @@ async function bindBothPorts(http: Server, options: NetworkOptions): Promise<Udp
     const { address, port } = http.address() as AddressInfo;
     const udpPort = options.udpPort || port;
     try {
-      return new UdpPort(udpPort, ANY_ADDRESS.includes(address) ? undefined : address);
+      return await UdpPort.open(udpPort, ANY_ADDRESS.includes(address) ? undefined : address);
     } catch (cause) {
       await once(http.close(), 'close');
       // A free TCP port's number may be taken for UDP; only then is another worth a try.

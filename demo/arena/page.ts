@@ -13,7 +13,7 @@ function show(id: string, text: string): void {
 }
 
 try {
-  const room = new URLSearchParams(location.search).get('room') ?? undefined;
+  const room = new URLSearchParams(location.search).get('room');
   const client = await join(arena, { url: location.origin, room });
   // For the browser's console, and for tests.
   Object.assign(window, { client });

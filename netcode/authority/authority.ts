@@ -3,27 +3,21 @@ import type { Connection } from '../../transport/connection.js';
 import { ConnectionError } from '../../transport/errors.js';
 import { Random } from '../../transport/random.js';
 import type { Game } from '../game/define-game.js';
-import type { Schema, Shape } from '../game/schema.js';
-import type { RecordOf } from '../game/state.js';
+import type { Schema } from '../game/schema.js';
 import { JobQueue } from '../jobs/job-queue.js';
 import type { Reservation } from '../jobs/job-timer.js';
 import type { JobWorker } from '../jobs/job-worker.js';
 import type { Message } from '../replication/message.js';
-import type { EntityState } from '../world/entity-state.js';
-import type { Action } from '../world/mover.js';
-import type { World } from '../world/world.js';
-import type { TimelineStep } from './input-timeline.js';
-import { type ProblemListener, RuleError } from './problems.js';
+import type { ProblemListener } from './problems.js';
 import { RoomApi } from './room-api.js';
 import { RoomEntities } from './room-entities.js';
+import { RuleRunner } from './rule-runner.js';
 import { Session, type SessionHost } from './session.js';
 import { SnapshotRound } from './snapshot-round.js';
 import { TickSchedule } from './tick-schedule.js';
 
 const UPKEEP_MS = 500;
 const OVERLOAD_REPORT_MS = 1000;
-
-type AnyRecord = RecordOf<Shape['input']>;
 
 export interface AuthorityOptions extends ProblemListener {
   readonly code: string;
@@ -37,11 +31,11 @@ export interface AuthorityOptions extends ProblemListener {
 
 export class Authority implements SessionHost {
   readonly schema: Schema;
-  readonly world: World;
+  readonly entities: RoomEntities;
   readonly schedule: TickSchedule;
   readonly room: RoomApi;
   private readonly sessions = new Map<number, Session>();
-  private readonly entities: RoomEntities;
+  private readonly rules: RuleRunner;
   private readonly snapshots: SnapshotRound;
   private readonly queue: JobQueue;
   private nextTick: Reservation | undefined;
@@ -52,16 +46,17 @@ export class Authority implements SessionHost {
   private overload = { reportedAtMs: Number.NEGATIVE_INFINITY, slipMs: 0 };
 
   constructor(
-    private readonly game: Game,
+    game: Game,
     private readonly options: AuthorityOptions,
   ) {
     const { code, seed, worker } = options;
     const { sessions } = this;
+    const entities = new RoomEntities(game, sessions, (entity, playerId) =>
+      this.rules.isRelevant(entity, sessions.get(playerId) as Session),
+    );
     this.schema = game.schema;
-    this.schedule = new TickSchedule(game.schema.tickMs, worker.clock());
-    const entities = new RoomEntities(game, sessions);
     this.entities = entities;
-    this.world = entities.world;
+    this.schedule = new TickSchedule(game.schema.tickMs, worker.clock());
     this.room = new RoomApi({
       code,
       entities,
@@ -69,14 +64,11 @@ export class Authority implements SessionHost {
       random: new Random(seed),
       clock: worker.clock,
     });
-    this.snapshots = new SnapshotRound(game.schema, entities.dirty, sessions);
+    this.rules = new RuleRunner(entities, this.room, (error) => options.onError(error));
+    this.snapshots = new SnapshotRound(entities, sessions);
     this.queue = new JobQueue(worker);
-    this.queue.doAsync(() => this.runRule('onCreate', () => game.rules.onCreate?.(this.room)));
+    this.queue.doAsync(() => this.rules.onCreate());
     this.reserveNextTick();
-  }
-
-  get tick(): number {
-    return this.entities.tick;
   }
 
   get isFull(): boolean {
@@ -94,135 +86,89 @@ export class Authority implements SessionHost {
     this.seatsTaken++;
     const session = new Session(this, this.nextPlayerId++, connection);
     this.queue.doAsync(() => this.enter(session));
-    connection.whenClosed(() => this.queue.doAsync(() => this.leave(session)));
+    connection.whenClosed(() => this.dismiss(session));
     return session;
   }
 
-  onMessage(session: Session, { name, values }: Message): void {
-    // A player who has been kicked stays only until their own messages are delivered.
-    if (session.connection.state !== 'open') return;
-    const { rules } = this.game;
-    this.queue.doAsync(() =>
-      this.runRule(`messages.${name}`, () =>
-        rules.messages?.[name]?.(this.room, this.room.playerOf(session), values as AnyRecord),
-      ),
+  dismiss(session: Session): void {
+    this.queue.doAsync(() => this.leave(session));
+  }
+
+  onMessage(session: Session, message: Message): void {
+    this.queue.doAsync(
+      () => this.sessions.has(session.id) && this.rules.onMessage(session, message),
     );
   }
 
   /** Stops the ticks. */
   close(): void {
-    this.nextTick?.cancel();
+    if (this.nextTick !== undefined) this.queue.cancel(this.nextTick);
     this.nextTick = undefined;
   }
 
   private enter(session: Session): void {
     this.sessions.set(session.id, session);
-    session.feed.introduce(this.world.entities);
-    const player = this.room.playerOf(session);
-    if (!this.runRule('onJoin', () => this.game.rules.onJoin(this.room, player))) {
+    this.entities.publisher.add(session.feed);
+    if (!this.rules.onJoin(session)) {
       const message = "The game's onJoin rule failed. The server's log says why.";
       session.connection.abort(new ConnectionError('refused', message));
     }
   }
 
   private leave(session: Session): void {
-    const player = this.room.playerOf(session);
-    this.runRule('onLeave', () => this.game.rules.onLeave?.(this.room, player));
-    for (const entity of session.owned) this.entities.despawn(entity);
+    if (!this.sessions.has(session.id)) return;
+    const { entities } = this;
+    this.rules.onLeave(session);
+    for (const entity of session.owned) entities.despawn(entity);
+    entities.jobs.onLeft(session.id);
+    entities.publisher.remove(session.feed);
+    entities.past.reset();
     this.sessions.delete(session.id);
     if (--this.seatsTaken === 0) this.options.onEmpty?.();
   }
 
   private reserveNextTick(): void {
-    this.nextTick = this.queue.doAt(this.schedule.dueMs(this.tick + 1), (nowMs) => {
-      try {
-        this.runTick(nowMs);
-      } finally {
-        if (this.nextTick) this.reserveNextTick();
-      }
-    });
+    this.nextTick = this.queue.doAt(this.schedule.dueMs(this.entities.tick + 1), this.onTickDue);
   }
 
+  private readonly onTickDue = (nowMs: number): void => {
+    try {
+      this.runTick(nowMs);
+    } finally {
+      if (this.nextTick !== undefined) this.reserveNextTick();
+    }
+  };
+
   private runTick(nowMs: number): void {
-    const { entities, schema } = this;
+    const { entities, schema, schedule, rules } = this;
     const tick = ++entities.tick;
-    this.schedule.keepUp(tick, nowMs);
+    schedule.keepUp(tick, nowMs);
     this.reportOverload(nowMs);
     for (const session of this.sessions.values()) {
-      session.timeline.advance(tick, (step) => this.runStep(session, step));
-      session.referee.judge();
+      const { timeline, referee } = session;
+      if (referee.avatar) timeline.advance(tick, (step) => rules.move(session, step));
+      else timeline.skipTo(tick);
+      referee.judge();
     }
-    const context = { dt: 1 / schema.settings.tickRate, tick };
-    this.runRule('onTick', () => this.game.rules.onTick?.(this.room, context));
+    rules.runDueJobs();
+    rules.onTick();
     entities.writeTick = tick + 1;
 
-    if (this.isSnapshotDue(nowMs)) {
+    if (this.isSnapshotDue(tick, nowMs)) {
       this.snapshotAtMs = nowMs;
-      this.snapshots.send(tick, this.options.worker.clock());
+      this.snapshots.send(tick, schedule.slipMs, this.options.worker.clock());
     }
-    if (tick % Math.ceil(UPKEEP_MS / schema.tickMs) === 0)
-      this.world.forget(tick - schema.historyTicks);
+    const isUpkeepDue = tick % Math.ceil(UPKEEP_MS / schema.tickMs) === 0;
+    if (isUpkeepDue) entities.world.forget(tick - schema.historyTicks);
     this.options.afterTick?.();
   }
 
   /** While catching up, a snapshot that the next would overtake at once is left out. */
-  private isSnapshotDue(nowMs: number): boolean {
+  private isSnapshotDue(tick: number, nowMs: number): boolean {
     const { ticksPerSnapshot, tickMs } = this.schema;
-    if (this.tick % ticksPerSnapshot !== 0) return false;
-    const isLatest = this.schedule.dueMs(this.tick + ticksPerSnapshot) > nowMs;
+    if (tick % ticksPerSnapshot !== 0) return false;
+    const isLatest = this.schedule.dueMs(tick + ticksPerSnapshot) > nowMs;
     return isLatest || nowMs - this.snapshotAtMs >= ticksPerSnapshot * tickMs;
-  }
-
-  private runStep(session: Session, step: TimelineStep): void {
-    if (!session.referee.avatar) return;
-    const { state, mover } = session.referee.avatar;
-    const { entities } = this;
-    const errors: unknown[] = [];
-    entities.isMoving = true;
-    const { values, actions } = mover.run(state.values, step, false, (error) => errors.push(error));
-    entities.isMoving = false;
-    state.ownTick = step.tick;
-    for (const field of state.type.fields)
-      entities.commit(state, field, values[field.index], step.tick);
-    for (const error of errors) this.reportError('move', error);
-    for (const action of actions) this.runAction(session, state, action, step);
-  }
-
-  /** In the present, against the others as the player saw them. */
-  private runAction(
-    session: Session,
-    actor: EntityState,
-    action: Action,
-    step: TimelineStep,
-  ): void {
-    const { room, tick } = this;
-    const { tickMs, settings } = this.schema;
-    const { past } = this.entities;
-    const { name } = action.type;
-    const rewindMs = Math.min(settings.maxRewindMs, (tick - step.tick) * tickMs + step.viewDelayMs);
-    const valueTick = tick - rewindMs / tickMs;
-    const self = room.entityOf(actor);
-    past.viewpoint = { valueTick, effectTick: Math.floor(valueTick), self, playerId: session.id };
-    const context = { player: room.playerOf(session), seen: past.state, rewindMs };
-    this.runRule(`actions.${name}`, () =>
-      this.game.rules.actions?.[name]?.(room, self, action.args as AnyRecord, context),
-    );
-  }
-
-  /** Returns whether it ran to its end. */
-  private runRule(name: string, rule: () => unknown): boolean {
-    try {
-      const result = rule();
-      if (result instanceof Promise) result.catch((error) => this.reportError(name, error));
-      return true;
-    } catch (error) {
-      this.reportError(name, error);
-      return false;
-    }
-  }
-
-  private reportError(rule: string, error: unknown): void {
-    this.options.onError(new RuleError(this.room.code, this.tick, rule, error));
   }
 
   private reportOverload(nowMs: number): void {
@@ -230,6 +176,6 @@ export class Authority implements SessionHost {
     const droppedMs = slipMs - this.overload.slipMs;
     if (droppedMs === 0 || nowMs - this.overload.reportedAtMs < OVERLOAD_REPORT_MS) return;
     this.overload = { reportedAtMs: nowMs, slipMs };
-    this.options.onOverload({ room: this.room.code, tick: this.tick, droppedMs });
+    this.options.onOverload({ room: this.room.code, tick: this.entities.tick, droppedMs });
   }
 }

@@ -3,8 +3,8 @@ import type { FieldInfo } from '../game/record-type.js';
 import { type Spans, spanAt } from '../game/spans.js';
 import type { Cause } from '../replication/snapshot-header.js';
 import type { EntityState } from '../world/entity-state.js';
-import type { Mover } from '../world/mover.js';
 import type { World } from '../world/world.js';
+import type { Avatar } from './avatar.js';
 
 /** The prediction was right at `agreedTick`, made knowing the world at `knownTick`, and is wrong at `tick`. */
 export interface Window {
@@ -15,40 +15,35 @@ export interface Window {
 
 export interface Suspects {
   readonly world: World;
-  readonly avatar: EntityState;
-  readonly mover: Mover;
+  readonly avatar: Avatar;
   readonly lastGuessTick: number;
+  /** When the client was last sent an entity that had long been there. */
+  readonly streamedTick: number;
 }
 
 /** Undefined if nothing in the window explains it. */
 export function blame(suspects: Suspects, window: Window): Cause | undefined {
-  const { world, avatar, mover, lastGuessTick } = suspects;
-  if (lastGuessTick > window.agreedTick) return 'late-input';
+  const { world, avatar, lastGuessTick, streamedTick } = suspects;
+  const { state, mover, writtenAt } = avatar;
+  const { knownTick, agreedTick, tick } = window;
+  if (lastGuessTick > agreedTick) return 'late-input';
 
-  const own = avatar.type.slotsIn(mover.readMask);
-  const wasWritten = (field: FieldInfo): boolean =>
-    !(field.bit & mover.predictedMask) && hasChanged(avatar, field, window);
-  if (own.some(wasWritten)) return 'server-write';
-  if (own.some((field) => isSurpriseEffect(avatar, field, window))) return 'effect';
-
-  let worldChanged = false;
+  const own = state.type.slotsIn(mover.readMask | mover.predictedMask);
+  if (own.some((field) => isSurpriseEffect(state, field, window))) return 'effect';
   for (const entity of world.recent) {
-    const mask = mover.worldReads.get(entity.type);
-    if (mask === undefined || entity === avatar) continue;
-    const read = entity.type.slotsIn(mask);
-    if (read.some((field) => isSurpriseEffect(entity, field, window))) return 'effect';
-    worldChanged ||=
-      [entity.spawnTick, entity.despawnTick].some(
-        (at) => at > window.knownTick && at < window.tick,
-      ) || read.some((field) => hasChanged(entity, field, window));
+    const mask = (mover.worldReads.get(entity.type) ?? 0) & entity.type.effectMask;
+    if (mask === 0 || entity === state) continue;
+    if (entity.type.slotsIn(mask).some((field) => isSurpriseEffect(entity, field, window)))
+      return 'effect';
   }
-  return worldChanged ? 'world-changed' : undefined;
-}
+  const wasWritten = ({ kind, index }: FieldInfo): boolean =>
+    kind !== 'effect' && (writtenAt[index] ?? knownTick) > knownTick;
+  if (own.some(wasWritten)) return 'server-write';
 
-function hasChanged(entity: EntityState, field: FieldInfo, { knownTick, tick }: Window): boolean {
-  return (
-    field.kind !== 'effect' && (entity.trackOf(field)?.changedBetween(knownTick, tick) ?? false)
-  );
+  if (mover.worldReads.size === 0) return undefined;
+  const { repeats, dependsOnWorld } = avatar.examine(agreedTick, tick, knownTick);
+  if (!repeats) return 'divergence';
+  return dependsOnWorld || streamedTick > knownTick ? 'world-changed' : undefined;
 }
 
 /** Whether the spans that the client knew gave another answer for some tick in the window. */

@@ -4,11 +4,9 @@
  */
 import type { Values } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
-import type { InputRecord } from '../replication/input-record.js';
+import type { InputRecord, Sight } from '../replication/input-record.js';
 import { restingInput, type Step } from '../world/mover.js';
 
-/** Inputs stamped further ahead than this are dropped. */
-export const MAX_AHEAD_MS = 4000;
 /** A guess repeats the last input for this long, and then rests. */
 const REPEAT_MS = 500;
 /** Lateness up to this is ordinary jitter, and is free. */
@@ -17,8 +15,10 @@ const EXTRA_ALLOWANCE_MS = 4000;
 const REFUND_PER_TICK = 0.25;
 
 export interface TimelineStep extends Step {
-  readonly viewDelayMs: number;
+  readonly sight: Sight;
 }
+
+const NO_SIGHT: Sight = { delayMs: 0, behindMs: new Map() };
 
 export class InputTimeline {
   /** The last tick run on a guess in place of an input that the client had predicted with. */
@@ -49,11 +49,11 @@ export class InputTimeline {
     const { newest } = this;
     const tick = record.tick ?? (newest && newest.tick + 1);
     if (tick === undefined || (newest && tick <= newest.tick)) return undefined;
-    const viewDelayMs = record.viewDelayMs ?? newest?.viewDelayMs ?? 0;
-    const step = { tick, input: record.input, guessed: false, viewDelayMs };
+    const sight = record.sight ?? newest?.sight ?? NO_SIGHT;
+    const step = { tick, input: record.input, guessed: false, sight };
     this.newest = step;
     if (tick <= this.tick) this.last = step;
-    else if (tick <= roomTick + this.schema.ticks(MAX_AHEAD_MS)) this.queue.push(step);
+    else if (tick <= roomTick + this.schema.maxAheadTicks) this.queue.push(step);
     return tick;
   }
 
@@ -93,7 +93,7 @@ export class InputTimeline {
     const input = repeats
       ? this.withoutPresses(last.input)
       : restingInput(this.schema.input, last?.input);
-    return { tick, input, guessed: true, viewDelayMs: last?.viewDelayMs ?? 0 };
+    return { tick, input, guessed: true, sight: last?.sight ?? NO_SIGHT };
   }
 
   private withoutPresses(input: Values): Values {

@@ -1,32 +1,21 @@
 /** Judges one client's predictions, and keeps it told of its own avatar: acks, updates, corrections. */
 import type { FieldInfo } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
+import type { Feed } from '../replication/feed.js';
 import {
   CORRECTION_BITS,
   comparable,
   type Report,
   withinTolerance,
 } from '../replication/report.js';
-import type { Cause, SnapshotHeader } from '../replication/snapshot-header.js';
-import type { EntityState } from '../world/entity-state.js';
-import type { Mover } from '../world/mover.js';
+import type { Cause, Slack, SnapshotHeader } from '../replication/snapshot-header.js';
 import type { World } from '../world/world.js';
+import { type Avatar, LOOK_BACK_MS } from './avatar.js';
 import { blame } from './blame.js';
-import { type InputTimeline, MAX_AHEAD_MS } from './input-timeline.js';
-
-/** An error can take a while to grow past the tolerance, so its cause is looked for this far back. */
-const LOOK_BACK_MS = 1000;
-
-export interface Avatar {
-  readonly state: EntityState;
-  readonly mover: Mover;
-}
-
-type OwnNews = Pick<SnapshotHeader, 'ownTick' | 'judgedTick' | 'correction' | 'mask' | 'values'>;
+import type { InputTimeline } from './input-timeline.js';
 
 interface Ruling {
   readonly cause: Cause;
-  readonly snap: boolean;
   sent: boolean;
 }
 
@@ -39,6 +28,8 @@ export class Referee {
   private number = 0;
   /** Goes in every snapshot until a report echoes its number. */
   private ruling: Ruling | undefined;
+  /** The first snapshot with a jump that must snap; Infinity until it is sent, undefined once it is delivered. */
+  private snapTick: number | undefined;
   /** Fields written outside `move`, and the first snapshot tick that holds each write. */
   private readonly updates = new Map<FieldInfo, number>();
 
@@ -46,6 +37,7 @@ export class Referee {
     private readonly schema: Schema,
     private readonly world: World,
     private readonly timeline: InputTimeline,
+    private readonly feed: Feed,
   ) {
     this.agreed = { tick: timeline.tick, knownTick: timeline.tick };
   }
@@ -58,6 +50,7 @@ export class Referee {
 
   onOutsideWrite(field: FieldInfo, snapshotTick: number): void {
     if (!this.avatar || field.audience === 'others') return;
+    this.avatar.writtenAt[field.index] = snapshotTick;
     const isPredicted = field.bit & this.avatar.mover.predictedMask && field.kind !== 'effect';
     if (isPredicted) this.correct('server-write', false);
     else this.updates.set(field, snapshotTick);
@@ -66,9 +59,8 @@ export class Referee {
   correct(cause: Cause, snap: boolean): void {
     const unsent = this.ruling?.sent === false ? this.ruling : undefined;
     if (!unsent) this.number = (this.number + 1) % 2 ** CORRECTION_BITS;
-    // A teleport that the client has not confirmed must still snap.
-    const snaps = snap || (this.ruling?.snap ?? false);
-    this.ruling = { cause: snap ? cause : (unsent?.cause ?? cause), snap: snaps, sent: false };
+    if (snap) this.snapTick = Number.POSITIVE_INFINITY;
+    this.ruling = { cause: snap ? cause : (unsent?.cause ?? cause), sent: false };
     this.reports.length = 0;
     this.agreed = { tick: this.timeline.tick, knownTick: this.timeline.tick };
   }
@@ -77,7 +69,7 @@ export class Referee {
     if (report.correction !== this.number || this.ruling?.sent === false) return;
     this.ruling = undefined;
     const isNewest = report.tick > (this.reports.at(-1)?.report.tick ?? this.agreed.tick);
-    if (isNewest && report.tick <= roomTick + this.schema.ticks(MAX_AHEAD_MS)) {
+    if (isNewest && report.tick <= roomTick + this.schema.maxAheadTicks) {
       this.reports.push({ report, knownTick: this.knownTick });
     }
   }
@@ -85,6 +77,8 @@ export class Referee {
   /** Call once inputs have run. Only the newest report matters: an error that healed needs no cure. */
   judge(): void {
     const { avatar, timeline } = this;
+    if (!avatar) this.agreed.tick = timeline.tick;
+    if (this.reports.length === 0) return;
     const count = this.reports.findLastIndex(({ report }) => report.tick <= timeline.tick) + 1;
     const newest = this.reports.splice(0, count).at(-1);
     if (!newest || !avatar) return;
@@ -95,35 +89,53 @@ export class Referee {
   }
 
   /** For a snapshot that is about to be sent. */
-  takeNews(): OwnNews {
+  takeHeader(tick: number, slipMs: number | undefined, slack: Slack | undefined): SnapshotHeader {
     const { avatar, ruling } = this;
     if (ruling) ruling.sent = true;
+    if (this.snapTick !== undefined) this.snapTick = Math.min(this.snapTick, tick);
     const correction = ruling && {
       number: this.number,
       cause: ruling.cause,
-      snap: ruling.snap,
+      snap: this.snapTick !== undefined,
       avatarId: avatar?.state.id ?? 0,
       predictedMask: avatar?.mover.predictedMask ?? 0,
     };
     let mask = ruling && avatar ? this.schema.avatar.visibleMask(true) : 0;
-    for (const { bit } of this.updates.keys()) mask |= bit;
+    if (this.updates.size > 0) for (const { bit } of this.updates.keys()) mask |= bit;
     const values = avatar?.state.values ?? [];
-    return { ownTick: this.timeline.tick, judgedTick: this.agreed.tick, correction, mask, values };
+    const { timeline, agreed } = this;
+    return {
+      tick,
+      slipMs,
+      slack,
+      ownTick: timeline.tick,
+      judgedTick: agreed.tick,
+      correction,
+      mask,
+      values,
+    };
   }
 
   onSnapshotDelivered(tick: number): void {
     this.knownTick = Math.max(this.knownTick, tick);
+    if (this.snapTick !== undefined && this.snapTick <= tick) this.snapTick = undefined;
+    if (this.updates.size === 0) return;
     for (const [field, writtenTick] of this.updates) {
       if (writtenTick <= tick) this.updates.delete(field);
     }
   }
 
-  private causeOf({ state, mover }: Avatar, tick: number): Cause {
+  private causeOf(avatar: Avatar, tick: number): Cause {
     const { world, agreed } = this;
-    const suspects = { world, avatar: state, mover, lastGuessTick: this.timeline.lastGuessTick };
+    const suspects = {
+      world,
+      avatar,
+      lastGuessTick: this.timeline.lastGuessTick,
+      streamedTick: this.feed.streamedTick,
+    };
     const lookingBack = (ticks: number): Cause | undefined =>
       blame(suspects, {
-        knownTick: Math.max(agreed.knownTick - ticks, state.spawnTick),
+        knownTick: Math.max(agreed.knownTick - ticks, avatar.state.spawnTick),
         agreedTick: agreed.tick - ticks,
         tick,
       });

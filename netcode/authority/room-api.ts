@@ -2,11 +2,11 @@
 import { ConnectionError } from '../../transport/errors.js';
 import type { Random } from '../../transport/random.js';
 import type { Values } from '../game/record-type.js';
-import type { Player, Room } from '../game/rules.js';
+import type { JobId, JobTiming, Player, Room } from '../game/rules.js';
 import type { Shape } from '../game/schema.js';
 import type { Entity } from '../game/state.js';
 import { encodeMessage } from '../replication/message.js';
-import type { EntityState } from '../world/entity-state.js';
+import type { Replica } from '../replication/replica.js';
 import type { RoomEntities } from './room-entities.js';
 import type { Session } from './session.js';
 
@@ -42,14 +42,9 @@ export class RoomApi implements Room<Shape> {
   }
 
   spawn(type: string, values: Values = {}, { owner }: { owner?: Player<Shape> } = {}): AnyEntity {
-    const { entities, sessions } = this.#parts;
-    const session = owner && sessions.get(owner.id);
-    if (owner && !(session && this.playerOf(session) === owner)) {
-      throw new Error(`Player ${owner.id} is not in this room, so cannot own a ${type}.`);
-    }
-    return this.entityOf(
-      entities.spawn(entities.game.schema.entities.named(type), values, session),
-    );
+    const { entities } = this.#parts;
+    const known = entities.game.schema.entities.named(type);
+    return this.entityOf(entities.spawn(known, values, this.#sessionOf(owner)));
   }
 
   despawn(entity: { readonly id: number }): void {
@@ -63,9 +58,8 @@ export class RoomApi implements Room<Shape> {
   }
 
   all(type: string): AnyEntity[] {
-    const { world, game } = this.#parts.entities;
-    const states = world.ofType(game.schema.entities.named(type));
-    return states.filter((state) => !state.isDespawned).map((state) => this.entityOf(state));
+    const { entities } = this.#parts;
+    return entities.all(entities.game.schema.entities.named(type)) as AnyEntity[];
   }
 
   get(type: string, id: number): AnyEntity | undefined {
@@ -81,6 +75,21 @@ export class RoomApi implements Room<Shape> {
     return session && this.playerOf(session);
   }
 
+  setOwner(entity: { readonly id: number }, owner: Player<Shape> | undefined): void {
+    const { entities } = this.#parts;
+    entities.setOwner(entities.stateOf(entity), this.#sessionOf(owner));
+  }
+
+  schedule(name: string, args: Values, timing: JobTiming<Shape> = {}): JobId {
+    const { entities } = this.#parts;
+    entities.assertUnlocked('schedule', name);
+    return entities.jobs.schedule(name, args, timing, this.#sessionOf(timing.owner)?.id ?? 0);
+  }
+
+  cancel(job: JobId): boolean {
+    return this.#parts.entities.jobs.cancel(job);
+  }
+
   broadcast(name: string, values: Values): void {
     const { entities, sessions } = this.#parts;
     const bytes = encodeMessage(entities.game.schema.toClient, { name, values });
@@ -91,7 +100,7 @@ export class RoomApi implements Room<Shape> {
     return this.#parts.random.next();
   }
 
-  entityOf(state: EntityState): AnyEntity {
+  entityOf(state: Replica): AnyEntity {
     return this.#parts.entities.viewOf(state) as unknown as AnyEntity;
   }
 
@@ -111,12 +120,20 @@ export class RoomApi implements Room<Shape> {
       },
       send: (name, values) =>
         session.sendMessage(encodeMessage(entities.game.schema.toClient, { name, values })),
+      lookFrom: (entity) => session.lookFrom(entity && entities.stateOf(entity)),
       kick(message) {
         const reason = new ConnectionError('refused', String(message).slice(0, MAX_KICK_LENGTH));
-        session.connection.close(clock(), reason);
+        session.kick(reason, clock());
       },
     };
     this.#players.set(session, player);
     return player;
+  }
+
+  #sessionOf(player: Player<Shape> | undefined): Session | undefined {
+    if (!player) return undefined;
+    const session = this.#parts.sessions.get(player.id);
+    if (session && this.playerOf(session) === player) return session;
+    throw new Error(`Player ${player.id} is not in this room, so can own nothing in it.`);
   }
 }

@@ -2,224 +2,223 @@
 import type { Game } from '../game/define-game.js';
 import type { EntityType } from '../game/entity-type.js';
 import { type FieldInfo, fieldNamed, type Values } from '../game/record-type.js';
-import type { Backing, Writer } from '../world/backing.js';
-import { DirtyMarks } from '../world/dirty-marks.js';
-import { EntityState, INSTANT } from '../world/entity-state.js';
-import { EntityView } from '../world/entity-view.js';
-import { AVATAR_SPAN_MARGIN_MS, Mover } from '../world/mover.js';
+import { Publisher } from '../replication/publisher.js';
+import { MAX_ID } from '../replication/record-format.js';
+import type { RelevancyRule } from '../replication/relevancy.js';
+import { Replica } from '../replication/replica.js';
+import { DirtyMarks, PolledMarks } from '../world/dirty-marks.js';
+import { INSTANT } from '../world/entity-state.js';
+import { EntityView, toStored } from '../world/entity-view.js';
 import { World } from '../world/world.js';
 import { WorldView } from '../world/world-view.js';
+import { GameJobs } from './game-jobs.js';
+import { PresentBacking } from './present-backing.js';
 import type { Session } from './session.js';
 
 const MAX_ENTITIES = 1_000_000;
 
 export class RoomEntities {
-  readonly world = new World();
-  readonly dirty = new DirtyMarks();
+  readonly world = new World<Replica>();
   /** For `move` and for rewinding. */
   readonly past: WorldView;
+  readonly publisher: Publisher;
+  readonly jobs: GameJobs;
   /** The tick that is running, or ran last. */
   tick = 0;
   /** What changes are stamped with: the tick that is running, or else the next. */
   writeTick = 1;
-  /** While `move` runs, nothing but its own avatar may change. */
-  isMoving = false;
-  private readonly views = new WeakMap<EntityState, EntityView>();
-  private readonly states = new WeakMap<object, EntityState>();
+  count = 0;
+  /** The rule that is running, if it is one that may change nothing here. */
+  lockedBy: 'move' | 'relevant' | undefined;
+  private readonly marks: DirtyMarks<Replica>;
+  private readonly lists = new Map<EntityType, object[]>();
   private nextId = 1;
-  private count = 0;
+  private glideTicks = 1;
 
   constructor(
     readonly game: Game,
     private readonly sessions: ReadonlyMap<number, Session>,
+    rule: RelevancyRule,
   ) {
-    this.past = new WorldView(game.schema, this.world);
+    const { schema } = game;
+    this.marks = schema.settings.replication === 'push' ? new DirtyMarks() : new PolledMarks();
+    this.past = new WorldView(schema, this.world);
+    this.publisher = new Publisher(schema, this.world, this.marks, rule);
+    this.jobs = new GameJobs(schema, this);
   }
 
-  viewOf(entity: EntityState): EntityView {
-    let view = this.views.get(entity);
-    if (!view) {
-      view = new EntityView(new PresentBacking(this, entity));
-      this.views.set(entity, view);
-      this.states.set(view, entity);
-    }
-    return view;
+  viewOf(entity: Replica): object {
+    entity.view ??= new EntityView(new PresentBacking(this, entity));
+    return entity.view;
   }
 
-  find(id: number): EntityState | undefined {
+  find(id: number): Replica | undefined {
     const entity = this.world.find(id);
     return entity?.isDespawned ? undefined : entity;
   }
 
+  resolve(id: number): object | null {
+    const entity = this.find(id);
+    return entity ? this.viewOf(entity) : null;
+  }
+
+  all(type: EntityType): object[] {
+    const living = (): Replica[] => this.world.ofType(type).filter((entity) => !entity.isDespawned);
+    const list = this.lists.get(type) ?? living().map((entity) => this.viewOf(entity));
+    this.lists.set(type, list);
+    return list.slice();
+  }
+
   /** Takes any view of an entity of this room, present or rewound. */
-  stateOf(view: { readonly id: number }): EntityState {
-    const entity =
-      this.states.get(view) ?? (view instanceof EntityView && this.world.find(view.id));
-    if (entity) return entity;
+  stateOf(view: unknown): Replica {
+    const backing = EntityView.backingOf(view);
+    if (backing instanceof PresentBacking && backing.room === this) return backing.entity;
+    const rewound = backing && !backing.writer && this.world.find(backing.id);
+    if (rewound) return rewound;
     throw new TypeError('This is not an entity of the room. Pass one from spawn, get or all.');
   }
 
-  spawn(type: EntityType, given: Values, owner: Session | undefined): EntityState {
-    this.assertNotMoving(`spawn a ${type.name}`);
-    const isAvatar = owner !== undefined && type === this.game.schema.avatar;
-    if (isAvatar && owner.referee.avatar) {
-      throw new Error(`Player ${owner.id} has an avatar already. Despawn or teleport that one.`);
-    }
-    if (this.count >= MAX_ENTITIES) {
-      throw new RangeError(`A room holds at most ${MAX_ENTITIES} entities. Despawn some.`);
+  spawn(type: EntityType, given: Values, owner: Session | undefined): Replica {
+    this.assertUnlocked('spawn a', type.name);
+    this.assertCanOwn(owner, type);
+    if (this.count >= MAX_ENTITIES || this.nextId > MAX_ID) {
+      throw new RangeError(
+        `A room holds at most ${MAX_ENTITIES} entities, and ${MAX_ID} in its life.`,
+      );
     }
     const values = type.slots.map(({ codec }) => codec.initial);
-    for (const [field, value] of toStored(type, given)) values[field.index] = value;
-    const entity = new EntityState(this.nextId++, type, values, this.writeTick);
+    for (const [field, value] of checked(type, given)) values[field.index] = value;
+    const entity = new Replica(this.nextId++, type, values, this.writeTick);
     this.count++;
-    entity.ownerId = owner?.id ?? 0;
-    owner?.owned.add(entity);
     this.world.add(entity);
-    this.dirty.markSpawned(entity);
-    if (isAvatar) {
-      this.endWait(entity, owner);
-      const mover = new Mover(this.game, this.past, entity.id, owner.id);
-      owner.referee.setAvatar({ state: entity, mover });
-    }
+    this.lists.delete(type);
+    this.marks.mark(entity);
+    owner?.take(entity);
     return entity;
   }
 
-  despawn(entity: EntityState): void {
-    this.assertNotMoving(`despawn a ${entity.type.name}`);
+  despawn(entity: Replica): void {
+    this.assertUnlocked('despawn a', entity.type.name);
     if (entity.isDespawned) return;
     this.count--;
-    this.sessions.get(entity.ownerId)?.owned.delete(entity);
-    this.pilotOf(entity)?.referee.setAvatar(undefined);
+    this.sessions.get(entity.ownerId)?.release(entity);
     this.world.despawn(entity, this.writeTick);
-    this.dirty.mark(entity, 0);
+    this.lists.delete(entity.type);
+    this.jobs.onDespawned(entity.id);
+    this.marks.mark(entity);
   }
 
-  teleport(entity: EntityState, given: Values): void {
-    this.assertNotMoving(`teleport a ${entity.type.name}`);
-    const changes = toStored(entity.type, given);
+  setOwner(entity: Replica, owner: Session | undefined): void {
+    this.assertUnlocked('give away a', entity.type.name);
+    if (entity.isDespawned || entity.ownerId === (owner?.id ?? 0)) return;
+    this.assertCanOwn(owner, entity.type);
+    this.publisher.onChangingHands(entity);
+    this.sessions.get(entity.ownerId)?.release(entity);
+    if (entity.ownTick !== undefined) this.markLag(entity);
+    entity.ownerId = 0;
+    entity.ownTick = entity.pathTicks = undefined;
+    owner?.take(entity);
+  }
+
+  teleport(entity: Replica, given: Values): void {
+    this.assertUnlocked('teleport a', entity.type.name);
+    const changes = checked(entity.type, given);
     for (const [field] of changes) this.assertWritable(entity, field);
+    if (entity.isDespawned) return;
     const pilot = this.pilotOf(entity);
-    if (pilot) this.endWait(entity, pilot);
-    for (const [field, value] of changes) this.write(entity, field, value, INSTANT);
-    this.commit(entity, entity.type.teleport, this.stampFor(entity), this.stampFor(entity));
+    pilot?.endWait();
+    const view = this.viewOf(entity) as EntityView;
+    this.glideTicks = INSTANT;
+    for (const [field, value] of changes) EntityView.replace(view, field, value);
+    this.glideTicks = 1;
+    const tick = this.stampFor(entity);
+    this.commit(entity, entity.type.teleport, tick, tick);
+    entity.needsReview = true;
+    this.marks.mark(entity);
     pilot?.referee.correct('server-write', true);
   }
 
   /** A write from outside `move`. To a despawned entity it does nothing. */
-  write(entity: EntityState, field: FieldInfo, value: unknown, glideTicks = 1): void {
+  write(entity: Replica, field: FieldInfo, value: unknown): void {
     this.assertWritable(entity, field);
     if (entity.isDespawned) return;
     const tick = this.stampFor(entity);
-    if (this.commit(entity, field, value, tick, tick - glideTicks)) {
+    if (this.commit(entity, field, value, tick, tick - this.glideTicks)) {
       this.pilotOf(entity)?.referee.onOutsideWrite(field, this.writeTick);
     }
   }
 
   commit(
-    entity: EntityState,
+    entity: Replica,
     field: FieldInfo,
     value: unknown,
     tick: number,
-    heldUntil?: number,
+    heldUntil = tick - 1,
   ): boolean {
     const changed = this.world.set(entity, field, value, tick, heldUntil);
-    if (changed) this.dirty.mark(entity, field.bit);
+    if (changed) this.marks.markField(entity, field.bit);
     return changed;
   }
 
+  markLag(entity: Replica): void {
+    entity.lagChanged = true;
+    this.marks.mark(entity);
+  }
+
   /** Long enough for the slowest client whose `move` could depend on the effect. */
-  noticeTicks(entity: EntityState, field: FieldInfo): number {
-    if (this.dirty.isNew(entity)) return 0;
+  noticeTicks(entity: Replica, field: FieldInfo): number {
+    if (entity.isNew) return 0;
     const { tickMs, settings } = this.game.schema;
     const pilot = this.pilotOf(entity);
     let noticeMs = 0;
     for (const session of this.sessions.values()) {
       const reads = session.referee.avatar?.mover.worldReads.get(entity.type) ?? 0;
-      const isTouched = !pilot || session === pilot || reads & field.bit;
+      const sees = !entity.type.isFiltered || session.feed.view.shows(entity);
+      const isTouched = session === pilot || (sees && (!pilot || reads & field.bit));
       if (isTouched) noticeMs = Math.max(noticeMs, session.noticeMs);
     }
     return Math.min(Math.ceil(noticeMs / tickMs), Math.floor(settings.maxNoticeMs / tickMs + 1e-9));
   }
 
+  assertUnlocked(deed: string, object: string): void {
+    if (!this.lockedBy) return;
+    const advice = this.lockedBy === 'move' ? 'Do it in an action.' : 'It may only read.';
+    throw new Error(`${this.lockedBy} cannot ${deed} ${object}. ${advice}`);
+  }
+
   /** The session whose avatar this is. */
-  private pilotOf(entity: EntityState): Session | undefined {
-    const owner = this.sessions.get(entity.ownerId);
-    return owner?.referee.avatar?.state === entity ? owner : undefined;
+  private pilotOf(entity: Replica): Session | undefined {
+    return entity.ownTick === undefined ? undefined : this.sessions.get(entity.ownerId);
   }
 
   /** A write to an avatar lands between its last input and its next. */
-  private stampFor(entity: EntityState): number {
+  private stampFor(entity: Replica): number {
     return entity.ownTick === undefined ? this.writeTick : entity.ownTick + 1;
   }
 
-  private endWait(entity: EntityState, pilot: Session): void {
-    pilot.timeline.skipTo(this.tick);
-    entity.ownTick = pilot.timeline.tick;
+  private assertCanOwn(owner: Session | undefined, type: EntityType): void {
+    if (owner?.referee.avatar && type === this.game.schema.avatar) {
+      throw new Error(
+        `Player ${owner.id} has an avatar already. Despawn it, or give it away, first.`,
+      );
+    }
   }
 
-  private assertWritable(entity: EntityState, field: FieldInfo): void {
-    this.assertNotMoving(`write ${field.path}`);
-    if (field.initialOnly && !(this.dirty.isNew(entity) && entity.spawnTick === this.writeTick)) {
+  private assertWritable(entity: Replica, field: FieldInfo): void {
+    this.assertUnlocked('write', field.path);
+    if (field.initialOnly && !(entity.isNew && entity.spawnTick === this.writeTick)) {
       throw new TypeError(
         `${field.path} is initialOnly. Set it in the tick that spawns the entity.`,
       );
     }
   }
-
-  private assertNotMoving(deed: string): void {
-    if (this.isMoving) throw new Error(`move cannot ${deed}. Do it in an action.`);
-  }
 }
 
-function toStored(type: EntityType, given: Values): [FieldInfo, unknown][] {
+function checked(type: EntityType, given: Values): [FieldInfo, unknown][] {
   return Object.entries(given)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => {
       const field = fieldNamed(type.name, type.fields, name);
-      return [field, EntityView.toStored(field, value)];
+      return [field, toStored(field, value)];
     });
-}
-
-class PresentBacking implements Backing, Writer {
-  readonly id: number;
-  readonly type: EntityType;
-  readonly tickMs: number;
-  readonly writer: Writer = this;
-
-  constructor(
-    private readonly room: RoomEntities,
-    private readonly entity: EntityState,
-  ) {
-    this.id = entity.id;
-    this.type = entity.type;
-    this.tickMs = room.game.schema.tickMs;
-  }
-
-  /** The first tick that no input has run yet. */
-  get effectTick(): number {
-    return this.room.tick + 1;
-  }
-
-  read(field: FieldInfo): unknown {
-    return this.entity.values[field.index];
-  }
-
-  resolve(id: number): object | null {
-    const target = this.room.find(id);
-    return target ? this.room.viewOf(target) : null;
-  }
-
-  write(field: FieldInfo, value: unknown): void {
-    this.room.write(this.entity, field, value);
-  }
-
-  noticeTicks(field: FieldInfo): number {
-    return this.room.noticeTicks(this.entity, field);
-  }
-
-  oldestNeededTick(): number {
-    const { ownTick } = this.entity;
-    if (ownTick !== undefined) return ownTick - AVATAR_SPAN_MARGIN_MS / this.tickMs;
-    return this.room.tick - this.room.game.schema.historyTicks;
-  }
 }

@@ -1,21 +1,20 @@
 /** One client's seat in a room: its connection, and all that the room keeps about it. */
-import { BitWriter } from '../../transport/bits.js';
 import type { Connection } from '../../transport/connection.js';
 import { ConnectionError, MalformedError, QueueFullError } from '../../transport/errors.js';
 import { RateLimit } from '../../transport/rate-limit.js';
 import type { PlayerStats } from '../game/rules.js';
 import type { Schema } from '../game/schema.js';
-import { EntityFeed, type Paths } from '../replication/entity-feed.js';
-import type { Draft } from '../replication/entity-record.js';
+import type { Feed } from '../replication/feed.js';
 import { decodeInput } from '../replication/input-record.js';
 import { decodeMessage, type Message } from '../replication/message.js';
+import type { Replica } from '../replication/replica.js';
 import { decodeReport } from '../replication/report.js';
-import { writeHeader } from '../replication/snapshot-header.js';
-import type { EntityState } from '../world/entity-state.js';
-import type { World } from '../world/world.js';
+import { Avatar } from './avatar.js';
 import { InputTimeline } from './input-timeline.js';
 import { Referee } from './referee.js';
+import type { RoomEntities } from './room-entities.js';
 import { SlackMeter } from './slack-meter.js';
+import { SnapshotSender } from './snapshot-sender.js';
 import type { TickSchedule } from './tick-schedule.js';
 
 /** A client keeps to the message rate, but an outage delivers this many seconds of it at once. */
@@ -25,56 +24,48 @@ const NOTICEABLE_LOSS = 0.02;
 
 export interface SessionHost {
   readonly schema: Schema;
-  readonly world: World;
+  readonly entities: RoomEntities;
   readonly schedule: TickSchedule;
-  readonly tick: number;
   onMessage(session: Session, message: Message): void;
-}
-
-interface SentSnapshot {
-  readonly tick: number;
-  readonly slipMs: number;
-  readonly records: readonly Draft[];
+  dismiss(session: Session): void;
 }
 
 export class Session {
   readonly timeline: InputTimeline;
   readonly referee: Referee;
-  readonly feed: EntityFeed;
-  readonly owned = new Set<EntityState>();
+  readonly feed: Feed;
+  readonly snapshots: SnapshotSender;
+  readonly owned = new Set<Replica>();
   private readonly slack: SlackMeter;
   private readonly messageRate: RateLimit;
-  private readonly inFlight = new Map<number, SentSnapshot>();
-  /** Undefined until a snapshot has been delivered. */
-  private knownSlipMs: number | undefined;
 
   constructor(
     private readonly room: SessionHost,
     readonly id: number,
     readonly connection: Connection,
   ) {
-    const { schema, world } = room;
+    const { schema, entities } = room;
     const { messageRate } = schema.settings;
-    this.timeline = new InputTimeline(schema, room.tick);
-    this.referee = new Referee(schema, world, this.timeline);
-    this.feed = new EntityFeed(schema, id);
+    this.timeline = new InputTimeline(schema, entities.tick);
+    this.feed = entities.publisher.newFeed(id);
+    this.referee = new Referee(schema, entities.world, this.timeline, this.feed);
     this.slack = new SlackMeter(schema.tickMs);
+    this.snapshots = new SnapshotSender(schema, connection, this.feed, this.referee, this.slack);
     this.messageRate = new RateLimit(2 * messageRate, MESSAGE_BACKLOG_SECONDS * messageRate);
 
     connection.checkInput = (bytes) => decodeInput(schema.input, bytes);
     connection.onInput = (bytes, _, nowMs) => {
-      const tick = this.timeline.receive(decodeInput(schema.input, bytes), room.tick);
-      if (tick !== undefined) this.slack.add(room.schedule.dueMs(tick) - nowMs, room.tick);
+      const tick = this.timeline.receive(decodeInput(schema.input, bytes), entities.tick);
+      if (tick !== undefined) this.slack.add(room.schedule.dueMs(tick) - nowMs, entities.tick);
     };
     connection.onPayload = (bytes) =>
-      this.referee.receive(decodeReport(schema.avatar, bytes, room.tick), room.tick);
+      this.referee.receive(decodeReport(schema.avatar, bytes, entities.tick), entities.tick);
     connection.onMessage = (bytes, nowMs) => this.receiveMessage(bytes, nowMs);
-    connection.onNotice = (sequence, delivered) => this.settle(sequence, delivered);
   }
 
   get stats(): PlayerStats {
     const { tick, queuedInputs, guessedTicks } = this.timeline;
-    const lateMs = (this.room.tick - tick) * this.room.schema.tickMs;
+    const lateMs = (this.room.entities.tick - tick) * this.room.schema.tickMs;
     return { ...this.connection.stats, lateMs, queuedInputs, guessedTicks };
   }
 
@@ -87,9 +78,40 @@ export class Session {
     return rttMs + 2 * jitterMs + slackMs + snapshots * ticksPerSnapshot * tickMs;
   }
 
+  take(entity: Replica): void {
+    entity.ownerId = this.id;
+    this.owned.add(entity);
+    if (entity.type !== this.room.schema.avatar) return;
+    this.referee.setAvatar(new Avatar(this.room.entities, entity, this.feed.view));
+    this.endWait();
+    this.lookFrom(entity);
+  }
+
+  release(entity: Replica): void {
+    this.owned.delete(entity);
+    if (this.referee.avatar?.state !== entity) return;
+    this.referee.setAvatar(undefined);
+    if (this.feed.view.eye === entity) this.lookFrom(undefined);
+  }
+
+  lookFrom(eye: Replica | undefined): void {
+    this.room.entities.publisher.lookFrom(this.feed, eye ?? this.referee.avatar?.state);
+  }
+
+  /** Brings the avatar to the room's tick, and drops the inputs that it was waiting for. */
+  endWait(): void {
+    this.timeline.skipTo(this.room.entities.tick);
+    if (this.referee.avatar) this.referee.avatar.state.ownTick = this.timeline.tick;
+  }
+
+  /** The player leaves the room at once. The connection stays until their messages are delivered. */
+  kick(reason: ConnectionError, nowMs: number): void {
+    this.connection.close(nowMs, reason);
+    this.room.dismiss(this);
+  }
+
   /** A client that cannot keep up is dropped, so that it cannot fail a rule that serves others. */
   sendMessage(bytes: Uint8Array): void {
-    if (this.connection.state !== 'open') return;
     try {
       this.connection.sendMessage(bytes);
     } catch (error) {
@@ -97,34 +119,6 @@ export class Session {
       const message = 'The room has more messages for this client than its link can carry.';
       this.connection.abort(new ConnectionError('too-slow', message));
     }
-  }
-
-  sendSnapshot(paths: Paths, nowMs: number): void {
-    const maxBytes = this.connection.payloadRoom(nowMs);
-    if (maxBytes === 0) return;
-    const { schema, schedule, tick } = this.room;
-    const { slipMs } = schedule;
-    const header = {
-      tick,
-      slipMs: slipMs === this.knownSlipMs ? undefined : slipMs,
-      slack: this.slack.take(),
-      ...this.referee.takeNews(),
-    };
-    const writer = new BitWriter();
-    writeHeader(writer, schema.avatar, header, this.knownSlipMs === undefined);
-    const records = this.feed.write(writer, tick, paths, maxBytes);
-    const sequence = this.connection.send(nowMs, writer.finish());
-    if (sequence === undefined) this.feed.settle(records, tick, false);
-    else this.inFlight.set(sequence, { tick, slipMs, records });
-  }
-
-  private settle(sequence: number, delivered: boolean): void {
-    const { tick, slipMs, records } = this.inFlight.get(sequence) as SentSnapshot;
-    this.inFlight.delete(sequence);
-    this.feed.settle(records, tick, delivered);
-    if (!delivered) return;
-    this.referee.onSnapshotDelivered(tick);
-    this.knownSlipMs = slipMs;
   }
 
   /** The reliable stream cannot skip a message, so a bad one ends the connection. */

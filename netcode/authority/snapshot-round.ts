@@ -1,49 +1,54 @@
-/** Hands the changes since the last snapshot to every client's feed, and has each send what fits. */
-import type { Schema } from '../game/schema.js';
-import { MAX_WAYPOINTS } from '../replication/entity-record.js';
-import { type DirtyMarks, LAG_MARK } from '../world/dirty-marks.js';
-import type { EntityState } from '../world/entity-state.js';
+/** Makes one snapshot for every client of a room. */
+import { BitWriter } from '../../transport/bits.js';
+import { ConnectionError } from '../../transport/errors.js';
+import { MAX_WAYPOINTS } from '../replication/record-format.js';
+import { RecordWriter } from '../replication/record-writer.js';
+import type { RoomEntities } from './room-entities.js';
 import type { Session } from './session.js';
 
+/** A client may be owed the whole world a few times over, and this many records besides. */
+const MAX_EXTRA_OWED = 200_000;
+
 export class SnapshotRound {
-  private lastTick = 0;
-  /** Each avatar's own tick at the last snapshot. */
-  private readonly ownTicks = new WeakMap<EntityState, number>();
+  private readonly writer = new BitWriter();
+  private readonly records: RecordWriter;
 
   constructor(
-    private readonly schema: Schema,
-    private readonly dirty: DirtyMarks,
+    private readonly entities: RoomEntities,
     private readonly sessions: ReadonlyMap<number, Session>,
-  ) {}
+  ) {
+    this.records = new RecordWriter(entities.game.schema, this.writer);
+  }
 
-  send(tick: number, nowMs: number): void {
-    const paths = new Map<EntityState, number[]>();
-    for (const { referee, timeline } of this.sessions.values()) {
-      const avatar = referee.avatar?.state;
-      if (!avatar) continue;
-      const before = this.ownTicks.get(avatar) ?? timeline.tick;
-      this.ownTicks.set(avatar, timeline.tick);
-      if (timeline.tick - before !== tick - this.lastTick) this.dirty.mark(avatar, LAG_MARK);
-      paths.set(avatar, this.waypoints(before, timeline.tick));
-    }
-    this.lastTick = tick;
-    const changes = this.dirty.take();
-    for (const session of this.sessions.values()) {
-      session.feed.add(changes, tick);
-      session.sendSnapshot(paths, nowMs);
+  send(tick: number, slipMs: number, nowMs: number): void {
+    const { publisher, count } = this.entities;
+    for (const session of this.sessions.values())
+      this.notePace(session, tick - publisher.round.tick);
+    publisher.publish(tick);
+    const dispatch = { publisher, writer: this.writer, records: this.records, slipMs, nowMs };
+    for (const { snapshots, feed, connection } of this.sessions.values()) {
+      snapshots.send(dispatch);
+      if (feed.owedCount > 3 * count + MAX_EXTRA_OWED) {
+        const message = "Entities come and go faster than this client's link can carry the news.";
+        connection.abort(new ConnectionError('too-slow', message));
+      }
     }
   }
 
-  /** After a burst of inputs, a straight line from end to end would cut corners. */
-  private waypoints(fromTick: number, toTick: number): number[] {
-    const ticks = toTick - fromTick;
-    const count = Math.min(
-      MAX_WAYPOINTS,
-      Math.floor(ticks / (this.schema.ticksPerSnapshot + 1)) - 1,
-    );
-    return Array.from(
-      { length: count },
-      (_, i) => fromTick + Math.round((ticks * (i + 1)) / (count + 1)),
-    );
+  /** Notes whether an avatar has kept step with the room since the last snapshot. */
+  private notePace({ referee: { avatar }, timeline }: Session, roomTicks: number): void {
+    if (!avatar) return;
+    const { state, publishedTick = timeline.tick } = avatar;
+    const ticks = timeline.tick - publishedTick;
+    avatar.publishedTick = timeline.tick;
+    if (ticks !== roomTicks) this.entities.markLag(state);
+
+    // After a burst of inputs, a straight line from end to end would cut corners.
+    const spacing = this.entities.game.schema.ticksPerSnapshot + 1;
+    const length = Math.min(MAX_WAYPOINTS, Math.floor(ticks / spacing) - 1);
+    const waypoint = (index: number): number =>
+      publishedTick + Math.round((ticks * (index + 1)) / (length + 1));
+    state.pathTicks =
+      length > 0 ? Array.from({ length }, (_, index) => waypoint(index)) : undefined;
   }
 }

@@ -2,14 +2,16 @@
 import { BitReader } from '../../transport/bits.js';
 import type { Connection } from '../../transport/connection.js';
 import type { Game } from '../game/define-game.js';
+import type { Values } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
-import { readRecords } from '../replication/entity-record.js';
 import { encodeInput } from '../replication/input-record.js';
+import { readRecords } from '../replication/record-reader.js';
 import { encodeReport } from '../replication/report.js';
-import { readHeader } from '../replication/snapshot-header.js';
+import { readHeader, readTick, type SnapshotHeader } from '../replication/snapshot-header.js';
 import type { Action } from '../world/mover.js';
 import { WorldView } from '../world/world-view.js';
 import { Controls } from './controls.js';
+import { EntityEvents } from './entity-events.js';
 import { InputClock } from './input-clock.js';
 import { Mirror } from './mirror.js';
 import { type Instant, Playback } from './playback.js';
@@ -29,22 +31,22 @@ export interface LoopListener {
 }
 
 export class ClientLoop {
-  readonly controls: Controls;
+  private readonly controls: Controls;
   readonly prediction: Prediction;
   readonly playback: Playback;
+  readonly mirror: Mirror;
+  readonly entityEvents: EntityEvents;
   interrupted = false;
   judgedTick = 0;
   private readonly schema: Schema;
-  private readonly mirror: Mirror;
   private readonly roomTime = new RoomTime();
   private readonly inputClock: InputClock;
   private readonly news: (() => void)[] = [];
-  private snapshotSequence = 0;
   private sentInputs = 0;
   private sentTick: number | undefined;
   private reportedTick = Number.NEGATIVE_INFINITY;
   /** Where the others were drawn when the player last pressed something. */
-  private aimedAtTick: number | undefined;
+  private aimedAt: ReturnType<Playback['sightAt']> | undefined;
 
   constructor(
     game: Game,
@@ -54,13 +56,14 @@ export class ClientLoop {
     const { schema } = game;
     this.schema = schema;
     this.controls = new Controls(schema.input);
-    this.mirror = new Mirror(schema);
+    this.entityEvents = new EntityEvents((error) => listener.onError(error));
+    this.mirror = new Mirror(schema, this.entityEvents);
     this.inputClock = new InputClock(schema.tickMs);
     this.prediction = new Prediction(game, new WorldView(schema, this.mirror.world), (error) =>
       this.news.push(() => listener.onError(error)),
     );
     this.playback = new Playback(schema, this.mirror, this.prediction);
-    connection.onPayload = (bytes, sequence, nowMs) => this.receive(bytes, sequence, nowMs);
+    connection.onPayload = (bytes, _, nowMs) => this.receive(bytes, nowMs);
   }
 
   instant(nowMs: number): Instant {
@@ -75,14 +78,24 @@ export class ClientLoop {
     return nowMs + Math.max(0, Math.min(IDLE_WAKE_MS, waitMs));
   }
 
-  /** The player pressed something while looking at the screen as it is now. */
-  noteAim(nowMs: number): void {
-    this.aimedAtTick ??= this.playback.clock.tickAt(this.roomTime.at(nowMs));
+  press(name: string, nowMs: number): void {
+    this.controls.press(name);
+    this.aimedAt ??= this.playback.sightAt(this.roomTime.at(nowMs));
+  }
+
+  /** A press goes out with the newest aim, so it must be judged by the screen that the aim was taken on. */
+  hold(input: Values, nowMs: number): void {
+    const aims = this.controls.hold(input);
+    if (aims && this.aimedAt) this.aimedAt = this.playback.sightAt(this.roomTime.at(nowMs));
   }
 
   update(nowMs: number): void {
     if (this.inputClock.isSet && this.connection.state === 'open')
       this.predict(this.instant(nowMs));
+    const { prediction, playback } = this;
+    this.entityEvents.flush(prediction.hasAvatar ? prediction.state : undefined, () =>
+      playback.latest(),
+    );
     for (const tell of this.news.splice(0)) tell();
   }
 
@@ -98,6 +111,10 @@ export class ClientLoop {
     const isBreak =
       wasInterrupted || this.sentTick === undefined || dueTick - prediction.tick > maxAhead;
     if (isBreak) this.playback.smooth(instant, () => prediction.restUntil(dueTick - 1));
+    if (wasInterrupted) {
+      this.controls.dropPresses();
+      this.aimedAt = undefined;
+    }
     const fromTick = prediction.tick;
     while (prediction.tick < dueTick && undelivered() < maxAhead) this.step(instant);
     if (prediction.tick > fromTick) this.send(instant.nowMs);
@@ -112,16 +129,17 @@ export class ClientLoop {
     const input = this.controls.take();
     const actions = this.prediction.step(this.schema.input.round(input));
     const { tick } = this.prediction;
-    const seenTick = this.aimedAtTick ?? this.playback.clock.tickAt(roomTimeMs);
+    const seen =
+      actions.length > 0 ? (this.aimedAt ?? this.playback.sightAt(roomTimeMs)) : undefined;
     const record = {
       input,
       tick: this.sentTick === tick - 1 ? undefined : tick,
-      viewDelayMs: actions.length > 0 ? (tick - seenTick) * this.schema.tickMs : undefined,
+      sight: seen && { delayMs: (tick - seen.tick) * this.schema.tickMs, behindMs: seen.behindMs },
     };
     this.connection.sendInput(encodeInput(this.schema.input, record));
     this.sentInputs++;
     this.sentTick = tick;
-    this.aimedAtTick = undefined;
+    this.aimedAt = undefined;
     for (const action of actions) this.news.push(() => this.listener.onAction(action));
   }
 
@@ -135,32 +153,36 @@ export class ClientLoop {
   }
 
   /** An overtaken snapshot is declined, so the room sends what it held again, brought up to date. */
-  private receive(bytes: Uint8Array, sequence: number, nowMs: number): boolean {
-    if (sequence < this.snapshotSequence) return false;
-    const { schema, mirror, prediction, playback } = this;
+  private receive(bytes: Uint8Array, nowMs: number): boolean {
+    const { schema, mirror } = this;
     const reader = new BitReader(bytes);
-    const header = readHeader(reader, schema.avatar, Math.max(0, mirror.tick));
-    const records = readRecords(reader, schema, header.tick, (id) => mirror.world.find(id));
+    const tick = readTick(reader, Math.max(0, mirror.tick));
+    if (tick < mirror.tick) return false;
+    const header = reader.flag() ? readHeader(reader, schema.avatar, tick) : undefined;
+    const records = readRecords(reader, schema, tick, mirror.world);
+    if (!reader.isAtEnd) records.push(...readRecords(reader, schema, tick, mirror.world));
     reader.end();
-    if (header.tick <= mirror.tick) return false;
 
-    this.snapshotSequence = sequence;
-    this.judgedTick = header.judgedTick;
-    if (header.slipMs !== undefined) this.roomTime.onSlip(header.slipMs, nowMs);
+    if (header?.slipMs !== undefined) this.roomTime.onSlip(header.slipMs, nowMs);
     const instant = this.instant(nowMs);
-    playback.addSnapshot(records, header.tick, instant);
+    this.playback.addSnapshot(records, tick, instant);
+    if (header) this.applyHeader(header, instant);
+    return true;
+  }
+
+  private applyHeader(header: SnapshotHeader, instant: Instant): void {
+    const { prediction, playback, inputClock, connection } = this;
+    const { nowMs, roomTimeMs } = instant;
+    this.judgedTick = header.judgedTick;
     const reconcile = (): Correction | undefined => prediction.reconcile(header);
     const snaps = prediction.isNew(header.correction) && header.correction.snap;
     const correction = snaps ? playback.snap(reconcile) : playback.smooth(instant, reconcile);
     if (correction) this.news.push(() => this.listener.onCorrection(correction));
 
-    if (this.connection.hasMeasuredRoundTrip) {
-      if (!this.inputClock.isSet) this.news.push(() => this.listener.onReady());
-      this.inputClock.onSnapshot(header.tick, this.connection.stats.rttMs, instant.roomTimeMs);
+    if (connection.hasMeasuredRoundTrip) {
+      if (!inputClock.isSet) this.news.push(() => this.listener.onReady());
+      inputClock.onSnapshot(header.tick, connection.stats.rttMs, roomTimeMs);
     }
-    if (header.slack) {
-      this.inputClock.onSlack(header.slack, this.roomTime.debtAt(nowMs), instant.roomTimeMs);
-    }
-    return true;
+    if (header.slack) inputClock.onSlack(header.slack, this.roomTime.debtAt(nowMs), roomTimeMs);
   }
 }

@@ -2,7 +2,7 @@
 import type { ConnectionError } from '../../transport/errors.js';
 import type { ConnectionStats } from '../../transport/stats.js';
 import type { Shape } from '../game/schema.js';
-import type { OwnAvatar, RecordOf, WorldState } from '../game/state.js';
+import type { EntityName, OwnAvatar, RecordOf, Seen, WorldState } from '../game/state.js';
 import type { Correction } from './prediction.js';
 
 type PressName<S extends Shape> = {
@@ -55,17 +55,18 @@ export interface Client<S extends Shape = Shape> extends WorldState<S> {
   readonly corrections: readonly Correction[];
   readonly stats: ClientStats;
 
+  owns(entity: { readonly id: number }): boolean;
   /** Changes the named inputs, which then stay as they are. */
   hold(input: Partial<Omit<RecordOf<S['input']>, PressName<S>>>): void;
   press(name: PressName<S>): void;
   /** Call it for each frame. `timeMs` is on the clock of `performance.now`; default now. */
   draw(timeMs?: number): Frame<S>;
 
-  /** Reliable and in order. Throws past the message rate, or if the queue is full. */
+  /** Reliable and in order. Throws past the message rate, or if the queue is full. False once closed. */
   send<Name extends keyof S['toRoom'] & string>(
     name: Name,
     message: RecordOf<S['toRoom'][Name]>,
-  ): void;
+  ): boolean;
   /** Messages that came before the first listener are handed to it. Returns the way to stop. */
   onMessage<Name extends keyof S['toClient'] & string>(
     name: Name,
@@ -76,11 +77,25 @@ export interface Client<S extends Shape = Shape> extends WorldState<S> {
     name: Name,
     listener: (args: RecordOf<S['actions'][Name]>) => void,
   ): () => void;
+  /** For each entity of the type that is there now, and each that arrives or comes into view. */
+  onAdd<Name extends EntityName<S>>(
+    type: Name,
+    listener: (entity: Seen<S, Name>) => void,
+  ): () => void;
+  onChange<Name extends EntityName<S>>(
+    type: Name,
+    listener: (entity: Seen<S, Name>, fields: Exclude<keyof Seen<S, Name>, 'id'>[]) => void,
+  ): () => void;
+  /** It was despawned, or has left the view. The listener gets its last values. */
+  onRemove<Name extends EntityName<S>>(
+    type: Name,
+    listener: (entity: Seen<S, Name>) => void,
+  ): () => void;
   on<Name extends keyof ClientEvents>(
     name: Name,
     listener: (value: ClientEvents[Name]) => void,
   ): () => void;
 
-  /** Delivers what has been sent, then gives up the seat. */
-  leave(): Promise<void>;
+  /** Delivers what has been sent, then gives up the seat. False if some could not be delivered. */
+  leave(): Promise<boolean>;
 }

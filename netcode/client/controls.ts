@@ -14,7 +14,8 @@ export class Controls {
     this.waiting = type.fields.map(() => 0);
   }
 
-  hold(values: Values): void {
+  /** Returns whether it changed where the player aims. */
+  hold(values: Values): boolean {
     const changes = Object.entries(values)
       .filter(([, value]) => value !== undefined)
       .map(([name, value]): [FieldInfo, unknown] => {
@@ -22,16 +23,24 @@ export class Controls {
         if (field.kind === 'press') throw new TypeError(`${field.path} is a press. Call press.`);
         return [field, field.codec.accept(value, field.path)];
       });
-    for (const [{ kind, index }, value] of changes) {
+    let aims = false;
+    for (const [{ kind, index, codec }, value] of changes) {
+      aims ||= kind === 'aim' && !codec.equals(value, this.held[index]);
       if (kind === 'button' && value && !this.held[index]) this.waiting[index] = 1;
       this.held[index] = value;
     }
+    return aims;
   }
 
   press(name: string): void {
     const { kind, index, path } = this.field(name);
     if (kind !== 'press') throw new TypeError(`${path} is not a t.press(). Call hold.`);
     this.waiting[index] = Math.min(MAX_WAITING_PRESSES, (this.waiting[index] as number) + 1);
+  }
+
+  /** For presses made while no ticks ran, which would come as a surprise now. */
+  dropPresses(): void {
+    this.waiting.fill(0);
   }
 
   /** One tick's input. */

@@ -31,7 +31,8 @@ export class Easing {
     return () => {
       for (const [i, field] of fields.entries()) {
         const is = read(field);
-        if (is === undefined || field.codec.equals(before[i], is)) continue;
+        if (is === undefined || before[i] === undefined || field.codec.equals(before[i], is))
+          continue;
         this.gaps.set(field, { was: this.apply(field, before[i], nowMs), is, sinceMs: nowMs });
       }
     };

@@ -6,6 +6,7 @@ import type { Schema, Shape } from '../game/schema.js';
 import type { OwnAvatar, Seen } from '../game/state.js';
 import type { Client, ClientEvents, ClientStats, Frame } from './client.js';
 import { ClientLoop } from './client-loop.js';
+import type { EntityEvent } from './entity-events.js';
 import { Listeners } from './listeners.js';
 import { Mailbox } from './mailbox.js';
 import type { Correction } from './prediction.js';
@@ -107,13 +108,21 @@ export class GameClient implements Client {
     return this.#loop.playback.latest().get(type, id) as AnySeen | undefined;
   }
 
+  owns({ id }: { readonly id: number }): boolean {
+    const { prediction, mirror } = this.#loop;
+    const entity = mirror.world.find(id);
+    return (
+      (prediction.hasAvatar && prediction.state?.id === id) ||
+      (entity?.ownerId === 1 && !entity.isDespawned)
+    );
+  }
+
   hold(input: Values): void {
-    this.#loop.controls.hold(input);
+    this.#loop.hold(input, this.#clock());
   }
 
   press(name: string): void {
-    this.#loop.controls.press(name);
-    this.#loop.noteAim(this.#clock());
+    this.#loop.press(name, this.#clock());
   }
 
   draw(timeMs: number = this.#clock()): Frame<Shape> {
@@ -121,8 +130,8 @@ export class GameClient implements Client {
     return this.#frame(timeMs);
   }
 
-  send(name: string, message: Values): void {
-    this.#mailbox.send(name, message, this.#clock());
+  send(name: string, message: Values): boolean {
+    return this.#mailbox.send(name, message, this.#clock());
   }
 
   onMessage(name: string, listener: (message: never) => void): () => void {
@@ -133,6 +142,20 @@ export class GameClient implements Client {
     return this.#actions.add(this.#schema.actions.named(name).name, listener);
   }
 
+  onAdd(type: string, listener: (entity: never) => void): () => void {
+    this.update();
+    for (const entity of this.all(type)) listener(entity as never);
+    return this.#listenTo('add', type, listener);
+  }
+
+  onChange(type: string, listener: (entity: never, fields: never) => void): () => void {
+    return this.#listenTo('change', type, listener);
+  }
+
+  onRemove(type: string, listener: (entity: never) => void): () => void {
+    return this.#listenTo('remove', type, listener);
+  }
+
   on(name: keyof ClientEvents, listener: (value: never) => void): () => void {
     const stop = (name === 'error' ? this.#errors : this.#events).add(name, listener);
     const { closeReason } = this.#connection;
@@ -140,9 +163,15 @@ export class GameClient implements Client {
     return stop;
   }
 
-  leave(): Promise<void> {
+  leave(): Promise<boolean> {
     this.#connection.close(this.#clock());
-    return new Promise((resolve) => this.#connection.whenClosed(() => resolve()));
+    return new Promise((resolve) =>
+      this.#connection.whenClosed(({ undeliveredBytes }) => resolve(undeliveredBytes === 0)),
+    );
+  }
+
+  #listenTo(event: EntityEvent, type: string, listener: (...args: never[]) => void): () => void {
+    return this.#loop.entityEvents.listen(event, this.#schema.entities.named(type).name, listener);
   }
 
   #frame(timeMs: number): Frame<Shape> {

@@ -12,7 +12,7 @@ const FIRST_SNAPSHOT_MS = 5000;
 
 export interface JoinOptions extends Pick<ConnectOptions, 'url' | 'dataChannel'> {
   /** A room's code. Default: any room with a free seat, or a new one. */
-  readonly room?: string;
+  readonly room?: string | null;
 }
 
 export function joinWith<S extends Shape>(

@@ -28,14 +28,14 @@ export class Mailbox {
     connection.onMessage = (bytes) => this.receive(bytes);
   }
 
-  send(name: string, values: Values, nowMs: number): void {
+  send(name: string, values: Values, nowMs: number): boolean {
     const bytes = encodeMessage(this.schema.toRoom, { name, values });
     if (!this.rate.allows(nowMs)) {
       throw new RangeError(
         `${name}: over the limit of ${this.schema.settings.messageRate} messages a second. Send fewer, or raise messageRate.`,
       );
     }
-    this.connection.sendMessage(bytes);
+    return this.connection.sendMessage(bytes);
   }
 
   listen(name: string, listener: (message: never) => void): () => void {

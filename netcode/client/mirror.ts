@@ -1,69 +1,58 @@
 /** A client's copy of the other entities, and where each is drawn between snapshots. */
 import type { FieldInfo } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
-import type { EntityRecord, StateRecord } from '../replication/entity-record.js';
+import { REMOVE, SPAWN } from '../replication/record-format.js';
+import type { EntityRecord } from '../replication/record-reader.js';
 import { EntityState, INSTANT } from '../world/entity-state.js';
 import { World } from '../world/world.js';
 import { Easing } from './easing.js';
+import { Playheads } from './playheads.js';
 
 const EXTRAPOLATION_EASING_MS = 150;
 const UPKEEP_MS = 500;
+/** A change that waited longer than this for the budget is drawn as if it had not. */
+const MAX_HELD_MS = 1000;
 
-/** Another player's avatar that has been waiting for inputs is drawn behind the rest. */
-interface Playhead {
-  /** How far its values are behind the newest snapshot, in ticks. */
-  lag: number;
-  /** How far it was drawn behind the rest, and when. It catches up at twice the speed. */
-  behind: number;
-  sinceTick: number;
+export interface MirrorListener {
+  onAdded(entity: EntityState): void;
+  onChanged(entity: EntityState, mask: number): void;
+  onRemoved(entity: EntityState): void;
 }
 
 export class Mirror {
   readonly world = new World();
-  /** Of the newest snapshot. */
+  readonly playheads = new Playheads();
+  /** Of the newest snapshot, and of the one that arrived before it. */
   tick = Number.NEGATIVE_INFINITY;
-  private readonly playheads = new Map<EntityState, Playhead>();
+  private tickBefore = Number.NEGATIVE_INFINITY;
   private readonly easings = new WeakMap<EntityState, Easing>();
   /** Those in the newest snapshot, which alone can be extrapolated. */
   private moving: EntityState[] = [];
   private forgotAtTick = Number.NEGATIVE_INFINITY;
 
-  constructor(private readonly schema: Schema) {}
+  constructor(
+    private readonly schema: Schema,
+    private readonly listener: MirrorListener,
+  ) {}
 
+  /** A snapshot may come in several packets, with the same tick. */
   apply(records: readonly EntityRecord[], tick: number, drawTick: number, nowMs: number): void {
     const changed = records.flatMap(({ id }) => this.world.find(id) ?? []);
-    const wasExtrapolating = drawTick > this.tick;
-    const finishers = wasExtrapolating
-      ? [...new Set([...this.moving, ...changed])].map((entity) =>
-          this.ease(entity, drawTick, nowMs),
-        )
-      : [];
-    for (const [entity, playhead] of this.playheads) {
-      playhead.behind = drawTick - this.tickOf(entity, drawTick);
-      playhead.sinceTick = drawTick;
-      if (entity.isDespawned || (playhead.lag === 0 && playhead.behind <= 0)) {
-        this.playheads.delete(entity);
-      }
+    const extrapolated = drawTick > this.tick ? new Set([...this.moving, ...changed]) : [];
+    const finishers = [...extrapolated].map((entity) => this.ease(entity, drawTick, nowMs));
+    if (tick > this.tick) {
+      this.playheads.advance(tick, drawTick);
+      this.tickBefore = this.tick;
+      this.tick = tick;
+      this.moving = [];
     }
-
-    for (const record of records) this.applyRecord(record, tick, drawTick);
-    this.tick = tick;
-    this.moving = changed;
+    for (const record of records) this.applyRecord(record, drawTick);
+    this.moving.push(...changed);
     for (const finish of finishers) finish();
     if (tick - this.forgotAtTick >= UPKEEP_MS / this.schema.tickMs) {
       this.forgotAtTick = tick;
       this.world.forget(Math.min(tick, drawTick) - this.schema.historyTicks);
     }
-  }
-
-  /** The moment of the entity's own life that is on screen. */
-  tickOf(entity: EntityState, drawTick: number): number {
-    const playhead = this.playheads.get(entity);
-    if (!playhead) return drawTick;
-    const { lag, behind, sinceTick } = playhead;
-    // While it stays late, it keeps its distance: closing up would only make it stop and start.
-    const stillBehind = Math.max(Math.min(lag, behind), behind - (drawTick - sinceTick));
-    return Math.min(drawTick - stillBehind, lag > 0 ? this.tick - lag : drawTick);
   }
 
   drawn(entity: EntityState, field: FieldInfo, drawTick: number, nowMs: number): unknown {
@@ -72,7 +61,7 @@ export class Mirror {
   }
 
   private sample(entity: EntityState, field: FieldInfo, drawTick: number): unknown {
-    const tick = this.tickOf(entity, drawTick);
+    const tick = this.playheads.tickOf(entity, drawTick);
     const track = entity.trackOf(field);
     const { continuous } = field.codec;
     const isPastNews = track && tick > this.tick && track.lastTick === this.tick;
@@ -89,49 +78,70 @@ export class Mirror {
     return () => (entity.values[type.teleport.index] === teleportTick ? finish() : easing.clear());
   }
 
-  private applyRecord(record: EntityRecord, tick: number, drawTick: number): void {
-    let entity = this.world.find(record.id);
-    if (record.kind === 'despawn') {
-      if (entity && !entity.isDespawned) this.world.despawn(entity, record.tick);
-      return;
-    }
-    if (entity) {
-      this.update(entity, record, tick);
-    } else if (record.kind === 'spawn') {
-      entity = new EntityState(record.id, record.type, [...record.values], record.tick);
+  private applyRecord(record: EntityRecord, drawTick: number): void {
+    const { id, shape, tick, lag, values } = record;
+    const known = this.world.find(id);
+    const living = known?.isDespawned ? undefined : known;
+    if (shape.kind === REMOVE) {
+      if (!living) return;
+      this.world.despawn(living, tick);
+      this.listener.onRemoved(living);
+    } else if (living) {
+      if (living.type === shape.type) this.update(living, record, drawTick);
+    } else if (shape.kind === SPAWN && shape.type) {
+      const entity = new EntityState(id, shape.type, [...values], tick);
       // A client knows only whether it is the owner.
-      entity.ownerId = record.owned ? 1 : 0;
+      entity.ownerId = Number(shape.owned);
+      if (known) this.world.remove(known);
       this.world.add(entity);
-    }
-    const playhead = entity && this.playheads.get(entity);
-    if (playhead) playhead.lag = record.lag;
-    else if (entity && record.lag > 0) {
-      this.playheads.set(entity, { lag: record.lag, behind: 0, sinceTick: drawTick });
+      this.playheads.onNews(entity, lag, 0, tick, drawTick);
+      this.listener.onAdded(entity);
     }
   }
 
-  private update(entity: EntityState, record: StateRecord, snapshotTick: number): void {
-    const { type, mask, lag, path, values } = record;
-    const { index } = type.teleport;
-    const teleported = values[index] !== undefined && values[index] !== entity.values[index];
-    const tick = snapshotTick - lag;
-    // No news is news: the last snapshot to arrive showed that it had not changed until then.
-    const unchangedUntil = this.tick - (this.playheads.get(entity)?.lag ?? 0);
-    for (const field of type.slotsIn(mask)) {
+  private update(entity: EntityState, record: EntityRecord, drawTick: number): void {
+    const { shape, lag, path, values } = record;
+    const { type } = entity;
+    const { ticksPerSnapshot, tickMs } = this.schema;
+    const tick = this.tick - lag;
+    const maxHeld = Math.max(MAX_HELD_MS / tickMs, type.updateInterval * ticksPerSnapshot);
+    // No news is news: the last snapshot to arrive showed that it had not changed until then,
+    // unless the change was being held back at the time.
+    const quietUntil = this.tickBefore - this.playheads.lagOf(entity);
+    const heldSince = tick - (shape.waited + 1) * ticksPerSnapshot;
+    const heldTicks = shape.waited > 0 ? Math.max(0, Math.min(maxHeld, quietUntil - heldSince)) : 0;
+    const fromTick = quietUntil - heldTicks;
+    const teleportTick = values[type.teleport.index] as number | undefined;
+    const teleported =
+      teleportTick !== undefined && teleportTick !== entity.values[type.teleport.index];
+
+    let changedMask = 0;
+    for (const field of type.slots) {
       const value = values[field.index];
-      let heldUntil = unchangedUntil;
-      if (teleported) {
-        const jumpTick = Math.max(Math.min(values[index] as number, tick), heldUntil + 2 * INSTANT);
-        this.world.set(entity, field, value, jumpTick, jumpTick - INSTANT);
-        continue;
+      const before = entity.values[field.index];
+      if (value === undefined || before === undefined) {
+        // A spawn says in full what is hidden now.
+        if (shape.kind !== SPAWN || value === before) continue;
+        entity.reset(field, value);
+      } else if (teleported) {
+        const jumpTick = Math.max(Math.min(teleportTick, tick), quietUntil + 2 * INSTANT);
+        if (!this.world.set(entity, field, value, jumpTick, jumpTick - INSTANT)) continue;
+      } else {
+        // Low bits are sent only for what has never stood still.
+        let heldUntil = field.bit & shape.nearMask ? Number.NEGATIVE_INFINITY : fromTick;
+        for (const waypoint of field.codec.continuous ? path : []) {
+          if (waypoint.tick <= heldUntil) continue;
+          this.world.set(entity, field, waypoint.values[field.index], waypoint.tick, heldUntil);
+          heldUntil = waypoint.tick;
+        }
+        this.world.set(entity, field, value, tick, heldUntil);
+        if (field.codec.equals(before, value)) continue;
       }
-      for (const waypoint of field.codec.continuous ? path : []) {
-        if (waypoint.tick <= heldUntil) continue;
-        this.world.set(entity, field, waypoint.values[field.index], waypoint.tick, heldUntil);
-        heldUntil = waypoint.tick;
-      }
-      this.world.set(entity, field, value, tick, heldUntil);
+      changedMask |= field.bit;
     }
-    if (teleported) this.playheads.delete(entity);
+    if (shape.kind === SPAWN) entity.ownerId = Number(shape.owned);
+    if (teleported) this.playheads.reset(entity);
+    this.playheads.onNews(entity, lag, teleported ? 0 : heldTicks, fromTick, drawTick);
+    if (changedMask & ~type.teleport.bit) this.listener.onChanged(entity, changedMask);
   }
 }

@@ -1,7 +1,7 @@
 /** Turns snapshots and predictions into what the player sees, at any moment. */
 import type { FieldInfo } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
-import type { EntityRecord } from '../replication/entity-record.js';
+import type { EntityRecord } from '../replication/record-reader.js';
 import { DrawClock } from './draw-clock.js';
 import { Easing } from './easing.js';
 import type { Mirror } from './mirror.js';
@@ -42,8 +42,22 @@ export class Playback {
     tick: number,
     { nowMs, roomTimeMs }: Instant,
   ): void {
+    const isNew = tick > this.mirror.tick;
     this.mirror.apply(records, tick, this.clock.tickAt(roomTimeMs), nowMs);
-    this.clock.onSnapshot(tick, roomTimeMs);
+    if (isNew) this.clock.onSnapshot(tick, roomTimeMs);
+  }
+
+  /** The tick that the others are drawn at, and how much further behind the late avatars are. */
+  sightAt(roomTimeMs: number): { tick: number; behindMs: Map<number, number> } {
+    const { playheads } = this.mirror;
+    const tick = this.clock.tickAt(roomTimeMs);
+    const behindMs = new Map<number, number>();
+    for (const entity of playheads.entities) {
+      const behind = tick - playheads.tickOf(entity, tick);
+      if (entity.type === this.schema.avatar && behind > 0)
+        behindMs.set(entity.id, behind * this.schema.tickMs);
+    }
+    return { tick, behindMs };
   }
 
   /** Eases out whatever `change` does to the avatar on screen. */
@@ -80,7 +94,7 @@ export class Playback {
       // The player runs into a door at their own tick, so that is when it must be seen to close.
       effectTickOf: (entity) =>
         entity.type === this.schema.avatar && !isOwn(entity)
-          ? mirror.tickOf(entity, drawTick)
+          ? mirror.playheads.tickOf(entity, drawTick)
           : prediction.tick,
     });
   }

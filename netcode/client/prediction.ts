@@ -1,7 +1,7 @@
 /** The player's own avatar, run ahead of the room, and put right when the room says so. */
+import { frozen } from '../game/codecs/codec.js';
 import type { Game } from '../game/define-game.js';
 import type { FieldInfo, Values } from '../game/record-type.js';
-import { type Spans, withSpan } from '../game/spans.js';
 import { comparable, type Report, withinTolerance } from '../replication/report.js';
 import type { Cause, CorrectionNotice, SnapshotHeader } from '../replication/snapshot-header.js';
 import { EntityState } from '../world/entity-state.js';
@@ -91,19 +91,32 @@ export class Prediction {
     return correction;
   }
 
-  /** News of what `move` does not compute needs no replay. */
-  private update({ mask, values, ownTick }: SnapshotHeader): undefined {
+  /** News of what `move` does not compute needs no replay; an effect that it also writes does. */
+  private update({ mask, values, ownTick }: SnapshotHeader): Correction | undefined {
     const { state, mover } = this;
-    if (!state || !mover) return;
-    for (const field of state.type.slotsIn(mask)) {
-      let value = values[field.index];
-      if (field.bit & mover.predictedMask) {
-        if (field.kind !== 'effect') continue;
-        const ahead = (state.values[field.index] as Spans).filter(([start]) => start > ownTick);
-        value = ahead.reduce(withSpan, value as Spans);
-      }
-      state.set(field, value, this.tick);
+    if (!state || !mover || mask === 0) return undefined;
+    const { type } = state;
+    for (const field of type.slotsIn(mask & ~mover.predictedMask)) {
+      state.set(field, values[field.index], this.tick);
     }
+    const rewritten = type
+      .slotsIn(mask & mover.predictedMask & type.effectMask)
+      .filter((field) => !field.codec.equals(state.at(field, ownTick), values[field.index]));
+    if (rewritten.length === 0) return undefined;
+
+    const base = type.slots.map((field) => {
+      if (rewritten.includes(field)) return values[field.index];
+      return field.bit & mover.predictedMask ? state.at(field, ownTick) : state.values[field.index];
+    });
+    const replayed = this.replay(state.id, base, ownTick);
+    // The replay puts right what the room is about to object to, so it is told of here.
+    const miss = firstMiss(
+      type.slotsIn(mover.predictedMask & ~type.effectMask),
+      state,
+      replayed.values,
+      this.tick,
+    );
+    return miss && correctionOf('effect', this.tick, miss, state, replayed);
   }
 
   private correct(notice: CorrectionNotice, header: SnapshotHeader): Correction | undefined {
@@ -116,23 +129,23 @@ export class Prediction {
     }
     const before = this.mover?.id === avatarId ? this.state : undefined;
     const mover = before && this.mover ? this.mover : new Mover(this.game, this.world, avatarId);
-    const { type } = mover;
-    const compared = type.slotsIn(mover.predictedMask | predictedMask);
-    const state = new EntityState(avatarId, type, [...values], Number.NEGATIVE_INFINITY);
+    const compared = mover.type.slotsIn(mover.predictedMask | predictedMask);
     this.mover = mover;
-    this.state = state;
     mover.predictedMask = predictedMask;
-    this.replayFrom(ownTick);
-
+    const replayed = this.replay(avatarId, values, ownTick);
     const miss = before && firstMiss(compared, before, values, ownTick);
-    if (!miss) return undefined;
-    const { field, predicted, actual } = miss;
-    const { codec, index } = field;
-    const distance = codec.continuous?.distance(before.values[index], state.values[index]) ?? 0;
-    return { cause, tick: ownTick, field: field.name, predicted, actual, distance };
+    return miss && correctionOf(cause, ownTick, miss, before, replayed);
   }
 
-  private replayFrom(ownTick: number): void {
+  /** Starts again from `values`, as of `ownTick`. */
+  private replay(id: number, values: readonly unknown[], ownTick: number): EntityState {
+    const state = new EntityState(
+      id,
+      this.game.schema.avatar,
+      [...values],
+      Number.NEGATIVE_INFINITY,
+    );
+    this.state = state;
     this.tick = Math.max(this.tick, ownTick);
     let last = this.settledInput;
     for (
@@ -144,6 +157,7 @@ export class Prediction {
       last = input ?? last;
       this.run(tick, input ?? restingInput(this.game.schema.input, last), !input, true);
     }
+    return state;
   }
 
   private run(
@@ -171,6 +185,25 @@ interface Miss {
   readonly field: FieldInfo;
   readonly predicted: unknown;
   readonly actual: unknown;
+}
+
+function correctionOf(
+  cause: Cause,
+  tick: number,
+  miss: Miss,
+  before: EntityState,
+  after: EntityState,
+): Correction {
+  const { name, codec, index } = miss.field;
+  const distance = codec.continuous?.distance(before.values[index], after.values[index]) ?? 0;
+  return {
+    cause,
+    tick,
+    field: name,
+    predicted: frozen(miss.predicted),
+    actual: frozen(miss.actual),
+    distance,
+  };
 }
 
 /** The first continuous field beyond its tolerance, which the player would see; else any. */

@@ -1,10 +1,12 @@
 /** Entities as plain values for one moment: a frame to draw, or the newest that is known. */
+import { frozen } from '../game/codecs/codec.js';
 import type { EntityType } from '../game/entity-type.js';
 import type { FieldInfo } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
 import type { Spans } from '../game/spans.js';
 import { effectState } from '../world/effect-handle.js';
 import type { EntityState } from '../world/entity-state.js';
+import { readable } from '../world/entity-view.js';
 import type { World } from '../world/world.js';
 
 export interface Moment {
@@ -27,7 +29,9 @@ export class Scene {
   all(name: string): object[] {
     const type = this.schema.entities.named(name);
     const { own } = this.moment;
-    const shown = this.world.ofType(type).filter((entity) => this.moment.shows(entity));
+    const shown = this.world
+      .ofType(type)
+      .filter((entity) => entity.id !== own?.id && this.moment.shows(entity));
     if (own?.type === type) shown.splice(shown.findLastIndex(({ id }) => id < own.id) + 1, 0, own);
     return shown.map((entity) => this.plain(entity));
   }
@@ -50,13 +54,11 @@ export class Scene {
         plain[name] = effectState(newest as Spans, tick, this.schema.tickMs);
       } else if (refersTo !== undefined) {
         // Looked up when asked for, since references can be long chains, or circles.
-        const id = this.moment.valueOf(entity, field) as number;
-        Object.defineProperty(plain, name, {
-          enumerable: true,
-          get: () => this.get(refersTo, id) ?? null,
-        });
+        const stored = this.moment.valueOf(entity, field);
+        const get = (): unknown => readable(field, stored, (id) => this.get(refersTo, id) ?? null);
+        Object.defineProperty(plain, name, { enumerable: true, get });
       } else {
-        plain[name] = this.moment.valueOf(entity, field);
+        plain[name] = frozen(this.moment.valueOf(entity, field));
       }
     }
     this.made.set(entity, Object.freeze(plain));

@@ -26,6 +26,7 @@ export function defineGame<
   Actions extends Records = None,
   ToRoom extends Records = None,
   ToClient extends Records = None,
+  Jobs extends Records = None,
 >(
   definition: Partial<Settings> & {
     readonly input: Input;
@@ -35,6 +36,8 @@ export function defineGame<
     /** What `move` can do to others, with the fields of each action's arguments. */
     readonly actions?: Actions;
     readonly messages?: { readonly toRoom?: ToRoom; readonly toClient?: ToClient };
+    /** What the room can schedule, with the fields of each job's arguments. */
+    readonly jobs?: Jobs;
   },
 ): GameDefinition<{
   input: Input;
@@ -43,10 +46,19 @@ export function defineGame<
   actions: Actions;
   toRoom: ToRoom;
   toClient: ToClient;
+  jobs: Jobs;
 }> {
-  const { input, entities, avatar, actions = {}, messages = {}, ...settings } = definition;
+  const {
+    input,
+    entities,
+    avatar,
+    actions = {},
+    messages = {},
+    jobs = {},
+    ...settings
+  } = definition;
   const { toRoom = {}, toClient = {} } = messages;
-  const shape: Shape = { input, entities, avatar, actions, toRoom, toClient };
+  const shape: Shape = { input, entities, avatar, actions, toRoom, toClient, jobs };
   return { rules: (rules) => gameOf(shape, settings, rules) };
 }
 
@@ -63,12 +75,13 @@ function gameOf<S extends Shape>(
   settings: Partial<Settings>,
   rules: Rules<S>,
 ): Game<S> {
-  const schema = new Schema(shape, settings);
+  const schema = new Schema(shape, settings, Object.keys(rules.relevant ?? {}));
   for (const name of ['onJoin', 'move'] as const) {
     if (typeof rules[name] !== 'function')
       throw new TypeError(`The rules need a function ${name}.`);
   }
   for (const name of Object.keys(rules.actions ?? {})) schema.actions.named(name);
   for (const name of Object.keys(rules.messages ?? {})) schema.toRoom.named(name);
+  for (const name of Object.keys(rules.jobs ?? {})) schema.jobs.named(name);
   return { schema, rules, with: (changes) => gameOf(shape, { ...settings, ...changes }, rules) };
 }

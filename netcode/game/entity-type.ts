@@ -1,5 +1,7 @@
 import { countCodec } from './codecs/discrete.js';
-import type { Fields } from './field.js';
+import type { Vec3 } from './codecs/vector.js';
+import { checkOptions, type EntityDefinition, positionFields } from './entity-options.js';
+import { Field } from './field.js';
 import { describeFields, type FieldInfo } from './record-type.js';
 
 /** With the teleport slot, a mask of fields fits a small integer. */
@@ -15,15 +17,33 @@ export class EntityType {
   readonly slots: readonly FieldInfo[];
   readonly effectMask: number;
   readonly continuousMask: number;
-  private readonly ownerMask: number;
-  private readonly othersMask: number;
+  readonly latticeMask: number;
+  readonly positionMask: number;
+  readonly ownerMask: number;
+  readonly othersMask: number;
+  /** Whether some clients are not told of it at all. */
+  readonly isFiltered: boolean;
+  readonly isOwnerOnly: boolean;
+  /** It comes into view within `enter`, and leaves beyond `leave`. */
+  readonly reach: { readonly enter: number; readonly leave: number } | undefined;
+  readonly dimensions: number;
+  readonly priority: number;
+  /** The fewest snapshots from one update to the next. */
+  readonly updateInterval: number;
+  private readonly position: readonly FieldInfo[];
 
   constructor(
     readonly name: string,
     readonly index: number,
-    fields: Fields,
+    { fields, options }: EntityDefinition,
+    snapshotsPerSecond: number,
+    /** Whether the game has a `relevant` rule for it. */
+    readonly hasRule: boolean,
   ) {
-    this.fields = describeFields(name, fields, ['button', 'press']);
+    checkOptions(name, options);
+    const teleport = new Field({ codec: countCodec, kind: 'value' }, 'everyone');
+    this.slots = describeFields(name, { ...fields, '(teleport)': teleport }, ['button', 'press']);
+    this.fields = this.slots.slice(0, -1);
     const count = this.fields.length;
     const bytes = this.fields.reduce((sum, { codec }) => sum + codec.maxBytes, 0);
     if (count > MAX_FIELDS || bytes > MAX_BYTES) {
@@ -34,16 +54,20 @@ export class EntityType {
     if (Object.hasOwn(fields, 'id')) {
       throw new TypeError(`${name}.id: every entity has an id already. Choose another name.`);
     }
-    this.teleport = {
-      codec: countCodec,
-      kind: 'value',
-      name: 'teleport',
-      path: `${name}.teleport`,
-      index: count,
-      bit: 1 << count,
-      audience: 'everyone',
-    };
-    this.slots = [...this.fields, this.teleport];
+    this.teleport = this.slots[count] as FieldInfo;
+    const { relevancy = 'always', priority = 1, updateRate = snapshotsPerSecond } = options;
+    this.isFiltered = hasRule || relevancy !== 'always';
+    this.isOwnerOnly = relevancy === 'owner';
+    if (typeof relevancy === 'object') {
+      const { radius, hysteresis = radius / 10 } = relevancy;
+      this.reach = { enter: radius, leave: radius + hysteresis };
+    }
+    this.priority = priority;
+    this.updateInterval = Math.max(1, Math.round(snapshotsPerSecond / updateRate));
+    this.position = positionFields(name, this.fields, options);
+    this.dimensions = this.position[0]?.codec.parts?.count ?? this.position.length;
+    this.positionMask = this.maskOf((field) => this.position.includes(field));
+    this.latticeMask = this.maskOf(({ codec }) => codec.lattice !== undefined);
     this.effectMask = this.maskOf(({ kind }) => kind === 'effect');
     this.continuousMask = this.maskOf(({ codec }) => codec.continuous !== undefined);
     this.ownerMask = this.maskOf(({ audience }) => audience !== 'others');
@@ -52,6 +76,22 @@ export class EntityType {
 
   visibleMask(isOwner: boolean): number {
     return isOwner ? this.ownerMask : this.othersMask;
+  }
+
+  /** Writes an entity's place into `point`, with 0 for each axis that it lacks. */
+  locate(values: readonly unknown[], point: Vec3): void {
+    const { position, dimensions } = this;
+    const at = (index: number): unknown => values[(position[index] as FieldInfo).index];
+    if (dimensions > position.length) {
+      const vector = at(0) as Vec3;
+      point.x = vector.x;
+      point.y = vector.y;
+      point.z = dimensions > 2 ? vector.z : 0;
+    } else {
+      point.x = dimensions > 0 ? (at(0) as number) : 0;
+      point.y = dimensions > 1 ? (at(1) as number) : 0;
+      point.z = dimensions > 2 ? (at(2) as number) : 0;
+    }
   }
 
   slotsIn(mask: number): FieldInfo[] {

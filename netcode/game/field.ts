@@ -2,20 +2,15 @@
 import type { Codec } from './codecs/codec.js';
 import { boolCodec, countCodec, enumCodec, intCodec, textCodec } from './codecs/discrete.js';
 import { angleCodec, type FloatOptions, floatCodec, type Precision } from './codecs/float.js';
-import {
-  type Quat,
-  quatCodec,
-  stickCodec,
-  type Vec2,
-  type Vec3,
-  vectorCodec,
-} from './codecs/vector.js';
+import { listCodec } from './codecs/list.js';
+import { type Quat, quatCodec } from './codecs/quaternion.js';
+import { stickCodec, type Vec2, type Vec3, vectorCodec } from './codecs/vector.js';
 import { spansCodec } from './spans.js';
 
 export type Audience = 'everyone' | 'owner' | 'others';
 
 /** An `aim` has no resting value, so a guessed input keeps it. */
-export type FieldKind = 'value' | 'aim' | 'effect' | 'ref' | 'button' | 'press';
+export type FieldKind = 'value' | 'aim' | 'effect' | 'ref' | 'list' | 'button' | 'press';
 
 /** Stands for `t.effect()` in types, where it becomes an `Effect` or an `EffectState`. */
 export interface EffectMark {
@@ -31,7 +26,10 @@ export interface FieldSpec {
   readonly codec: Codec;
   readonly kind: FieldKind;
   readonly initialOnly?: boolean;
+  /** For a reference, or a list of them. */
   readonly refersTo?: string;
+  /** For a list. */
+  readonly item?: Codec;
 }
 
 export class Field<Value = unknown, SeenBy extends Audience = Audience> {
@@ -75,8 +73,8 @@ export const t = {
     field(enumCodec(names)),
   /** `maxLength` counts as `String.length` does. */
   text: (maxLength: number): Public<string> => field(textCodec(maxLength)),
-  vec2: (options: FloatOptions = {}): Public<Vec2> => field(vectorCodec(['x', 'y'], options)),
-  vec3: (options: FloatOptions = {}): Public<Vec3> => field(vectorCodec(['x', 'y', 'z'], options)),
+  vec2: (options: FloatOptions = {}): Public<Vec2> => field(vectorCodec(2, options)),
+  vec3: (options: FloatOptions = {}): Public<Vec3> => field(vectorCodec(3, options)),
   /** Radians; default precision 0.001. */
   angle: (options: Precision = {}): Public<number> => field(angleCodec(options), 'aim'),
   /** A rotation; default precision 0.002 radians. */
@@ -84,6 +82,18 @@ export const t = {
   /** Another entity, or null once it has gone. */
   ref: <const Name extends string>(refersTo: Name): Public<RefMark<Name>> =>
     new Field({ codec: countCodec, kind: 'ref', refersTo }, 'everyone'),
+  /** At most `maxLength` values of one type. It can be changed in place, like an array. */
+  list<Item>(item: Public<Item>, maxLength: number): Public<Item[]> {
+    if (!(item instanceof Field && ['value', 'aim', 'ref'].includes(item.spec.kind))) {
+      throw new TypeError('t.list: give the type of its items, which cannot be lists or effects.');
+    }
+    if (item.audience !== 'everyone' || item.spec.initialOnly) {
+      throw new TypeError('t.list: put the condition on the list, not on its items.');
+    }
+    const { codec, refersTo } = item.spec;
+    const spec = { codec: listCodec(codec, maxLength), item: codec, refersTo };
+    return new Field({ ...spec, kind: 'list' }, 'everyone');
+  },
   /** Something that holds for a time known to both sides: a buff, a stun, a closed door. */
   effect: (): Public<EffectMark> => new Field({ codec: spansCodec, kind: 'effect' }, 'everyone'),
 
@@ -95,11 +105,3 @@ export const t = {
   press: (): Public<boolean> & { readonly isPress: true } =>
     field(boolCodec, 'press') as Public<boolean> & { readonly isPress: true },
 };
-
-export interface EntityDefinition<Own extends Fields = Fields> {
-  readonly fields: Own;
-}
-
-export function entity<Own extends Fields>(fields: Own): EntityDefinition<Own> {
-  return { fields };
-}

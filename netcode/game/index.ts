@@ -1,15 +1,29 @@
 export type { FloatOptions, Precision } from './codecs/float.js';
-export type { Quat, Vec2, Vec3 } from './codecs/vector.js';
+export type { Quat } from './codecs/quaternion.js';
+export type { Vec2, Vec3 } from './codecs/vector.js';
 export { defineGame, type Game, type GameDefinition, type ShapeOf } from './define-game.js';
 export {
-  type EffectMark,
   type EntityDefinition,
+  type EntityOptions,
   entity,
+  type Radius,
+} from './entity-options.js';
+export {
+  type EffectMark,
   type Field,
   type RefMark,
   t,
 } from './field.js';
-export type { ActionContext, MoveContext, Player, PlayerStats, Room, Rules } from './rules.js';
+export type {
+  ActionContext,
+  JobId,
+  JobTiming,
+  MoveContext,
+  Player,
+  PlayerStats,
+  Room,
+  Rules,
+} from './rules.js';
 export type { Shape } from './schema.js';
 export type { Settings } from './settings.js';
 export type {

@@ -1,6 +1,6 @@
 /** A named list of fields that is sent whole: an input, an action or a message. */
 import type { BitReader, BitWriter } from '../../transport/bits.js';
-import { wrongKind } from './codecs/codec.js';
+import { frozen, wrongKind } from './codecs/codec.js';
 import { type Audience, Field, type FieldKind, type FieldSpec, type Fields } from './field.js';
 
 /** Field values by name. */
@@ -25,8 +25,24 @@ export function describeFields(
     const path = `${owner}.${name}`;
     if (!(field instanceof Field)) throw wrongKind(path, field, 'a field type, such as t.float()');
     const { spec, audience } = field;
+    if (spec.refersTo !== undefined && refused.includes('ref')) {
+      throw new TypeError(`${path} cannot be a t.ref(). Send the entity's id in a t.int().`);
+    }
     if (refused.includes(spec.kind)) throw new TypeError(`${path} cannot be a t.${spec.kind}().`);
-    return { ...spec, name, path, index, bit: 1 << index, audience };
+    // Spelt out, so that all fields have one shape and the code that reads them stays fast.
+    const { codec, kind, initialOnly = false, refersTo, item } = spec;
+    return {
+      codec,
+      kind,
+      initialOnly,
+      refersTo,
+      item,
+      name,
+      path,
+      index,
+      bit: 1 << index,
+      audience,
+    };
   });
 }
 
@@ -63,9 +79,9 @@ export class RecordType {
   }
 
   build(value: (field: FieldInfo) => unknown): Values {
-    return Object.freeze(
-      Object.fromEntries(this.fields.map((field) => [field.name, value(field)])),
-    );
+    const values: Record<string, unknown> = {};
+    for (const field of this.fields) values[field.name] = frozen(value(field));
+    return Object.freeze(values);
   }
 
   accept(given: Values = {}): Values {

@@ -5,6 +5,7 @@ import type {
   Entity,
   EntityName,
   EntityValues,
+  JobArgs,
   MovingAvatar,
   RecordOf,
   WorldState,
@@ -27,8 +28,22 @@ export interface Player<S extends Shape> {
     name: Name,
     message: RecordOf<S['toClient'][Name]>,
   ): void;
-  /** The client's connection ends with the code `refused` and this message. */
+  /** Measures this player's view from that entity; with none, from their avatar again. */
+  lookFrom(entity: { readonly id: number } | undefined): void;
+  /** The player leaves at once, and their connection ends with the code `refused` and this message. */
   kick(message: string): void;
+}
+
+/** Names a scheduled job. */
+export type JobId = number;
+
+export interface JobTiming<S extends Shape> {
+  /** It runs on the first tick that is at least this far off. Default: `everyMs`, or else 0. */
+  readonly inMs?: number;
+  /** It repeats until it is cancelled, at most once a tick. */
+  readonly everyMs?: number;
+  /** It is cancelled when this player leaves. */
+  readonly owner?: Player<S>;
 }
 
 export interface Room<S extends Shape> {
@@ -54,6 +69,16 @@ export interface Room<S extends Shape> {
   all<Name extends EntityName<S>>(type: Name): Entity<S, Name>[];
   get<Name extends EntityName<S>>(type: Name, id: number): Entity<S, Name> | undefined;
   ownerOf(entity: { readonly id: number }): Player<S> | undefined;
+  /** An entity of the avatar type becomes its new owner's avatar, and stops being its last one's. */
+  setOwner(entity: { readonly id: number }, owner: Player<S> | undefined): void;
+  /** The job is cancelled when an entity among its arguments is despawned. */
+  schedule<Name extends keyof S['jobs'] & string>(
+    name: Name,
+    args: JobArgs<S, S['jobs'][Name]>,
+    timing?: JobTiming<S>,
+  ): JobId;
+  /** Returns whether the job was still waiting. */
+  cancel(job: JobId): boolean;
   broadcast<Name extends keyof S['toClient'] & string>(
     name: Name,
     message: RecordOf<S['toClient'][Name]>,
@@ -68,7 +93,7 @@ export interface MoveContext<S extends Shape> {
   readonly tick: number;
   /** Every other entity, as this player may see it at this tick, rounded as on the wire. */
   readonly world: WorldState<S>;
-  /** True on a client that runs this tick again after a correction. */
+  /** True when this tick has run before: after a correction, or while its cause is looked for. */
   readonly replaying: boolean;
   /** True when the player gave no input for this tick, and this one stands in for it. */
   readonly guessed: boolean;
@@ -93,7 +118,7 @@ export interface Rules<S extends Shape> {
   onLeave?(room: Room<S>, player: Player<S>): unknown;
   /** Runs on the authority and, ahead of it, on the owner's client. It writes only `me`. */
   move(me: MovingAvatar<S>, input: RecordOf<S['input']>, context: MoveContext<S>): void;
-  /** Runs on the authority each tick, after the avatars have moved. */
+  /** Runs on the authority each tick, after the avatars have moved and due jobs have run. */
   onTick?(room: Room<S>, context: { readonly dt: number; readonly tick: number }): unknown;
   readonly actions?: {
     readonly [Name in keyof S['actions']]?: (
@@ -102,6 +127,21 @@ export interface Rules<S extends Shape> {
       args: RecordOf<S['actions'][Name]>,
       context: ActionContext<S>,
     ) => unknown;
+  };
+  readonly jobs?: {
+    readonly [Name in keyof S['jobs']]?: (
+      room: Room<S>,
+      args: JobArgs<S, S['jobs'][Name]>,
+      job: JobId,
+    ) => unknown;
+  };
+  /** Whether a player is told of an entity. Its owner always is. It must change nothing. */
+  readonly relevant?: {
+    readonly [Name in EntityName<S>]?: (
+      entity: Entity<S, Name>,
+      player: Player<S>,
+      room: Room<S>,
+    ) => boolean;
   };
   readonly messages?: {
     readonly [Name in keyof S['toRoom']]?: (

@@ -1,8 +1,9 @@
 /** A definition, checked and indexed for the netcode's own use. */
 import { LIMITS } from '../../transport/limits.js';
+import type { EntityDefinition } from './entity-options.js';
 import { EntityType } from './entity-type.js';
-import type { EntityDefinition, Fields } from './field.js';
-import { RecordType, signatureOf } from './record-type.js';
+import type { Fields } from './field.js';
+import { describeFields, type FieldInfo, RecordType, signatureOf } from './record-type.js';
 import { resolveSettings, type Settings } from './settings.js';
 
 export type Records = Readonly<Record<string, Fields>>;
@@ -15,13 +16,20 @@ export interface Shape {
   readonly actions: Records;
   readonly toRoom: Records;
   readonly toClient: Records;
+  readonly jobs: Records;
 }
 
-/** Room is left for the tick and view delay that follow an input's fields. */
-const MAX_INPUT_BYTES = LIMITS.inputBytes - 10;
+export interface JobType {
+  readonly name: string;
+  readonly fields: readonly FieldInfo[];
+}
+
+/** Room is left for the tick and the sight that follow an input's fields. */
+const MAX_INPUT_BYTES = LIMITS.inputBytes - 52;
 const MAX_MESSAGE_BYTES = LIMITS.messageBytes - 8;
 /** History is kept this much longer than an input can be late or a target rewound. */
 const HISTORY_MARGIN_MS = 1500;
+const AHEAD_MARGIN_MS = 2500;
 
 export class Catalog<Item extends { readonly name: string }> {
   private readonly byName: Map<string, Item>;
@@ -46,32 +54,53 @@ export class Schema {
   readonly tickMs: number;
   readonly ticksPerSnapshot: number;
   readonly historyTicks: number;
+  /** Inputs and reports stamped further ahead of the room than this are dropped. */
+  readonly maxAheadTicks: number;
   readonly input: RecordType;
   readonly entities: Catalog<EntityType>;
   readonly avatar: EntityType;
   readonly actions: Catalog<RecordType>;
   readonly toRoom: Catalog<RecordType>;
   readonly toClient: Catalog<RecordType>;
+  readonly jobs: Catalog<JobType>;
   /** Differs whenever two builds would read each other's bytes or ticks differently. */
   readonly hash: string;
 
-  constructor(shape: Shape, given: Partial<Settings>) {
+  /** `ruled` names the entity types that have a `relevant` rule. */
+  constructor(shape: Shape, given: Partial<Settings>, ruled: readonly string[]) {
     this.settings = resolveSettings(given);
     const { tickRate, snapshotRate, maxLateMs, maxRewindMs, messageRate, version } = this.settings;
     this.tickMs = 1000 / tickRate;
     this.ticksPerSnapshot = Math.max(1, Math.round(tickRate / snapshotRate));
     this.historyTicks = this.ticks(Math.max(maxLateMs, maxRewindMs) + HISTORY_MARGIN_MS);
+    this.maxAheadTicks = this.ticks(this.settings.maxPredictMs + AHEAD_MARGIN_MS);
 
     this.input = new RecordType('input', 0, shape.input, MAX_INPUT_BYTES);
     this.entities = new Catalog(
       'an entity type',
       Object.entries(shape.entities).map(([name, definition], index) => {
         if (!definition?.fields) throw new TypeError(`${name}: wrap its fields in entity({ … }).`);
-        return new EntityType(name, index, definition.fields);
+        return new EntityType(
+          name,
+          index,
+          definition,
+          tickRate / this.ticksPerSnapshot,
+          ruled.includes(name),
+        );
       }),
     );
     this.avatar = this.entities.named(shape.avatar);
-    for (const { refersTo } of this.entities.items.flatMap((type) => type.fields)) {
+    this.jobs = new Catalog(
+      'a job',
+      Object.entries(shape.jobs).map(([name, fields]) => ({
+        name,
+        fields: describeFields(name, fields, ['effect']),
+      })),
+    );
+    for (const name of ruled) this.entities.named(name);
+    for (const { refersTo } of [...this.entities.items, ...this.jobs.items].flatMap(
+      (type) => type.fields,
+    )) {
       if (refersTo !== undefined) this.entities.named(refersTo);
     }
     this.actions = recordsOf('an action', shape.actions);
@@ -82,7 +111,17 @@ export class Schema {
       items.map(({ name, fields }) => signatureOf(name, fields)),
     );
     const input = signatureOf('input', this.input.fields);
-    this.hash = fnv1a(JSON.stringify([version, tickRate, messageRate, shape.avatar, input, lists]));
+    this.hash = fnv1a(
+      JSON.stringify([
+        version,
+        tickRate,
+        this.ticksPerSnapshot,
+        messageRate,
+        shape.avatar,
+        input,
+        lists,
+      ]),
+    );
   }
 
   /** The nearest whole number of ticks. */

@@ -19,11 +19,13 @@ export interface Settings {
   readonly smoothingMs: number | 'snap';
   /** Messages that a client may send each second; twice as many in a burst. Default 30. */
   readonly messageRate: number;
+  /** `'poll'` finds changes by comparing every entity, as a baseline and an oracle. Default `'push'`. */
+  readonly replication: 'push' | 'poll';
   /** Change it with `move`, so that pages with the old rules are refused. Default none. */
   readonly version: string;
 }
 
-type Numeric = Exclude<keyof Settings, 'version'>;
+type Numeric = Exclude<keyof Settings, 'version' | 'replication'>;
 
 const RANGES: Record<Numeric, readonly [min: number, max: number]> = {
   tickRate: [1, 240],
@@ -48,6 +50,7 @@ export function resolveSettings(given: Partial<Settings>): Settings {
     maxRewindMs: 250,
     smoothingMs: 150,
     messageRate: 30,
+    replication: 'push',
     version: '',
   };
   const chosen = Object.entries(given).filter(([, value]) => value !== undefined);
@@ -57,6 +60,10 @@ export function resolveSettings(given: Partial<Settings>): Settings {
       throw new TypeError(`"${name}" is not a setting. The settings are: ${known}.`);
     }
     if (name === 'version' || (name === 'smoothingMs' && value === 'snap')) continue;
+    if (name === 'replication') {
+      if (value === 'push' || value === 'poll') continue;
+      throw new RangeError(`replication is ${value}. Give 'push' or 'poll'.`);
+    }
     const [min, max] = RANGES[name as Numeric];
     if (!(typeof value === 'number' && value >= min && value <= max)) {
       throw new RangeError(`${name} is ${value}. Give a number from ${min} to ${max}.`);

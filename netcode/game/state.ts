@@ -42,13 +42,29 @@ type Writable<S extends Shape, Value> = Value extends EffectMark
   ? Effect
   : Value extends RefMark<infer Name>
     ? Entity<S, Name> | null
-    : Value;
+    : Value extends RefMark<infer Name>[]
+      ? (Entity<S, Name> | null)[]
+      : Value;
+
+type Movable<S extends Shape, Value> =
+  Value extends RefMark<infer Name>
+    ? Seen<S, Name> | null
+    : Value extends RefMark<infer Name>[]
+      ? (Seen<S, Name> | null)[]
+      : Value;
+
+/** A job's arguments. A reference is never null, because a job goes when its entity does. */
+export type JobArgs<S extends Shape, Own extends Fields> = {
+  readonly [Key in keyof Own]: NonNullable<Writable<S, ValueOf<Own[Key]>>>;
+};
 
 type Readable<S extends Shape, Value> = Value extends EffectMark
   ? EffectState
   : Value extends RefMark<infer Name>
     ? Seen<S, Name> | null
-    : Readonly<Value>;
+    : Value extends (infer Item)[]
+      ? readonly Readable<S, Item>[]
+      : Readonly<Value>;
 
 type EffectKeys<Own extends Fields> = {
   [Key in keyof Own]: ValueOf<Own[Key]> extends EffectMark ? Key : never;
@@ -88,11 +104,10 @@ export type OwnAvatar<S extends Shape> = { readonly id: number } & {
 export type MovingAvatar<S extends Shape> = { readonly id: number } & {
   readonly [Key in Extract<OwnKeys<S>, EffectKeys<AvatarFields<S>>>]: Effect;
 } & {
-  -readonly [Key in Exclude<OwnKeys<S>, EffectKeys<AvatarFields<S>>>]: ValueOf<
-    AvatarFields<S>[Key]
-  > extends RefMark<infer Name>
-    ? Seen<S, Name> | null
-    : ValueOf<AvatarFields<S>[Key]>;
+  -readonly [Key in Exclude<OwnKeys<S>, EffectKeys<AvatarFields<S>>>]: Movable<
+    S,
+    ValueOf<AvatarFields<S>[Key]>
+  >;
 };
 
 /** The entities at one moment, oldest first. */

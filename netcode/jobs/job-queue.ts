@@ -5,7 +5,7 @@ import type { JobWorker } from './job-worker.js';
 export type Job = (nowMs: number) => void;
 
 export class JobQueue {
-  private jobs: Job[] = [];
+  private jobs: (Job | Reservation)[] = [];
   private next = 0;
 
   constructor(private readonly worker: JobWorker) {}
@@ -15,9 +15,7 @@ export class JobQueue {
    * `pushOnly`, the queue waits its turn in the global queue instead.
    */
   doAsync(job: Job, { pushOnly = false }: { readonly pushOnly?: boolean } = {}): void {
-    const wasIdle = this.jobs.length === 0;
-    this.jobs.push(job);
-    if (wasIdle) this.worker.start(this, pushOnly);
+    this.push(job, pushOnly);
   }
 
   doTimer(delayMs: number, job: Job): Reservation {
@@ -29,10 +27,26 @@ export class JobQueue {
     return this.worker.reserve(dueMs, this, job);
   }
 
-  /** For the worker: runs one job, and says whether more are waiting. */
+  /** Repeats without drift, until cancelled. Turns that were missed altogether are not made up. */
+  doEvery(intervalMs: number, job: Job): Reservation {
+    return this.worker.reserve(this.worker.clock() + intervalMs, this, job, intervalMs);
+  }
+
+  cancel(reservation: Reservation): boolean {
+    return this.worker.timer.cancel(reservation);
+  }
+
+  /** @internal */
+  push(job: Job | Reservation, pushOnly: boolean): void {
+    if (this.jobs.push(job) === 1) this.worker.start(this, pushOnly);
+  }
+
+  /** @internal Runs one job, and says whether more are waiting. */
   step(nowMs: number, onError: (error: unknown) => void): boolean {
+    const next = this.jobs[this.next++] as Job | Reservation;
     try {
-      (this.jobs[this.next++] as Job)(nowMs);
+      const job = typeof next === 'number' ? this.worker.timer.claim(next, nowMs) : next;
+      job?.(nowMs);
     } catch (error) {
       onError(error);
     }

@@ -1,73 +1,56 @@
 /** Holds every reserved job of a worker, and hands the due ones to their queues. */
 import type { Job, JobQueue } from './job-queue.js';
+import { rowOf, Timetable } from './timetable.js';
 
-export interface Reservation {
-  /** Safe at any time. Once the job has started, it does nothing. */
-  cancel(): void;
-}
-
-interface Entry {
-  readonly dueMs: number;
-  /** Breaks ties, so that jobs due together run in the order they were reserved. */
-  readonly order: number;
-  readonly queue: JobQueue;
-  job: Job | undefined;
-}
-
-const precedes = (a: Entry, b: Entry): boolean =>
-  a.dueMs < b.dueMs || (a.dueMs === b.dueMs && a.order < b.order);
+/** Names a reserved job. A plain number, so that holding one costs nothing. */
+export type Reservation = number;
 
 export class JobTimer {
-  /** A binary heap. A cancelled entry stays until it is due, but lets go of its job. */
-  private readonly heap: Entry[] = [];
-  private reserved = 0;
+  private readonly jobs = new Timetable<Job>();
+  /** By row. */
+  private readonly queues: (JobQueue | undefined)[] = [];
+  private readonly intervals = new Map<Reservation, number>();
+
+  get size(): number {
+    return this.jobs.size;
+  }
 
   /** Infinity when nothing is reserved. */
   get nextDueMs(): number {
-    while (this.heap[0] && !this.heap[0].job) this.removeFirst();
-    return this.heap[0]?.dueMs ?? Number.POSITIVE_INFINITY;
+    return this.jobs.nextDue;
   }
 
-  reserve(dueMs: number, queue: JobQueue, job: Job): Reservation {
-    if (!Number.isFinite(dueMs)) throw new RangeError(`A job cannot be due at ${dueMs}.`);
-    const entry: Entry = { dueMs, order: this.reserved++, queue, job };
-    let index = this.heap.length;
-    while (index > 0) {
-      const parent = this.heap[(index - 1) >> 1] as Entry;
-      if (!precedes(entry, parent)) break;
-      this.heap[index] = parent;
-      index = (index - 1) >> 1;
+  reserve(dueMs: number, queue: JobQueue, job: Job, intervalMs?: number): Reservation {
+    if (intervalMs !== undefined && !(intervalMs >= 1)) {
+      throw new RangeError(`A job cannot repeat every ${intervalMs} ms. Give 1 or more.`);
     }
-    this.heap[index] = entry;
-    return {
-      cancel(): void {
-        entry.job = undefined;
-      },
-    };
+    const reservation = this.jobs.add(dueMs, job);
+    this.queues[rowOf(reservation)] = queue;
+    if (intervalMs !== undefined) this.intervals.set(reservation, intervalMs);
+    return reservation;
   }
 
-  /** Only pushes: the queues run from the global queue, in turn. */
+  /** Works until the job starts, even once it has been distributed. Returns whether it did. */
+  cancel(reservation: Reservation): boolean {
+    if (!this.jobs.remove(reservation)) return false;
+    this.queues[rowOf(reservation)] = undefined;
+    if (this.intervals.size > 0) this.intervals.delete(reservation);
+    return true;
+  }
+
+  /** Only pushes: the queues then run from the global queue, in turn. */
   distribute(nowMs: number): void {
-    while (this.nextDueMs <= nowMs) {
-      const entry = this.removeFirst();
-      entry.queue.doAsync((atMs) => entry.job?.(atMs), { pushOnly: true });
+    for (let due = this.jobs.takeDue(nowMs); due !== undefined; due = this.jobs.takeDue(nowMs)) {
+      this.queues[rowOf(due)]?.push(due, true);
     }
   }
 
-  private removeFirst(): Entry {
-    const { heap } = this;
-    const first = heap[0] as Entry;
-    const last = heap.pop() as Entry;
-    if (last === first) return first;
-    let index = 0;
-    for (let child = 1; child < heap.length; child = 2 * index + 1) {
-      const sibling = heap[child + 1];
-      if (sibling && precedes(sibling, heap[child] as Entry)) child++;
-      if (!precedes(heap[child] as Entry, last)) break;
-      heap[index] = heap[child] as Entry;
-      index = child;
-    }
-    heap[index] = last;
-    return first;
+  /** For a queue that has reached a distributed job. Undefined if that was cancelled meanwhile. */
+  claim(reservation: Reservation, nowMs: number): Job | undefined {
+    const job = this.jobs.get(reservation);
+    const intervalMs = this.intervals.size > 0 ? this.intervals.get(reservation) : undefined;
+    if (intervalMs === undefined) this.cancel(reservation);
+    else this.jobs.repeat(reservation, intervalMs, nowMs);
+    return job;
   }
 }

@@ -2,6 +2,9 @@
 import type { Job, JobQueue } from './job-queue.js';
 import { JobTimer, type Reservation } from './job-timer.js';
 
+/** A queue that still has jobs after this share of the budget goes to the back of the line. */
+const TURN_SHARE = 0.25;
+
 export interface JobWorkerOptions {
   /** Milliseconds, real or virtual. */
   readonly clock: () => number;
@@ -9,17 +12,18 @@ export interface JobWorkerOptions {
   readonly budgetMs?: number;
   /** A job threw; the others go on. It must not throw itself. Default `console.error`. */
   readonly onError?: (error: unknown) => void;
-  /** `nextRunMs` may have come closer. */
-  readonly onWork?: () => void;
+  /** `run` has new work at that time, for a driver that sleeps. */
+  readonly onWork?: (atMs: number) => void;
 }
 
 export class JobWorker {
   readonly timer = new JobTimer();
   readonly clock: () => number;
-  private readonly globalQueue: JobQueue[] = [];
+  /** The queues that wait for a turn, longest first. */
+  private readonly globalQueue = new Set<JobQueue>();
   private readonly budgetMs: number;
   private readonly onError: (error: unknown) => void;
-  private readonly onWork: (() => void) | undefined;
+  private readonly onWork: ((atMs: number) => void) | undefined;
   private running = false;
 
   constructor({ clock, budgetMs = 4, onError = console.error, onWork }: JobWorkerOptions) {
@@ -31,39 +35,51 @@ export class JobWorker {
 
   /** When `run` next has work; Infinity while there is none. */
   get nextRunMs(): number {
-    return this.globalQueue.length > 0 ? Number.NEGATIVE_INFINITY : this.timer.nextDueMs;
+    return this.globalQueue.size > 0 ? Number.NEGATIVE_INFINITY : this.timer.nextDueMs;
   }
 
   run(): void {
-    const startMs = this.clock();
-    this.timer.distribute(startMs);
-    const deadlineMs = startMs + this.budgetMs;
-    for (let queue = this.globalQueue.shift(); queue; queue = this.globalQueue.shift()) {
-      this.drain(queue, deadlineMs);
-      if (this.clock() >= deadlineMs) break;
+    if (this.running) return;
+    let nowMs = this.clock();
+    const deadlineMs = nowMs + this.budgetMs;
+    this.timer.distribute(nowMs);
+    for (const queue of this.globalQueue) {
+      this.globalQueue.delete(queue);
+      nowMs = this.giveTurn(queue, nowMs);
+      if (nowMs >= deadlineMs) break;
     }
   }
 
-  /** For a queue that has just got its first job. */
+  /** @internal For a queue that has just got its first job. */
   start(queue: JobQueue, pushOnly: boolean): void {
-    if (this.running || pushOnly) this.globalQueue.push(queue);
-    else this.drain(queue, this.clock() + this.budgetMs);
-    this.onWork?.();
+    if (this.running || pushOnly) this.enqueue(queue);
+    else this.giveTurn(queue, this.clock());
   }
 
-  reserve(dueMs: number, queue: JobQueue, job: Job): Reservation {
-    const reservation = this.timer.reserve(dueMs, queue, job);
-    this.onWork?.();
+  /** @internal */
+  reserve(dueMs: number, queue: JobQueue, job: Job, intervalMs?: number): Reservation {
+    const reservation = this.timer.reserve(dueMs, queue, job, intervalMs);
+    this.onWork?.(dueMs);
     return reservation;
   }
 
-  /** A queue that outlasts the budget goes to the back, so that it cannot starve the others. */
-  private drain(queue: JobQueue, deadlineMs: number): void {
-    this.running = true;
+  /** Returns the time at which the turn ended. */
+  private giveTurn(queue: JobQueue, startMs: number): number {
+    const endMs = startMs + TURN_SHARE * this.budgetMs;
+    let nowMs = startMs;
     let hasMore: boolean;
-    do hasMore = queue.step(this.clock(), this.onError);
-    while (hasMore && this.clock() < deadlineMs);
+    this.running = true;
+    do {
+      hasMore = queue.step(nowMs, this.onError);
+      nowMs = this.clock();
+    } while (hasMore && nowMs < endMs);
     this.running = false;
-    if (hasMore) this.globalQueue.push(queue);
+    if (hasMore) this.enqueue(queue);
+    return nowMs;
+  }
+
+  private enqueue(queue: JobQueue): void {
+    this.globalQueue.add(queue);
+    this.onWork?.(Number.NEGATIVE_INFINITY);
   }
 }

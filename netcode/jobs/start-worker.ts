@@ -13,23 +13,27 @@ export function startWorker(
   options: Pick<JobWorkerOptions, 'budgetMs' | 'onError'> = {},
 ): RunningWorker {
   let timeout: ReturnType<typeof setTimeout> | undefined;
+  /** Minus infinity while awake or stopped, when no new work needs a wake-up. */
   let wakeAtMs = Number.POSITIVE_INFINITY;
+  let stopped = false;
 
-  const sleep = (): void => {
-    if (worker.nextRunMs >= wakeAtMs) return;
+  const wakeBy = (atMs: number): void => {
+    if (atMs >= wakeAtMs) return;
     clearTimeout(timeout);
-    wakeAtMs = worker.nextRunMs;
-    const sleepMs = Math.ceil(wakeAtMs - performance.now());
+    wakeAtMs = atMs;
+    const sleepMs = Math.ceil(atMs - clock());
     timeout = setTimeout(wake, Math.max(0, Math.min(MAX_SLEEP_MS, sleepMs)));
   };
-  let stopped = false;
   const wake = (): void => {
+    wakeAtMs = Number.NEGATIVE_INFINITY;
     worker.run();
     if (stopped) return;
     wakeAtMs = Number.POSITIVE_INFINITY;
-    sleep();
+    wakeBy(worker.nextRunMs);
   };
-  const worker = new JobWorker({ ...options, clock: () => performance.now(), onWork: sleep });
+  // In Node the global is a getter, which costs as much as the reading.
+  const clock = performance.now.bind(performance);
+  const worker = new JobWorker({ ...options, clock, onWork: wakeBy });
 
   return {
     worker,

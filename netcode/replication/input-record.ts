@@ -1,31 +1,47 @@
 /**
  * One tick's input, as it enters the redundant stream.
  *
- *   fields  [tick:32]  [viewDelayMs:11]
+ *   fields  [tick:32]  [delayMs:11  count:3  { id:uint  behindMs:11 } x count]
  *
  * Here and in this folder, a part in brackets follows a one-bit flag that says it is there.
  */
 import { BitReader, BitWriter } from '../../transport/bits.js';
 import type { RecordType, Values } from '../game/record-type.js';
 
-const VIEW_DELAY_BITS = 11;
+const DELAY_BITS = 11;
+const MAX_STRAGGLERS = 7;
+
+/** Where the others were on the player's screen. */
+export interface Sight {
+  /** How far behind the input's tick they were drawn. */
+  readonly delayMs: number;
+  /** By id, how much further still the late avatars were. */
+  readonly behindMs: ReadonlyMap<number, number>;
+}
 
 export interface InputRecord {
   readonly input: Values;
   /** Left out when it is the tick after the last record's. */
   readonly tick: number | undefined;
-  /** How far behind this tick the others were drawn. Sent only with an action. */
-  readonly viewDelayMs: number | undefined;
+  /** Sent only with an action. */
+  readonly sight: Sight | undefined;
 }
 
-export function encodeInput(type: RecordType, record: InputRecord): Uint8Array {
-  const { input, tick, viewDelayMs } = record;
+export function encodeInput(type: RecordType, { input, tick, sight }: InputRecord): Uint8Array {
   const writer = new BitWriter();
+  const writeDelay = (delayMs: number): void =>
+    writer.bits(Math.round(Math.max(0, Math.min(2 ** DELAY_BITS - 1, delayMs))), DELAY_BITS);
   type.write(writer, input);
   if (writer.flag(tick !== undefined)) writer.bits(tick as number, 32);
-  if (writer.flag(viewDelayMs !== undefined)) {
-    const clamped = Math.max(0, Math.min(2 ** VIEW_DELAY_BITS - 1, viewDelayMs as number));
-    writer.bits(Math.round(clamped), VIEW_DELAY_BITS);
+  writer.flag(sight !== undefined);
+  if (sight) {
+    const stragglers = [...sight.behindMs].sort(([, a], [, b]) => b - a).slice(0, MAX_STRAGGLERS);
+    writeDelay(sight.delayMs);
+    writer.bits(stragglers.length, 3);
+    for (const [id, behindMs] of stragglers) {
+      writer.uint(id);
+      writeDelay(behindMs);
+    }
   }
   return writer.finish();
 }
@@ -35,8 +51,14 @@ export function decodeInput(type: RecordType, bytes: Uint8Array): InputRecord {
   const record = {
     input: type.read(reader),
     tick: reader.flag() ? reader.bits(32) : undefined,
-    viewDelayMs: reader.flag() ? reader.bits(VIEW_DELAY_BITS) : undefined,
+    sight: reader.flag() ? readSight(reader) : undefined,
   };
   reader.end();
   return record;
+}
+
+function readSight(reader: BitReader): Sight {
+  const delayMs = reader.bits(DELAY_BITS);
+  const straggler = (): [number, number] => [reader.uint(), reader.bits(DELAY_BITS)];
+  return { delayMs, behindMs: new Map(Array.from({ length: reader.bits(3) }, straggler)) };
 }

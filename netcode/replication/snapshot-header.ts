@@ -1,8 +1,9 @@
 /**
- * The first part of a snapshot: time, and the player's own avatar. Entity records follow.
+ * The start of a snapshot's packets. The first has the header: time, and the player's own avatar.
  *
- *   whole:1  tick:32|16  [slipMs:uint]  [slackMs:int spreadMs:6]  [lag:uint]  unjudged:uint
- *   [number:8 cause:3 snap:1 avatarId:uint predicted:mask]  [mask  exact values]
+ *   packet   whole:1  tick:32|16  [header]  the client's own records  any broadcast records
+ *   header   [slipMs:uint]  [slackMs:int spreadMs:6]  [lag:uint]  [unjudged:uint]
+ *            [number:8 cause:3 snap:1 avatarId:uint predicted:mask]  [mask  exact values]
  */
 import type { BitReader, BitWriter } from '../../transport/bits.js';
 import { MalformedError } from '../../transport/errors.js';
@@ -54,15 +55,19 @@ export interface SnapshotHeader {
   readonly values: readonly unknown[];
 }
 
-/** `wholeTick` is for a client that is not yet known to have a tick to count from. */
-export function writeHeader(
-  writer: BitWriter,
-  avatar: EntityType,
-  header: SnapshotHeader,
-  wholeTick: boolean,
-): void {
+/** `isWhole` is for a client that is not yet known to have a tick to count from. */
+export function writeTick(writer: BitWriter, tick: number, isWhole: boolean): void {
+  writer.bits(tick, writer.flag(isWhole) ? 32 : 16);
+}
+
+export function readTick(reader: BitReader, nearTick: number): number {
+  const tick = reader.flag() ? reader.bits(32) : unwrap16(reader.bits(16), nearTick);
+  if (tick < 0) throw new MalformedError('a tick before the first');
+  return tick;
+}
+
+export function writeHeader(writer: BitWriter, avatar: EntityType, header: SnapshotHeader): void {
   const { tick, slipMs, slack, ownTick, judgedTick, correction, mask, values } = header;
-  writer.bits(tick, writer.flag(wholeTick) ? 32 : 16);
   writer.flag(slipMs !== undefined);
   if (slipMs !== undefined) writer.uint(slipMs);
   writer.flag(slack !== undefined);
@@ -71,7 +76,7 @@ export function writeHeader(
     writer.bits(Math.round(slack.spreadMs), 6);
   }
   if (writer.flag(ownTick < tick)) writer.uint(tick - ownTick);
-  writer.uint(ownTick - judgedTick);
+  if (writer.flag(judgedTick < ownTick)) writer.uint(ownTick - judgedTick);
   writer.flag(correction !== undefined);
   if (correction) {
     writer.bits(correction.number, CORRECTION_BITS);
@@ -80,21 +85,17 @@ export function writeHeader(
     writer.uint(correction.avatarId);
     writeMask(writer, avatar, correction.predictedMask);
   }
-  if (writer.flag(mask !== 0)) writeMask(writer, avatar, mask);
+  if (!writer.flag(mask !== 0)) return;
+  writeMask(writer, avatar, mask);
   for (const { codec, index } of avatar.slotsIn(mask)) codec.writeExact(writer, values[index]);
 }
 
-export function readHeader(
-  reader: BitReader,
-  avatar: EntityType,
-  nearTick: number,
-): SnapshotHeader {
+export function readHeader(reader: BitReader, avatar: EntityType, tick: number): SnapshotHeader {
   const visible = avatar.visibleMask(true);
-  const tick = reader.flag() ? reader.bits(32) : unwrap16(reader.bits(16), nearTick);
   const slipMs = reader.flag() ? reader.uint() : undefined;
   const slack = reader.flag() ? { medianMs: reader.int(), spreadMs: reader.bits(6) } : undefined;
   const ownTick = tick - (reader.flag() ? reader.uint(tick) : 0);
-  const judgedTick = ownTick - reader.uint(ownTick);
+  const judgedTick = ownTick - (reader.flag() ? reader.uint(ownTick) : 0);
   const correction = reader.flag() ? readCorrection(reader, avatar) : undefined;
   const mask = reader.flag() ? readMask(reader, avatar, visible) : 0;
   if (correction?.avatarId && mask !== visible) throw new MalformedError('a correction is partial');

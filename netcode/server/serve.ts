@@ -1,5 +1,6 @@
 /** A dedicated server: rooms of one game, behind the transport's listener. */
-import sirv from 'sirv';
+import type { RequestListener } from 'node:http';
+import serveStatic from 'serve-static';
 import { type Listener, listen, type NetworkOptions } from '../../transport/listen.js';
 import type { Overload, ProblemListener } from '../authority/problems.js';
 import { type Game, untyped } from '../game/define-game.js';
@@ -37,7 +38,8 @@ export async function serve<S extends Shape>(
   const listener = await listen({
     ...options,
     definition: game.schema.hash,
-    onRequest: page === undefined ? undefined : sirv(page, { etag: true }),
+    onRequest: page === undefined ? undefined : filesIn(page),
+    onError: log,
     onConnection: (connection, code) => rooms.seat(connection, code),
   });
   return {
@@ -52,4 +54,13 @@ export async function serve<S extends Shape>(
       stop();
     },
   };
+}
+
+function filesIn(folder: string): RequestListener {
+  const respond = serveStatic(folder, { fallthrough: false });
+  return (request, response) =>
+    respond(request, response, (error) => {
+      if (response.headersSent) response.destroy();
+      else response.writeHead(error?.status ?? 404, { 'content-length': 0 }).end();
+    });
 }

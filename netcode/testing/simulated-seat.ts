@@ -3,7 +3,7 @@
 import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
 import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
 import { ConnectionError } from '../../transport/errors.js';
-import type { SimulatedLink } from '../../transport/links/simulated.js';
+import { checkDuration, type SimulatedLink } from '../../transport/links/simulated.js';
 import type { Authority } from '../authority/authority.js';
 import type { Session } from '../authority/session.js';
 import { GameClient } from '../client/game-client.js';
@@ -68,6 +68,7 @@ export class SimulatedSeat {
   }
 
   freeze(durationMs: number): void {
+    checkDuration(durationMs);
     this.frozenUntilMs = Math.max(this.frozenUntilMs, this.setup.now() + durationMs);
   }
 

@@ -1,7 +1,7 @@
 /** The real room, clients and packets, on virtual time. The same seed and calls give the same run. */
 import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
 import type { Connection } from '../../transport/connection.js';
-import { type Conditions, SimulatedLink } from '../../transport/links/simulated.js';
+import { type Conditions, checkDuration, SimulatedLink } from '../../transport/links/simulated.js';
 import { Random } from '../../transport/random.js';
 import { Authority } from '../authority/authority.js';
 import type { Overload } from '../authority/problems.js';
@@ -138,13 +138,12 @@ export class Simulation<S extends Shape = Shape> {
 
   /** Replaces the last load; `{}` lifts it. */
   slowRoom({ wakeEveryMs = 0, tickCostMs = 0 }: RoomLoad): void {
+    [wakeEveryMs, tickCostMs].forEach(checkDuration);
     this.#load = { wakeEveryMs, tickCostMs };
   }
 
   run(durationMs: number): void {
-    if (!(durationMs >= 0 && Number.isFinite(durationMs))) {
-      throw new RangeError(`Cannot run for ${durationMs} ms. Give a finite time of 0 or more.`);
-    }
+    checkDuration(durationMs);
     const endMs = this.#nowMs + durationMs;
     for (;;) {
       for (const seat of this.#seats) seat.runClient();

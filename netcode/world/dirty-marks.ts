@@ -1,37 +1,62 @@
 /** The push model: an assignment leaves a mark here, so nothing has to be scanned. */
-import type { EntityState } from './entity-state.js';
+import type { LiveEntity } from './live-entity.js';
 
-/** Beyond every slot: an avatar has fallen behind the room, or caught up. */
-export const LAG_MARK = 1 << 31;
+export class DirtyMarks<Entity extends LiveEntity> {
+  private marked: Entity[] = [];
 
-export class DirtyMarks {
-  private spawned = new Set<EntityState>();
-  private changed = new Map<EntityState, number>();
-
-  /** Whether no client has been told of it yet. */
-  isNew(entity: EntityState): boolean {
-    return this.spawned.has(entity);
+  /** For a spawn, a despawn, or anything else that no field shows. */
+  mark(entity: Entity): void {
+    if (entity.isMarked) return;
+    entity.isMarked = true;
+    this.marked.push(entity);
   }
 
-  markSpawned(entity: EntityState): void {
-    this.spawned.add(entity);
+  markField(entity: Entity, bit: number): void {
+    entity.dirtyMask |= bit;
+    this.mark(entity);
   }
 
-  /** A despawn is marked with an empty mask. */
-  mark(entity: EntityState, mask: number): void {
-    this.changed.set(entity, (this.changed.get(entity) ?? 0) | mask);
-  }
-
-  take(): Changes {
-    const { spawned, changed } = this;
-    this.spawned = new Set();
-    this.changed = new Map();
-    return { spawned, changed };
+  /** By id. Whoever takes them clears their marks. */
+  take(): Entity[] {
+    const { marked } = this;
+    this.marked = [];
+    return marked.sort((a, b) => a.id - b.id);
   }
 }
 
-export interface Changes {
-  readonly spawned: ReadonlySet<EntityState>;
-  /** The mask of dirty fields, for each entity with any mark. */
-  readonly changed: ReadonlyMap<EntityState, number>;
+/** The same result without the push model: every field of every entity is compared with a copy. */
+export class PolledMarks<Entity extends LiveEntity> extends DirtyMarks<Entity> {
+  private readonly entities: Entity[] = [];
+  private readonly copies: unknown[][] = [];
+
+  override mark(entity: Entity): void {
+    if (entity.isNew && !entity.isMarked) {
+      this.entities.push(entity);
+      this.copies.push([...entity.values]);
+    }
+    super.mark(entity);
+  }
+
+  override markField(): void {}
+
+  override take(): Entity[] {
+    const { entities, copies } = this;
+    for (let i = entities.length - 1; i >= 0; i--) {
+      const entity = entities[i] as Entity;
+      const copy = copies[i] as unknown[];
+      const { values } = entity;
+      for (let slot = 0; slot < copy.length; slot++) {
+        if (values[slot] === copy[slot]) continue;
+        copy[slot] = values[slot];
+        super.markField(entity, 1 << slot);
+      }
+      if (entity.isDespawned) {
+        entities[i] = entities.at(-1) as Entity;
+        copies[i] = copies.at(-1) as unknown[];
+        entities.pop();
+        copies.pop();
+      }
+    }
+    return super.take();
+  }
 }

@@ -12,6 +12,8 @@ export class EntityState {
   ownerId = 0;
   /** An avatar lives at the tick of its last input, which may be behind the room's. */
   ownTick: number | undefined;
+  /** Whether it is in its world's `recent`. */
+  isRecent = false;
   /** Only for fields that changed lately, so that an idle entity has none. */
   private tracks: (Track | undefined)[] | undefined;
 
@@ -39,11 +41,17 @@ export class EntityState {
   set({ index, codec }: FieldInfo, value: unknown, tick: number, heldUntil = tick - 1): boolean {
     const before = this.values[index];
     if (codec.equals(before, value)) return false;
-    this.tracks ??= [];
+    this.tracks ??= new Array(this.values.length);
     this.tracks[index] ??= new Track(before);
     this.tracks[index].add(value, tick, heldUntil);
     this.values[index] = value;
     return true;
+  }
+
+  /** With no past: the field has just been hidden or shown. */
+  reset({ index }: FieldInfo, value: unknown): void {
+    this.values[index] = value;
+    if (this.tracks) this.tracks[index] = undefined;
   }
 
   /** The value at the end of `tick`, or part of the way to the next. */
@@ -54,9 +62,18 @@ export class EntityState {
 
   /** Drops history from before `tick`, and returns whether any is left. */
   forget(tick: number): boolean {
-    const kept = this.tracks?.map((track) => (track && track.lastTick > tick ? track : undefined));
-    for (const track of kept ?? []) track?.forget(tick);
-    this.tracks = kept?.some(Boolean) ? kept : undefined;
-    return this.tracks !== undefined;
+    const { tracks = [] } = this;
+    let isLeft = false;
+    for (let slot = 0; slot < tracks.length; slot++) {
+      const track = tracks[slot];
+      if (track && track.lastTick > tick) {
+        track.forget(tick);
+        isLeft = true;
+      } else {
+        tracks[slot] = undefined;
+      }
+    }
+    if (!isLeft) this.tracks = undefined;
+    return isLeft;
   }
 }

@@ -1,20 +1,30 @@
 /** The object that the game's code holds for an entity. Its accessors lead to a backing. */
-import { wrongKind } from '../game/codecs/codec.js';
+import { frozen, wrongKind } from '../game/codecs/codec.js';
 import type { EntityType } from '../game/entity-type.js';
 import type { FieldInfo } from '../game/record-type.js';
 import { type Backing, writerOf } from './backing.js';
 import { EffectHandle } from './effect-handle.js';
-
-type Vector = Readonly<Record<string, number>>;
+import { type Cell, listHandle, VectorHandle } from './handles.js';
 
 /** Accessors are own properties, so that spreading and JSON work; one set serves a whole type. */
 const accessorsByType = new WeakMap<EntityType, PropertyDescriptorMap>();
 
+/** A stored value as read-only code sees it. Effects are not handled here. */
+export function readable(
+  field: FieldInfo,
+  stored: unknown,
+  resolve: (id: number) => unknown,
+): unknown {
+  if (field.refersTo === undefined) return frozen(stored);
+  if (field.kind === 'ref') return resolve(stored as number);
+  return Object.freeze((stored as number[]).map(resolve));
+}
+
 export class EntityView {
   readonly id: number;
   readonly #backing: Backing;
-  /** Effects and vectors keep their identity, by field. */
-  readonly #handles: (EffectHandle | VectorHandle | undefined)[] = [];
+  /** Effects, vectors and lists keep their identity, by field. */
+  #cells: (FieldCell | undefined)[] | undefined;
 
   constructor(backing: Backing) {
     this.id = backing.id;
@@ -26,30 +36,36 @@ export class EntityView {
     Object.freeze(Object.defineProperties(this, accessors));
   }
 
-  /** What is stored for a value that the game gives. Throws if it does not fit the field. */
-  static toStored(field: FieldInfo, value: unknown): unknown {
-    if (field.kind === 'effect') {
-      throw new TypeError(`${field.path} is an effect. Call its start, extend or cancel.`);
+  static backingOf(value: unknown): Backing | undefined {
+    return value instanceof EntityView ? value.#backing : undefined;
+  }
+
+  /** Gives a field a whole new value. `given` is what the game's code assigned, if it did. */
+  static replace(view: EntityView, field: FieldInfo, stored: unknown, given?: unknown): void {
+    const cells = view.#cells;
+    const cell = cells?.[field.index];
+    const before = cell?.get();
+    writerOf(view.#backing, field).write(field, stored);
+    if (cell && cell.handle !== given) {
+      cell.detached = before;
+      cells[field.index] = undefined;
     }
-    if (field.kind !== 'ref') return field.codec.accept(value, field.path);
-    if (value === null) return 0;
-    if (value instanceof EntityView && value.#backing.type.name === field.refersTo) return value.id;
-    throw wrongKind(field.path, value, `a ${field.refersTo} or null`);
   }
 
   static #accessorsFor(type: EntityType): PropertyDescriptorMap {
-    const accessors = type.fields.map((field): [string, PropertyDescriptor] => [
-      field.name,
-      {
-        enumerable: true,
-        get(this: EntityView): unknown {
-          return this.#get(field);
-        },
-        set(this: EntityView, value: unknown): void {
-          this.#set(field, value);
-        },
-      },
-    ]);
+    const accessors = type.fields.map((field): [string, PropertyDescriptor] => {
+      const isPlain = typeof field.codec.initial !== 'object' && field.kind !== 'ref';
+      function getPlain(this: EntityView): unknown {
+        return this.#backing.read(field);
+      }
+      function get(this: EntityView): unknown {
+        return this.#cells?.[field.index]?.handle ?? this.#get(field);
+      }
+      function set(this: EntityView, value: unknown): void {
+        EntityView.replace(this, field, toStored(field, value), value);
+      }
+      return [field.name, { enumerable: true, get: isPlain ? getPlain : get, set }];
+    });
     return Object.fromEntries(accessors);
   }
 
@@ -60,74 +76,65 @@ export class EntityView {
 
   #get(field: FieldInfo): unknown {
     const backing = this.#backing;
-    const value = backing.read(field);
-    if (value === undefined) return undefined;
-    if (field.kind === 'ref') return backing.resolve(value as number);
-    if (field.kind === 'effect') {
-      this.#handles[field.index] ??= new EffectHandle(backing, field);
-      return this.#handles[field.index];
+    const stored = backing.read(field);
+    if (stored === undefined) return undefined;
+    if (backing.writer && field.kind !== 'ref') {
+      const cell = new FieldCell(backing, field);
+      this.#cells ??= [];
+      this.#cells[field.index] = cell;
+      return cell.handle;
     }
-    if (!field.codec.axes || !backing.writer) return value;
-    this.#handles[field.index] ??= new VectorHandle(backing, field);
-    return this.#handles[field.index];
-  }
-
-  #set(field: FieldInfo, value: unknown): void {
-    const writer = writerOf(this.#backing, field);
-    const stored = EntityView.toStored(field, value);
-    const handle = this.#handles[field.index];
-    if (handle instanceof VectorHandle && handle !== value) {
-      VectorHandle.detach(handle);
-      this.#handles[field.index] = undefined;
-    }
-    writer.write(field, stored);
+    if (field.kind === 'effect') return new EffectHandle(backing, field);
+    return readable(field, stored, (id) => backing.resolve(id));
   }
 }
 
-/** Lets `pos.x = 1` reach the field. */
-class VectorHandle {
-  static readonly #accessors = Object.fromEntries(
-    ['x', 'y', 'z', 'w'].map((axis): [string, PropertyDescriptor] => [
-      axis,
-      {
-        enumerable: true,
-        get(this: VectorHandle): number | undefined {
-          return this.#value[axis];
-        },
-        set(this: VectorHandle, part: number): void {
-          this.#assign({ ...this.#value, [axis]: part });
-        },
-      },
-    ]),
-  );
-  readonly #backing: Backing;
-  readonly #field: FieldInfo;
-  #detached: Vector | undefined;
+/** What is stored for a value that the game gives. Throws if it does not fit the field. */
+export function toStored(field: FieldInfo, value: unknown): unknown {
+  const { kind, codec, path, refersTo } = field;
+  if (kind === 'effect')
+    throw new TypeError(`${path} is an effect. Call its start, extend or cancel.`);
+  if (refersTo === undefined) return codec.accept(value, path);
+  const idOf = (target: unknown): number => {
+    if (target === null) return 0;
+    const backing = EntityView.backingOf(target);
+    if (backing?.type.name === refersTo) return backing.id;
+    throw wrongKind(path, target, `a ${refersTo} or null`);
+  };
+  return kind === 'ref' ? idOf(value) : (codec.accept(value, path) as unknown[]).map(idOf);
+}
 
-  constructor(backing: Backing, field: FieldInfo) {
-    this.#backing = backing;
-    this.#field = field;
-    for (const axis of field.codec.axes ?? []) {
-      Object.defineProperty(this, axis, VectorHandle.#accessors[axis] as PropertyDescriptor);
+class FieldCell implements Cell {
+  readonly handle: object;
+  /** Once the field is given another value, the old handle keeps its own, as a plain object would. */
+  detached: unknown;
+
+  constructor(
+    private readonly backing: Backing,
+    private readonly field: FieldInfo,
+  ) {
+    const { codec, item, path, refersTo } = field;
+    if (codec.parts) {
+      this.handle = new VectorHandle(this, codec.parts, path);
+    } else if (item) {
+      const resolve = refersTo === undefined ? undefined : (id: number) => backing.resolve(id);
+      this.handle = listHandle(this, {
+        item,
+        path,
+        resolve,
+        toStored: (list) => toStored(field, list),
+      });
+    } else {
+      this.handle = new EffectHandle(backing, field);
     }
   }
 
-  /** Once the field is given another vector, this one keeps its value, as a plain object would. */
-  static detach(handle: VectorHandle): void {
-    handle.#detached = handle.#value;
+  get(): unknown {
+    return this.detached ?? this.backing.read(this.field);
   }
 
-  [Symbol.for('nodejs.util.inspect.custom')](): object {
-    return this.#value;
-  }
-
-  get #value(): Vector {
-    return this.#detached ?? (this.#backing.read(this.#field) as Vector);
-  }
-
-  #assign(vector: Vector): void {
-    const field = this.#field;
-    if (this.#detached) this.#detached = vector;
-    else writerOf(this.#backing, field).write(field, field.codec.accept(vector, field.path));
+  set(value: unknown): void {
+    if (this.detached) this.detached = value;
+    else writerOf(this.backing, this.field).write(this.field, value);
   }
 }

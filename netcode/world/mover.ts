@@ -6,7 +6,7 @@ import type { Shape } from '../game/schema.js';
 import type { MovingAvatar, RecordOf } from '../game/state.js';
 import type { Backing, Writer } from './backing.js';
 import { EntityView } from './entity-view.js';
-import type { Reads, WorldView } from './world-view.js';
+import type { Reads, Viewer, WorldView } from './world-view.js';
 
 /** Observers draw an avatar a little in the past, so its ended spans are kept this long. */
 export const AVATAR_SPAN_MARGIN_MS = 1000;
@@ -49,12 +49,12 @@ export class Mover implements Backing, Writer {
   private readonly me: EntityView;
   private values: unknown[] = [];
 
-  /** `playerId` is given on the authority. */
+  /** `viewer` is given on the authority. */
   constructor(
     private readonly game: Game,
     private readonly world: WorldView,
     readonly id: number,
-    private readonly playerId?: number,
+    private readonly viewer?: Viewer,
   ) {
     this.type = game.schema.avatar;
     this.tickMs = game.schema.tickMs;
@@ -67,9 +67,10 @@ export class Mover implements Backing, Writer {
     { tick, input, guessed }: Step,
     replaying: boolean,
     onError: (error: unknown) => void,
+    worldTick: number = tick - 1,
   ): Move {
     const { schema, rules } = this.game;
-    const { playerId, me } = this;
+    const { viewer, me } = this;
     const actions: Action[] = [];
     const act = (name: string, args: Values): void => {
       if (actions.length >= MAX_ACTIONS_PER_MOVE) {
@@ -80,8 +81,8 @@ export class Mover implements Backing, Writer {
     };
     this.values = before.slice();
     this.effectTick = tick;
-    const reads = playerId === undefined ? undefined : this.worldReads;
-    this.world.viewpoint = { valueTick: tick - 1, effectTick: tick, self: me, playerId, reads };
+    const reads = viewer && this.worldReads;
+    this.world.viewpoint = { valueTick: worldTick, effectTick: tick, self: me, viewer, reads };
     const dt = 1 / schema.settings.tickRate;
     const context = { dt, tick, world: this.world.state, replaying, guessed, act };
     try {

@@ -50,14 +50,6 @@ export class Track {
     return continuous.shift(value, this.values[slower - 1], this.values[slower], share);
   }
 
-  changedBetween(afterTick: number, upToTick: number): boolean {
-    const last = this.indexAt(upToTick);
-    for (let index = this.indexAt(afterTick); index < last; index++) {
-      if (this.values[index] !== this.values[index + 1]) return true;
-    }
-    return false;
-  }
-
   /** Keeps what is needed to answer for `tick` and later. */
   forget(tick: number): void {
     const count = this.indexAt(tick);

@@ -11,18 +11,34 @@ import type { World } from './world.js';
 /** What a player's `move` has ever read of other entities: a mask of fields, by type. */
 export type Reads = Map<EntityType, number>;
 
+/** Which entities of the filtered types a player has in view. */
+export interface Visibility {
+  shows(entity: EntityState): boolean;
+  /** By id. */
+  list(type: EntityType): readonly EntityState[];
+}
+
+/** On the authority, whose values are exact and complete: the player to round and hide for. */
+export interface Viewer {
+  readonly playerId: number;
+  readonly visibility: Visibility;
+}
+
 export interface Viewpoint {
   readonly valueTick: number;
   readonly effectTick: number;
   /** The viewer's own avatar. It is left out of lists, and references to it lead here. */
   readonly self: { readonly id: number } | undefined;
-  /** On the authority, whose values are exact and complete: the player to round and hide for. */
-  readonly playerId?: number;
+  readonly viewer?: Viewer;
   readonly reads?: Reads;
+  /** In place of `valueTick`, where entities were not all seen at the same moment. */
+  readonly tickOf?: (entity: EntityState) => number;
 }
 
+const NOWHERE: Viewpoint = { valueTick: 0, effectTick: 0, self: undefined };
+
 export class WorldView {
-  viewpoint: Viewpoint = { valueTick: 0, effectTick: 0, self: undefined };
+  viewpoint = NOWHERE;
   readonly state: WorldState<Shape>;
   private readonly views = new WeakMap<EntityState, EntityView>();
 
@@ -37,22 +53,30 @@ export class WorldView {
     this.state = state as WorldState<Shape>;
   }
 
+  /** Lets go of the last viewer. */
+  reset(): void {
+    this.viewpoint = NOWHERE;
+  }
+
   resolve(id: number): object | null {
     const { self } = this.viewpoint;
     if (id === self?.id) return self;
     const entity = this.world.find(id);
+    if (entity) this.consult(entity.type.name);
     return entity && this.shows(entity) ? this.viewOf(entity) : null;
   }
 
   read(entity: EntityState, field: FieldInfo): unknown {
-    const { valueTick, playerId, reads } = this.viewpoint;
+    const { valueTick, viewer, reads, tickOf } = this.viewpoint;
     const { type } = entity;
     reads?.set(type, (reads.get(type) ?? 0) | field.bit);
     // An effect's spans say for themselves when they hold, so the newest list is right for any tick.
     const value =
-      field.kind === 'effect' ? entity.values[field.index] : entity.at(field, valueTick);
-    if (playerId === undefined) return value;
-    const isVisible = type.visibleMask(entity.ownerId === playerId) & field.bit;
+      field.kind === 'effect'
+        ? entity.values[field.index]
+        : entity.at(field, tickOf?.(entity) ?? valueTick);
+    if (!viewer) return value;
+    const isVisible = type.visibleMask(entity.ownerId === viewer.playerId) & field.bit;
     return isVisible ? field.codec.round(value) : undefined;
   }
 
@@ -64,7 +88,10 @@ export class WorldView {
   }
 
   private all(type: EntityType): EntityView[] {
-    const shown = this.world.ofType(type).filter((entity) => this.shows(entity));
+    const { viewer } = this.viewpoint;
+    const listed =
+      viewer && type.isFiltered ? viewer.visibility.list(type) : this.world.ofType(type);
+    const shown = listed.filter((entity) => this.shows(entity));
     return shown.map((entity) => this.viewOf(entity));
   }
 
@@ -74,7 +101,9 @@ export class WorldView {
   }
 
   private shows(entity: EntityState): boolean {
-    return entity.existsAt(this.viewpoint.valueTick) && entity.id !== this.viewpoint.self?.id;
+    const { valueTick, self, viewer } = this.viewpoint;
+    if (!entity.existsAt(valueTick) || entity.id === self?.id) return false;
+    return !(viewer && entity.type.isFiltered) || viewer.visibility.shows(entity);
   }
 
   private viewOf(entity: EntityState): EntityView {

@@ -2,6 +2,7 @@
 import { execFile } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -11,6 +12,7 @@ import { connect, listen } from 'tautline/transport';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
 import corridor from '../examples/corridor.js';
+import { scratchFolder } from '../harness/browser.js';
 import { root } from '../harness/machine.js';
 import { description } from '../transport/internet.js';
 
@@ -134,6 +136,47 @@ test('a busy port is a clear error', async () => {
   await expect(serve(corridor, { port })).rejects.toThrow(`Cannot listen on TCP port ${port}`);
   const udpPort = (await udpSocket()).address().port;
   await expect(serve(corridor, { port: 0, udpPort })).rejects.toThrow(`UDP port ${udpPort}`);
+});
+
+test('a closed server frees both of its ports', async () => {
+  let port = 0;
+  for (let round = 0; round < 5; round++) {
+    const server = await serve(corridor, { port });
+    port = server.port;
+    await onChannel(await join(corridor, { url: server.url }));
+    await server.close();
+  }
+});
+
+test('the page folder is served as it is now, and a bad request harms nothing', async () => {
+  const page = scratchFolder();
+  const { url } = await served(corridor, { page });
+  writeFileSync(`${page}/index.html`, 'hello');
+  const statusOf = async (path, headers) => (await fetch(url + path, { headers })).status;
+  expect(await statusOf('/', { range: 'bytes=4-2' })).toBe(416);
+  expect(await statusOf('/missing.js')).toBe(404);
+  expect(await statusOf('/..%2f..%2fpackage.json')).toBe(403);
+  expect(await (await fetch(url)).text()).toBe('hello');
+});
+
+test('a callback that throws on the DataChannel ends only its own connection', async () => {
+  const errors = [];
+  const listener = await listen({
+    port: 0,
+    definition: 'json',
+    onError: (error) => errors.push(error.name),
+    onConnection(connection) {
+      connection.onMessage = (bytes) => JSON.parse(Buffer.from(bytes).toString());
+    },
+  });
+  onTestFinished(() => listener.close());
+  const [good, bad] = await Promise.all(
+    [1, 2].map(() => connect({ url: listener.url, definition: 'json' })),
+  );
+  await onChannel(bad);
+  bad.sendMessage(Buffer.from('{'));
+  await expect.poll(() => bad.closeReason?.code).toBe('failed');
+  expect([errors, good.state]).toEqual([['SyntaxError'], 'open']);
 });
 
 test("one client's nonsense is counted, and another's game goes on", async () => {

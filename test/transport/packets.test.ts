@@ -5,7 +5,7 @@ import { pair, stamped, stampOf, tap } from './pair.js';
 
 function tapped() {
   const link = tap();
-  const connection = new Connection(0);
+  const connection = new Connection(0, { onError: (error) => expect.unreachable(error) });
   connection.attach(link, 0);
   const got = [];
   connection.onPayload = (bytes) => got.push(['payload', ...bytes]);

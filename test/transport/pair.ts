@@ -2,14 +2,17 @@ import { Connection, SimulatedLink } from 'tautline/transport';
 
 /** Two connections joined by a simulated link, stepped a millisecond at a time. */
 export function pair(conditions = {}) {
+  const errors = [];
+  const onError = (error) => errors.push(error);
   let now = 0;
   const link = new SimulatedLink(() => now, conditions);
-  const client = new Connection(0);
-  const server = new Connection(0, { gateMarginMs: 100 });
+  const client = new Connection(0, { onError });
+  const server = new Connection(0, { onError, gateMarginMs: 100 });
   client.attach(link.client, 0);
   server.attach(link.server, 0);
   const tasks = [];
   const net = {
+    errors,
     link,
     client,
     server,
@@ -30,6 +33,7 @@ export function pair(conditions = {}) {
           for (; entry.dueAt <= now; entry.dueAt += entry.interval) entry.task(now);
         }
         if (now % 20 === 0) for (const side of [client, server]) side.update(now);
+        if (errors.length > 0 && !net.expectsErrors) throw errors[0];
       }
     },
     runUntil(done, limitMs) {

@@ -271,3 +271,19 @@ test('either end can close, and the other is told why', () => {
   stopping.run(100);
   expect(stopping.client.closeReason.code).toBe('server-closed');
 });
+
+test('a client that was put out while its socket was down learns why when it is back', () => {
+  const { net, play } = playing();
+  play(1000);
+  net.sockets[0].dead = true;
+  net.server.abort(new ConnectionError('refused', 'Be nice.'));
+  net.run(4000);
+  expect(net.client.closeReason).toMatchObject({ code: 'refused', message: 'Be nice.' });
+});
+
+test('options that could never work are refused at once', () => {
+  expect(() => internet({ accept: { graceMs: Number.POSITIVE_INFINITY } })).toThrow(
+    'graceMs is Infinity',
+  );
+  expect(() => internet({ dial: { room: 5 } })).toThrow('room must be text');
+});

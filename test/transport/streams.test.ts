@@ -85,7 +85,7 @@ describe('the redundant stream', () => {
 
   test('refuses an oversized input, and one too many', () => {
     const connection = new Connection(0);
-    expect(() => connection.sendInput(new Uint8Array(129))).toThrow(/129 bytes .* limit of 128/);
+    expect(() => connection.sendInput(new Uint8Array(193))).toThrow(/193 bytes .* limit of 192/);
     for (let i = 0; i < 4096; i++) connection.sendInput(Uint8Array.of(1));
     expect(() => connection.sendInput(Uint8Array.of(1))).toThrow(QueueFullError);
   });
@@ -193,9 +193,46 @@ describe('the reliable stream', () => {
     net.server.onMessage = (bytes) => got.push(bytes.length);
     net.client.sendMessage(new Uint8Array(20_000));
     net.client.close(net.now);
-    expect(() => net.client.sendMessage(Uint8Array.of(1))).toThrow(/Cannot send/);
+    expect(net.client.sendMessage(Uint8Array.of(1))).toBe(false);
     net.run(3000);
     expect(got).toEqual([20_000]);
     expect(net.client.state).toBe('closed');
   });
 });
+
+test('close waits as long as messages get through, and says what it had to give up', () => {
+  const slow = pair({ rttMs: 60, bytesPerSecond: 50_000 });
+  slow.client.sendMessage(new Uint8Array(2 ** 20));
+  slow.client.close(slow.now);
+  slow.link.blackout(2500);
+  slow.run(40_000);
+  expect(slow.client.closeReason).toMatchObject({ code: 'closed', undeliveredBytes: 0 });
+
+  const dead = pair({ loss: 1 });
+  dead.client.sendMessage(new Uint8Array(5));
+  dead.client.close(dead.now);
+  dead.run(5100);
+  expect(dead.client.closeReason).toMatchObject({ code: 'closed', undeliveredBytes: 5 });
+});
+
+test.each(['onPayload', 'onInput', 'onMessage', 'onNotice'])(
+  'a throw in %s is reported, and ends that connection in good order',
+  (callback) => {
+    const net = Object.assign(pair(), { expectsErrors: true });
+    const throwing = (message) => () => {
+      throw new Error(message);
+    };
+    const closes = [];
+    net.server[callback] = throwing('oops');
+    net.server.whenClosed(throwing('again'));
+    net.server.whenClosed(({ code }) => closes.push(code));
+    net.client.sendInput(Uint8Array.of(1));
+    net.client.sendMessage(Uint8Array.of(1));
+    for (const side of [net.client, net.server]) side.send(0, Uint8Array.of(1));
+    net.run(500);
+    expect([net.errors.map(({ message }) => message), closes]).toEqual([
+      ['oops', 'again'],
+      ['failed'],
+    ]);
+  },
+);

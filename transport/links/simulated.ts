@@ -60,6 +60,11 @@ interface Flight {
   readonly packet: Uint8Array;
 }
 
+export function checkDuration(durationMs: number): void {
+  if (durationMs >= 0 && Number.isFinite(durationMs)) return;
+  throw new RangeError(`${durationMs} is not a duration. Give a finite number of ms, 0 or more.`);
+}
+
 export class SimulatedLink {
   /** Sends "up". */
   readonly client: Link;
@@ -124,11 +129,13 @@ export class SimulatedLink {
 
   /** Holds packets both ways, then delivers them all. */
   stall(durationMs: number): void {
+    checkDuration(durationMs);
     this.stalledUntilMs = Math.max(this.stalledUntilMs, this.clock() + durationMs);
   }
 
   /** Drops every packet sent in that time, both ways. */
   blackout(durationMs: number): void {
+    checkDuration(durationMs);
     this.darkUntilMs = Math.max(this.darkUntilMs, this.clock() + durationMs);
   }
 

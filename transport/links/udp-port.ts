@@ -1,32 +1,63 @@
 /** The one UDP port that carries all of a server's DataChannels. */
-import { IceUdpMuxListener } from 'node-datachannel';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RtcConfig } from 'node-datachannel';
 import type { Channel } from './link.js';
 import { NodeChannel } from './node-datachannel.js';
 
-export class UdpPort {
-  private readonly listener: IceUdpMuxListener;
+const RELEASE_POLL_MS = 10;
+const RELEASE_POLLS = 200;
 
+export class UdpPort {
+  private readonly config: Partial<RtcConfig>;
   /**
-   * Binds at once, and throws if the port is taken. Otherwise the first peer would bind it, in
-   * native code that aborts the process when it fails. No `address` means every address.
+   * The port stays bound for as long as any peer is on it, so one idles here. The library's own
+   * listener would do the same, but never lets the port go.
    */
-  constructor(
+  private readonly holder: Channel;
+
+  private constructor(
     readonly port: number,
     private readonly address: string | undefined,
   ) {
-    this.listener = new IceUdpMuxListener(port, address);
+    this.config = {
+      enableIceUdpMux: true,
+      portRangeBegin: port,
+      portRangeEnd: port,
+      bindAddress: address,
+    };
+    this.holder = new NodeChannel('offer', this.config);
+  }
+
+  /** Rejects if the port is taken, where native code would abort. No `address` means every one. */
+  static async open(port: number, address: string | undefined): Promise<UdpPort> {
+    await tryBinding(port, address);
+    return new UdpPort(port, address);
   }
 
   answer(): Channel {
-    return new NodeChannel('answer', {
-      enableIceUdpMux: true,
-      portRangeBegin: this.port,
-      portRangeEnd: this.port,
-      bindAddress: this.address,
-    });
+    return new NodeChannel('answer', this.config);
   }
 
-  close(): void {
-    this.listener.stop();
+  /** Call once every channel is closed. The library lets go a moment later, on its own thread. */
+  async close(): Promise<void> {
+    this.holder.close();
+    for (let polls = 0; polls < RELEASE_POLLS; polls++) {
+      await sleep(RELEASE_POLL_MS);
+      try {
+        return await tryBinding(this.port, this.address);
+      } catch {}
+    }
+  }
+}
+
+async function tryBinding(port: number, address: string | undefined): Promise<void> {
+  const socket = createSocket(address && isIPv6(address) ? 'udp6' : 'udp4');
+  try {
+    await once(socket.bind(port, address), 'listening');
+  } finally {
+    await once(socket.close(), 'close');
   }
 }

@@ -1,15 +1,22 @@
 /** The server's side of the handshake: admits, refuses or resumes whoever is behind a socket. */
-import { Connection, DEFAULT_GRACE_MS, GATE_MARGIN_MS } from '../connection.js';
+import {
+  Connection,
+  type ConnectionOptions,
+  DEFAULT_GRACE_MS,
+  GATE_MARGIN_MS,
+} from '../connection.js';
 import { ConnectionError } from '../errors.js';
 import type { Channel, Socket } from '../links/link.js';
 import { AcceptedClient } from './accepted-client.js';
 import type { UdpAddress } from './sdp.js';
-import { decodeSignal, encodeSignal, type Hello, PROTOCOL_VERSION } from './signals.js';
+import { checkName, decodeSignal, encodeSignal, type Hello, PROTOCOL_VERSION } from './signals.js';
 
 const HELLO_MS = 5000;
+/** The least is twice the heartbeat. */
+const GRACE_RANGE_MS = [1000, 3_600_000] as const;
 const DEFAULT_MAX_CONNECTIONS = 2000;
 
-export interface AcceptOptions {
+export interface AcceptOptions extends Pick<ConnectionOptions, 'onError'> {
   /** Names what the bytes mean. A client with any other is refused. */
   readonly definition: string;
   /** How long a client may stay silent before it is gone. Default 30,000. */
@@ -33,13 +40,24 @@ export class Acceptor {
   private readonly clients = new Map<string, AcceptedClient>();
   /** Sockets that have not said hello, and when they opened. */
   private readonly greeting = new Map<Socket, number>();
+  /** Why recent clients were put out, for one whose socket was down when it was told. */
+  private readonly farewells = new Map<string, ConnectionError>();
   private readonly maxConnections: number;
+  private readonly graceMs: number;
 
   constructor(
     private readonly platform: ServerPlatform,
     private readonly options: AcceptOptions,
   ) {
     this.maxConnections = options.maxConnections ?? DEFAULT_MAX_CONNECTIONS;
+    this.graceMs = options.graceMs ?? DEFAULT_GRACE_MS;
+    const [min, max] = GRACE_RANGE_MS;
+    if (!(Number.isInteger(this.graceMs) && this.graceMs >= min && this.graceMs <= max)) {
+      throw new RangeError(
+        `graceMs is ${this.graceMs}. Give a whole number from ${min} to ${max}.`,
+      );
+    }
+    checkName('definition', options.definition);
   }
 
   get isIdle(): boolean {
@@ -60,7 +78,7 @@ export class Acceptor {
       } catch (error) {
         const isRefusal = error instanceof ConnectionError;
         refuse(socket, isRefusal ? error : new ConnectionError('refused', 'The server failed.'));
-        if (!isRefusal) throw error;
+        if (!isRefusal) (this.options.onError ?? console.error)(error);
       }
     };
   }
@@ -76,10 +94,15 @@ export class Acceptor {
 
   /** Ends every connection once its messages are delivered. Update until `isIdle`. */
   close(nowMs: number): void {
-    const reason = new ConnectionError('server-closed', 'The server has shut down.');
+    const reason = shutDown();
     for (const socket of this.greeting.keys()) refuse(socket, reason);
     this.greeting.clear();
     for (const { connection } of this.clients.values()) connection.close(nowMs, reason);
+  }
+
+  /** Ends every connection at once. */
+  abort(): void {
+    for (const { connection } of this.clients.values()) connection.abort(shutDown());
   }
 
   private readHello(text: string): Hello {
@@ -104,13 +127,19 @@ export class Acceptor {
     if (hello.token === undefined) return this.admit(hello, nowMs);
     const client = this.clients.get(hello.token);
     if (client) return client;
-    throw new ConnectionError('timed-out', 'The server no longer has this connection. Join again.');
+    const message = 'The server no longer has this connection. Join again.';
+    throw this.farewells.get(hello.token) ?? new ConnectionError('timed-out', message);
   }
 
   private admit(hello: Hello, nowMs: number): AcceptedClient {
     if (this.clients.size >= this.maxConnections) throw serverFull();
-    const { graceMs = DEFAULT_GRACE_MS } = this.options;
-    const connection = new Connection(nowMs, { graceMs, gateMarginMs: GATE_MARGIN_MS.server });
+    const { graceMs } = this;
+    const { onError } = this.options;
+    const connection = new Connection(nowMs, {
+      graceMs,
+      onError,
+      gateMarginMs: GATE_MARGIN_MS.server,
+    });
     const given = this.options.onConnection(connection, hello.room, nowMs);
     if (connection.closeReason) throw connection.closeReason;
     const room = typeof given === 'string' ? given : undefined;
@@ -119,14 +148,26 @@ export class Acceptor {
       this.platform.answerChannel(),
     );
     this.clients.set(token, client);
-    connection.whenClosed(() => this.clients.delete(token));
+    connection.whenClosed((reason) => this.forget(token, reason));
     return client;
+  }
+
+  private forget(token: string, reason: ConnectionError): void {
+    this.clients.delete(token);
+    if (reason.code === 'closed' || reason.code === 'timed-out') return;
+    this.farewells.set(token, reason);
+    const [oldest] = this.farewells.keys();
+    if (this.farewells.size > this.maxConnections) this.farewells.delete(oldest as string);
   }
 }
 
 export function refuse(socket: Socket, { code, message }: ConnectionError): void {
   socket.sendText(encodeSignal({ type: 'bye', code, message }));
   socket.close();
+}
+
+function shutDown(): ConnectionError {
+  return new ConnectionError('server-closed', 'The server has shut down.');
 }
 
 function serverFull(): ConnectionError {

@@ -1,9 +1,10 @@
 /** The client's side of signaling: the handshake, then a new socket whenever one is needed. */
-import { Connection } from '../connection.js';
+import { Connection, type ConnectionOptions } from '../connection.js';
 import { ConnectionError, messageOf } from '../errors.js';
 import type { Channel, Socket } from '../links/link.js';
 import { ChannelDialer } from './channel-dialer.js';
 import {
+  checkName,
   decodeSignal,
   encodeSignal,
   PROTOCOL_VERSION,
@@ -22,12 +23,13 @@ export interface Platform {
   offerChannel(): Channel;
 }
 
-export interface DialOptions {
+export interface DialOptions extends Pick<ConnectionOptions, 'onError'> {
   /** The server's address, such as `http://localhost:4000`. */
   readonly url: string;
   /** Names what the bytes mean. The server refuses any but its own. */
   readonly definition: string;
-  readonly room?: string;
+  /** Null is the same as none, as `URLSearchParams.get` gives it. */
+  readonly room?: string | null;
   /** `false` keeps the connection on the WebSocket. Default `true`. */
   readonly dataChannel?: boolean;
 }
@@ -52,7 +54,10 @@ export class Dialer {
     private readonly platform: Platform,
     private readonly options: DialOptions,
     private readonly listener: DialListener,
-  ) {}
+  ) {
+    checkName('definition', options.definition);
+    checkName('room', options.room ?? '');
+  }
 
   /** The first call dials. */
   update(nowMs: number): void {
@@ -71,7 +76,8 @@ export class Dialer {
   }
 
   private dial(nowMs: number): void {
-    const { url, definition, room } = this.options;
+    const { url, definition } = this.options;
+    const room = this.options.room ?? undefined;
     this.dialedAtMs = nowMs;
     try {
       const socket = this.platform.openSocket(url);
@@ -126,7 +132,7 @@ export class Dialer {
   }
 
   private open({ token, graceMs }: Welcome, nowMs: number): Connection {
-    const connection = new Connection(nowMs, { graceMs });
+    const connection = new Connection(nowMs, { graceMs, onError: this.options.onError });
     this.connection = connection;
     this.token = token;
     const signal = (sent: Signal): void => this.socket?.sendText(encodeSignal(sent));

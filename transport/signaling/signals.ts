@@ -39,6 +39,11 @@ export interface Bye {
 
 export type Signal = Hello | Welcome | Description | Bye;
 
+export function checkName(option: string, value: unknown): void {
+  if (isName(value)) return;
+  throw new TypeError(`${option} must be text of at most ${MAX_NAME_LENGTH} characters.`);
+}
+
 type Check = (value: unknown) => boolean;
 
 const isText: Check = (value) => typeof value === 'string';

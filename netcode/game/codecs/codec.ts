@@ -18,8 +18,29 @@ export interface Codec<Value = unknown> {
   readExact(reader: BitReader): Value;
   /** Absent for discrete values, which compare exactly and are never blended. */
   readonly continuous?: Continuous<Value>;
-  /** The parts of a value that can be assigned in place, as in `pos.x = 1`. */
-  readonly axes?: readonly string[];
+  /** Whether a prediction is good enough, where that is neither equality nor a distance. */
+  agrees?(a: Value, b: Value): boolean;
+  /** For a value whose parts can be assigned in place, as in `pos.x = 1`. */
+  readonly parts?: Parts<Value>;
+  readonly lattice?: Lattice<Value>;
+}
+
+export interface Parts<Value = unknown> {
+  /** The first so many of x, y, z and w. */
+  readonly count: number;
+  /** A copy with one part changed. Throws as `accept` does. */
+  with(value: Value, index: number, part: unknown, name: string): Value;
+}
+
+/** A rounded value as whole numbers of steps, of which a moving one need send only the low bits. */
+export interface Lattice<Value = unknown> {
+  readonly lanes: number;
+  /** About how many bits a lane takes when it is sent whole. */
+  readonly bits: number;
+  /** Whether a lane wraps around after 2 ** bits steps. */
+  readonly wraps: boolean;
+  toSteps(value: Value, lane: number): number;
+  fromSteps(steps: readonly number[]): Value;
 }
 
 export interface Continuous<Value = unknown> {
@@ -43,8 +64,15 @@ export function discrete<Value>(
 }
 
 export function agrees(codec: Codec, a: unknown, b: unknown): boolean {
+  if (codec.agrees) return codec.agrees(a, b);
   const { continuous } = codec;
   return continuous ? continuous.distance(a, b) <= continuous.tolerance : codec.equals(a, b);
+}
+
+/** Values are shared with history, so the game's code is handed them frozen. */
+export function frozen<Value>(value: Value): Value {
+  if (Array.isArray(value)) value.forEach(frozen);
+  return Object.freeze(value);
 }
 
 export function wrongKind(name: string, value: unknown, expected: string): TypeError {

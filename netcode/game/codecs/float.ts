@@ -7,6 +7,7 @@ import { intCodec, outOfRange } from './discrete.js';
 const TURN = 2 * Math.PI;
 /** With no range given, a value may be this many steps of its precision from zero. */
 const MAX_STEPS = 2 ** 48;
+const TYPICAL_UNBOUNDED_BITS = 18;
 
 export interface Precision {
   /** The step that values are rounded to for everyone but the authority and the owner. */
@@ -50,7 +51,7 @@ const exactNumber: Pick<Codec<number>, 'maxBytes' | 'equals' | 'writeExact' | 'r
   readExact: readFinite,
 };
 
-export function floatCodec(options: FloatOptions): Codec<number> {
+export function floatCodec(options: FloatOptions): Codec<number> & { min: number; max: number } {
   const { precision, tolerance } = resolvePrecision(options, 0.01);
   const { min = -MAX_STEPS * precision, max = MAX_STEPS * precision } = options;
   if (!(min < max && Math.max(-min, max) <= MAX_STEPS * precision)) {
@@ -66,6 +67,8 @@ export function floatCodec(options: FloatOptions): Codec<number> {
   return {
     ...exactNumber,
     signature: `float ${precision} ${min} ${max}`,
+    min,
+    max,
     initial: clamp(0),
     accept(value, name) {
       const number = acceptFinite(value, name);
@@ -76,6 +79,13 @@ export function floatCodec(options: FloatOptions): Codec<number> {
     write: (writer, value) =>
       fixed ? fixed.write(writer, toSteps(value)) : writer.int(toSteps(value)),
     read: (reader) => fromSteps(fixed ? fixed.read(reader) : reader.int()),
+    lattice: {
+      lanes: 1,
+      bits: fixed ? 32 - Math.clz32(toSteps(max) - toSteps(min)) : TYPICAL_UNBOUNDED_BITS,
+      wraps: false,
+      toSteps,
+      fromSteps: ([steps]) => fromSteps(steps as number),
+    },
     continuous: {
       tolerance,
       distance: (a, b) => Math.abs(a - b),
@@ -101,6 +111,13 @@ export function angleCodec(options: Precision): Codec<number> {
     round: (value) => fromSteps(toSteps(value)),
     write: (writer, value) => writer.bits(toSteps(value), bits),
     read: (reader) => fromSteps(reader.bits(bits)),
+    lattice: {
+      lanes: 1,
+      bits,
+      wraps: true,
+      toSteps,
+      fromSteps: ([steps]) => fromSteps((steps as number) & (count - 1)),
+    },
     continuous: {
       tolerance,
       distance: (a, b) => Math.abs(wrap(wrap(a) - wrap(b))),

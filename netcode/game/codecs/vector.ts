@@ -1,12 +1,6 @@
-/** Codecs for values of several numbers: vectors, sticks and quaternions. */
-import { type Codec, wrongKind } from './codec.js';
-import {
-  acceptFinite,
-  type FloatOptions,
-  floatCodec,
-  type Precision,
-  resolvePrecision,
-} from './float.js';
+/** Codecs for positions and sticks. They are the hottest of all, so their parts are spelt out. */
+import { type Codec, type Continuous, type Lattice, wrongKind } from './codec.js';
+import { acceptFinite, type FloatOptions, floatCodec } from './float.js';
 
 export interface Vec2 {
   x: number;
@@ -15,126 +9,110 @@ export interface Vec2 {
 export interface Vec3 extends Vec2 {
   z: number;
 }
-export interface Quat extends Vec3 {
-  w: number;
-}
 
-type Vector<Axis extends string> = Record<Axis, number>;
-
-const QUAT_AXES = ['x', 'y', 'z', 'w'] as const;
+export const AXES = ['x', 'y', 'z', 'w'] as const;
 const STICK_STEPS = 127;
 
-function build<Axis extends string>(
-  axes: readonly Axis[],
-  part: (axis: Axis) => number,
-): Vector<Axis> {
-  const vector = {} as Vector<Axis>;
-  for (const axis of axes) vector[axis] = part(axis);
-  return Object.freeze(vector);
+export function acceptParts(value: unknown, count: number, name: string): Record<string, unknown> {
+  if (typeof value === 'object' && value !== null) return value as Record<string, unknown>;
+  throw wrongKind(name, value, `an object with ${AXES.slice(0, count).join(', ')}`);
 }
 
-/** Not `Math.hypot`, whose last digit differs between engines. */
-function norm<Axis extends string>(axes: readonly Axis[], part: (axis: Axis) => number): number {
-  return Math.sqrt(axes.reduce((sum, axis) => sum + part(axis) * part(axis), 0));
-}
-
-function acceptParts<Axis extends string>(
-  axes: readonly Axis[],
-  value: unknown,
-  name: string,
-  accept: (part: unknown, name: string) => number,
-): Vector<Axis> {
-  if (typeof value !== 'object' || value === null) {
-    throw wrongKind(name, value, `an object with ${axes.join(', ')}`);
-  }
-  return build(axes, (axis) => accept((value as Vector<Axis>)[axis], `${name}.${axis}`));
-}
-
-export function vectorCodec<Axis extends string>(
-  axes: readonly Axis[],
-  options: FloatOptions,
-): Codec<Vector<Axis>> {
+export function vectorCodec(count: 2, options: FloatOptions): Codec<Vec2>;
+export function vectorCodec(count: 3, options: FloatOptions): Codec<Vec3>;
+export function vectorCodec(count: 2 | 3, options: FloatOptions): Codec<Vec2> {
   const part = floatCodec(options);
-  const { tolerance, shift } = part.continuous as NonNullable<typeof part.continuous>;
-  return {
-    signature: `${axes.join('')} ${part.signature}`,
-    initial: build(axes, () => part.initial),
-    maxBytes: axes.length * part.maxBytes,
-    axes,
-    accept: (value, name) => acceptParts(axes, value, name, part.accept),
-    equals: (a, b) => axes.every((axis) => a[axis] === b[axis]),
-    round: (value) => build(axes, (axis) => part.round(value[axis])),
+  const { tolerance, shift } = part.continuous as Continuous<number>;
+  const lane = part.lattice as Lattice<number>;
+  const { min, max } = part;
+  const hasZ = count === 3;
+  const make = (x: number, y: number, z: number): Vec3 => (hasZ ? { x, y, z } : ({ x, y } as Vec3));
+  /** The name is put together only for a part that may not fit. */
+  const accept = (value: unknown, index: number, name: string): number =>
+    typeof value === 'number' && value >= min && value <= max
+      ? value + 0
+      : part.accept(value, `${name}.${AXES[index]}`);
+  const fromSteps = (steps: number | undefined): number => lane.fromSteps([steps ?? 0]);
+
+  const codec: Codec<Vec3> = {
+    signature: `vec${count} ${part.signature}`,
+    initial: make(part.initial, part.initial, part.initial),
+    maxBytes: count * part.maxBytes,
+    accept(value, name) {
+      const { x, y, z } = acceptParts(value, count, name);
+      return make(accept(x, 0, name), accept(y, 1, name), hasZ ? accept(z, 2, name) : 0);
+    },
+    equals: (a, b) => a.x === b.x && a.y === b.y && (!hasZ || a.z === b.z),
+    round: (value) =>
+      make(part.round(value.x), part.round(value.y), hasZ ? part.round(value.z) : 0),
     write(writer, value) {
-      for (const axis of axes) part.write(writer, value[axis]);
+      part.write(writer, value.x);
+      part.write(writer, value.y);
+      if (hasZ) part.write(writer, value.z);
     },
-    read: (reader) => build(axes, () => part.read(reader)),
+    read: (reader) => make(part.read(reader), part.read(reader), hasZ ? part.read(reader) : 0),
     writeExact(writer, value) {
-      for (const axis of axes) part.writeExact(writer, value[axis]);
+      part.writeExact(writer, value.x);
+      part.writeExact(writer, value.y);
+      if (hasZ) part.writeExact(writer, value.z);
     },
-    readExact: (reader) => build(axes, () => part.readExact(reader)),
+    readExact: (reader) =>
+      make(part.readExact(reader), part.readExact(reader), hasZ ? part.readExact(reader) : 0),
+    parts: {
+      count,
+      with(value, index, given, name) {
+        const changed = accept(given, index, name);
+        const z = hasZ && index < 2 ? value.z : changed;
+        return make(index === 0 ? changed : value.x, index === 1 ? changed : value.y, z);
+      },
+    },
     continuous: {
       tolerance,
-      distance: (a, b) => norm(axes, (axis) => a[axis] - b[axis]),
+      distance: (a, b) => length(a.x - b.x, a.y - b.y, hasZ ? a.z - b.z : 0),
       shift: (base, from, to, share) =>
-        build(axes, (axis) => shift(base[axis], from[axis], to[axis], share)),
+        make(
+          shift(base.x, from.x, to.x, share),
+          shift(base.y, from.y, to.y, share),
+          hasZ ? shift(base.z, from.z, to.z, share) : 0,
+        ),
+    },
+    lattice: {
+      ...lane,
+      lanes: count,
+      toSteps: (value, index) =>
+        lane.toSteps(index === 0 ? value.x : index === 1 ? value.y : value.z, 0),
+      fromSteps: ([x, y, z]) => make(fromSteps(x), fromSteps(y), hasZ ? fromSteps(z) : 0),
     },
   };
+  return codec;
 }
 
 /** Never longer than 1, whatever bytes arrive, so a diagonal is no faster than a straight line. */
 export function stickCodec(): Codec<Vec2> {
-  const axes = ['x', 'y'] as const;
-  const square = vectorCodec(axes, { precision: 1 / STICK_STEPS, min: -1, max: 1 });
-  const clamp = (value: Vec2): Vec2 => {
-    const length = norm(axes, (axis) => value[axis]);
-    return length > 1 ? build(axes, (axis) => value[axis] / length) : value;
+  const square = vectorCodec(2, { precision: 1 / STICK_STEPS, min: -1, max: 1 });
+  const clamp = ({ x, y }: Vec2): Vec2 => {
+    const scale = Math.max(1, length(x, y));
+    return { x: x / scale, y: y / scale };
+  };
+  const accept = (value: unknown, name: string): Vec2 => {
+    const { x, y } = acceptParts(value, 2, name);
+    return clamp({ x: acceptFinite(x, `${name}.x`), y: acceptFinite(y, `${name}.y`) });
   };
   return {
     ...square,
     signature: 'stick',
-    accept: (value, name) => clamp(acceptParts(axes, value, name, acceptFinite)),
+    accept,
     round: (value) => clamp(square.round(value)),
     read: (reader) => clamp(square.read(reader)),
+    parts: {
+      count: 2,
+      with: (value, index, part, name) => accept({ ...value, [AXES[index] as string]: part }, name),
+    },
+    lattice: undefined,
   };
 }
 
-/** A rotation. Precision and tolerance are in radians. */
-export function quatCodec(options: Precision): Codec<Quat> {
-  const { precision, tolerance } = resolvePrecision(options, 0.002);
-  // Rounding four parts by half a step each turns the rotation by at most two steps.
-  const parts = vectorCodec(QUAT_AXES, { precision: Math.min(precision, 1) / 4, min: -1, max: 1 });
-  const identity: Quat = Object.freeze({ x: 0, y: 0, z: 0, w: 1 });
-  const unit = (value: Quat): Quat => {
-    const length = norm(QUAT_AXES, (axis) => value[axis]);
-    if (!(length > 0 && Number.isFinite(length))) return identity;
-    return build(QUAT_AXES, (axis) => value[axis] / length);
-  };
-  /** q and -q are one rotation; this is the sign that puts `b` on the side of `a`. */
-  const side = (a: Quat, b: Quat): number =>
-    a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w < 0 ? -1 : 1;
-  return {
-    ...parts,
-    signature: `quat ${precision}`,
-    initial: identity,
-    // Stored as given: a rotation that is assigned part by part is not a unit until the last.
-    accept: (value, name) => acceptParts(QUAT_AXES, value, name, acceptFinite),
-    round: (value) => unit(parts.round(unit(value))),
-    write: (writer, value) => parts.write(writer, unit(value)),
-    read: (reader) => unit(parts.read(reader)),
-    continuous: {
-      tolerance,
-      distance(first, second) {
-        const [a, b] = [unit(first), unit(second)];
-        const chord = norm(QUAT_AXES, (axis) => a[axis] - side(a, b) * b[axis]);
-        return 4 * Math.asin(chord / 2);
-      },
-      shift(base, from, to, share) {
-        const fromSide = side(base, from);
-        const toSide = fromSide * side(from, to);
-        const moved = (axis: keyof Quat): number =>
-          base[axis] + (toSide * to[axis] - fromSide * from[axis]) * share;
-        return unit(build(QUAT_AXES, moved));
-      },
-    },
-  };
+/** Not `Math.hypot`, whose last digit differs between engines. */
+export function length(x: number, y: number, z = 0, w = 0): number {
+  return Math.sqrt(x * x + y * y + z * z + w * w);
 }

@@ -11,7 +11,7 @@ function input({ x = 127, y = 0, tick, fire = false, viewDelayMs }) {
   writer.flag(fire);
   writer.flag(false);
   if (writer.flag(tick !== undefined)) writer.bits(tick, 32);
-  if (writer.flag(viewDelayMs !== undefined)) writer.bits(viewDelayMs, 11);
+  if (writer.flag(viewDelayMs !== undefined)) writer.bits(viewDelayMs << 3, 14);
   return writer.finish();
 }
 

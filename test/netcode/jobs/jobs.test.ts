@@ -40,7 +40,7 @@ test('reserved jobs run by due time, then by order, never early, and not if canc
       const { time, worker, a, log } = virtual();
       for (const [index, { dueMs, cancelled }] of jobs.entries()) {
         const reservation = a.doTimer(dueMs, (now) => log.push([index, now]));
-        if (cancelled) reservation.cancel();
+        if (cancelled) a.cancel(reservation);
       }
       for (; time.now < 70; time.now += stepMs) worker.run();
       const expected = [...jobs.entries()]
@@ -55,7 +55,7 @@ test('reserved jobs run by due time, then by order, never early, and not if canc
 
 test('a job can be cancelled by one that is due with it', () => {
   const { worker, a, log, job } = virtual();
-  a.doTimer(0, () => doomed.cancel());
+  a.doTimer(0, () => a.cancel(doomed));
   const doomed = a.doTimer(0, job('doomed'));
   worker.run();
   expect(log).toEqual([]);
@@ -67,7 +67,7 @@ test('a queue with a long backlog yields to the others when the budget is spent'
   b.doAsync(job('b'), { pushOnly: true });
   worker.run();
   worker.run();
-  expect(log).toEqual([0, 1, 2, 3, 'b', 4, 5, 6, 7]);
+  expect(log).toEqual([0, 'b', 1, 2, 3, 4, 5, 6, 7]);
 });
 
 test('a job that throws is reported, and the rest run', () => {

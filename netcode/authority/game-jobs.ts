@@ -1,0 +1,124 @@
+/** A game's scheduled jobs. They are data, due by the room's ticks, so they slow when game time does. */
+import { fieldNamed, type Values } from '../game/record-type.js';
+import type { JobId } from '../game/rules.js';
+import type { JobType, Schema } from '../game/schema.js';
+import { Timetable } from '../jobs/timetable.js';
+import { readable, toStored } from '../world/entity-view.js';
+import type { RoomEntities } from './room-entities.js';
+
+const MAX_JOBS = 4_000_000;
+/** Keeps a time that is a whole number of ticks from rounding up to one more. */
+const ROUNDING = 1e-9;
+
+interface GameJob {
+  readonly type: JobType;
+  /** By field, as stored. */
+  readonly args: readonly unknown[];
+  /** 0 for a job that runs once. */
+  readonly everyTicks: number;
+  /** The player that it goes with, or 0. */
+  readonly ownerId: number;
+}
+
+export interface Timing {
+  readonly inMs?: number;
+  readonly everyMs?: number;
+}
+
+export class GameJobs {
+  private readonly table = new Timetable<GameJob>();
+  /** The jobs that go with an entity, by its id, or with a player, by minus theirs. */
+  private readonly ties = new Map<number, JobId | Set<JobId>>();
+
+  constructor(
+    private readonly schema: Schema,
+    private readonly entities: RoomEntities,
+  ) {}
+
+  schedule(name: string, given: Values, timing: Timing, ownerId: number): JobId {
+    const { tickMs, jobs } = this.schema;
+    const type = jobs.named(name);
+    const { everyMs, inMs = everyMs ?? 0 } = timing;
+    if (
+      !(
+        inMs >= 0 &&
+        inMs < Infinity &&
+        (everyMs === undefined || (everyMs > 0 && everyMs < Infinity))
+      )
+    ) {
+      throw new RangeError(
+        `${name}: inMs is ${inMs} and everyMs ${everyMs}. Give finite times, not below 0.`,
+      );
+    }
+    if (this.table.size >= MAX_JOBS)
+      throw new RangeError(`${name}: a room holds at most ${MAX_JOBS} jobs.`);
+    for (const key of Object.keys(given)) fieldNamed(name, type.fields, key);
+    const args = type.fields.map((field) => {
+      const stored = toStored(field, given[field.name]);
+      if (field.kind === 'ref' && !this.entities.find(stored as number)) {
+        throw new TypeError(`${field.path}: a job needs an entity that has not been despawned.`);
+      }
+      return stored;
+    });
+
+    const job = { type, args, everyTicks: (everyMs ?? 0) / tickMs, ownerId };
+    const { tick, writeTick } = this.entities;
+    const id = this.table.add(
+      Math.max(tick + ROUNDING, writeTick + inMs / tickMs) - ROUNDING / 2,
+      job,
+    );
+    for (const key of tiesOf(job)) {
+      const tied = this.ties.get(key) ?? id;
+      // Most entities have one job, for which a set would cost more than the job.
+      if (typeof tied === 'object') tied.add(id);
+      else this.ties.set(key, tied === id ? id : new Set([tied, id]));
+    }
+    return id;
+  }
+
+  cancel(id: JobId): boolean {
+    const job = this.table.remove(id);
+    for (const key of job ? tiesOf(job) : []) {
+      const tied = this.ties.get(key);
+      if (typeof tied === 'object') tied.delete(id);
+      if (tied === id || (typeof tied === 'object' && tied.size === 0)) this.ties.delete(key);
+    }
+    return job !== undefined;
+  }
+
+  onDespawned(entityId: number): void {
+    this.cancelTied(entityId);
+  }
+
+  onLeft(playerId: number): void {
+    this.cancelTied(-playerId);
+  }
+
+  runDue(tick: number, run: (name: string, args: Values, id: JobId) => void): void {
+    const { table, entities } = this;
+    for (let id = table.takeDue(tick); id !== undefined; id = table.takeDue(tick)) {
+      const { type, args, everyTicks } = table.get(id) as GameJob;
+      if (everyTicks > 0) table.repeat(id, everyTicks, tick);
+      else this.cancel(id);
+      const values: Record<string, unknown> = {};
+      for (const field of type.fields) {
+        values[field.name] = readable(field, args[field.index], (target) =>
+          entities.resolve(target),
+        );
+      }
+      run(type.name, values, id);
+    }
+  }
+
+  private cancelTied(key: number): void {
+    const tied = this.ties.get(key) ?? [];
+    for (const id of typeof tied === 'number' ? [tied] : tied) this.cancel(id);
+  }
+}
+
+function tiesOf({ type, args, ownerId }: GameJob): number[] {
+  const keys = type.fields.flatMap(({ kind, index }) =>
+    kind === 'ref' ? (args[index] as number) : [],
+  );
+  return ownerId === 0 ? keys : [...keys, -ownerId];
+}

@@ -1,0 +1,57 @@
+import type { EntityType } from '../game/entity-type.js';
+import type { FieldInfo } from '../game/record-type.js';
+import type { Replica } from '../replication/replica.js';
+import type { Backing, Writer } from '../world/backing.js';
+import { AVATAR_SPAN_MARGIN_MS } from '../world/mover.js';
+import type { RoomEntities } from './room-entities.js';
+
+/** Stands behind an entity that a rule holds: its present values, open to writing. */
+export class PresentBacking implements Backing, Writer {
+  constructor(
+    readonly room: RoomEntities,
+    readonly entity: Replica,
+  ) {}
+
+  get id(): number {
+    return this.entity.id;
+  }
+
+  get type(): EntityType {
+    return this.entity.type;
+  }
+
+  get tickMs(): number {
+    return this.room.game.schema.tickMs;
+  }
+
+  get writer(): Writer {
+    return this;
+  }
+
+  /** The first tick that no input has run yet. */
+  get effectTick(): number {
+    return this.room.tick + 1;
+  }
+
+  read(field: FieldInfo): unknown {
+    return this.entity.values[field.index];
+  }
+
+  resolve(id: number): object | null {
+    return this.room.resolve(id);
+  }
+
+  write(field: FieldInfo, value: unknown): void {
+    this.room.write(this.entity, field, value);
+  }
+
+  noticeTicks(field: FieldInfo): number {
+    return this.room.noticeTicks(this.entity, field);
+  }
+
+  oldestNeededTick(): number {
+    const { ownTick } = this.entity;
+    if (ownTick !== undefined) return ownTick - AVATAR_SPAN_MARGIN_MS / this.tickMs;
+    return this.room.tick - this.room.game.schema.historyTicks;
+  }
+}

@@ -1,0 +1,85 @@
+/** How an entity type replicates: to whom, how urgently and how often. */
+import type { Fields } from './field.js';
+import type { FieldInfo } from './record-type.js';
+
+export interface Radius {
+  readonly radius: number;
+  /** How much further it must go to leave the view again. Default: a tenth of the radius. */
+  readonly hysteresis?: number;
+}
+
+export interface EntityOptions<FieldName extends string = string> {
+  /** Who is told of it, besides its owner. A `relevant` rule narrows this. Default `'always'`. */
+  readonly relevancy?: 'always' | 'owner' | Radius;
+  /** Its share of a budget that is too small for everything. Default 1. */
+  readonly priority?: number;
+  /** The most updates a second. Default: one in each snapshot. */
+  readonly updateRate?: number;
+  /** Where it is: a vector, or two or three numbers. Default `position`, or `x`, `y` and `z`. */
+  readonly position?: FieldName | readonly FieldName[];
+}
+
+export interface EntityDefinition<Own extends Fields = Fields> {
+  readonly fields: Own;
+  readonly options: EntityOptions;
+}
+
+export function entity<Own extends Fields>(
+  fields: Own,
+  options: EntityOptions<keyof Own & string> = {},
+): EntityDefinition<Own> {
+  return { fields, options };
+}
+
+const OPTION_NAMES = ['relevancy', 'priority', 'updateRate', 'position'];
+
+export function checkOptions(owner: string, options: EntityOptions): void {
+  const unknown = Object.keys(options).find((name) => !OPTION_NAMES.includes(name));
+  if (unknown !== undefined) {
+    throw new TypeError(`${owner}: "${unknown}" is not one of ${OPTION_NAMES.join(', ')}.`);
+  }
+  const { relevancy = 'always', priority = 1, updateRate = 1 } = options;
+  const radius = typeof relevancy === 'string' ? 1 : relevancy?.radius;
+  for (const [name, value] of Object.entries({ priority, updateRate, radius })) {
+    if (!(value > 0 && Number.isFinite(value))) {
+      throw new RangeError(`${owner}: ${name} is ${value}. Give a finite number above 0.`);
+    }
+  }
+  if (typeof relevancy === 'string') {
+    if (relevancy === 'always' || relevancy === 'owner') return;
+    throw new TypeError(
+      `${owner}: relevancy is "${relevancy}". Give 'always', 'owner' or { radius }.`,
+    );
+  }
+  const { hysteresis = 0 } = relevancy;
+  if (!(hysteresis >= 0 && Number.isFinite(hysteresis))) {
+    throw new RangeError(
+      `${owner}: hysteresis is ${hysteresis}. Give a finite number of 0 or more.`,
+    );
+  }
+}
+
+/** The fields that say where an entity is; none if it is nowhere. */
+export function positionFields(
+  owner: string,
+  fields: readonly FieldInfo[],
+  { position, relevancy }: EntityOptions,
+): FieldInfo[] {
+  const named = (names: readonly string[]): FieldInfo[] =>
+    names.flatMap((name) => fields.find((field) => field.name === name) ?? []);
+  const isNumber = ({ kind, codec }: FieldInfo): boolean =>
+    kind === 'value' && typeof codec.initial === 'number';
+  const isPlace = (found: FieldInfo[]): boolean =>
+    (found.length === 1 && [2, 3].includes(found[0]?.codec.parts?.count ?? 0)) ||
+    (found.length > 0 && found.length <= 3 && found.every(isNumber));
+
+  const given = position === undefined ? undefined : [position].flat();
+  const candidates = given ? [given] : [['position'], ['x', 'y', 'z']];
+  const found = candidates.map(named).find(isPlace) ?? [];
+  if (given ? found.length !== given.length : typeof relevancy === 'object' && found.length === 0) {
+    throw new TypeError(
+      `${owner}: its position is not known. Name a t.vec2, a t.vec3 or up to three numbers in the option "position".`,
+    );
+  }
+  return found;
+}

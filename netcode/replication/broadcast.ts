@@ -1,0 +1,86 @@
+/** One snapshot's changes that everyone may see. They are encoded once, and copied to each client. */
+import { BitWriter } from '../../transport/bits.js';
+import { LIMITS } from '../../transport/limits.js';
+import type { Schema } from '../game/schema.js';
+import { MAX_HORIZON } from './motion.js';
+import { isSameShape, newShape, type RecordShape } from './record-format.js';
+import { RecordWriter, type Round, shapeUpdate } from './record-writer.js';
+import type { Replica } from './replica.js';
+
+/** Leaves room for the smallest header, and an empty run of the client's own records. */
+const CHUNK_BYTES = LIMITS.payloadBytes - 16;
+/** A client is served the first encoding that reaches back to its last ack. */
+const HORIZONS = [MAX_HORIZON / 4, MAX_HORIZON, Number.POSITIVE_INFINITY];
+/** Past this many shapes, grouping would cost more than it saves. */
+const MAX_GROUPS = 16;
+
+export interface Change {
+  readonly entity: Replica;
+  readonly mask: number;
+  readonly waited: number;
+}
+
+/** What fits one packet. */
+export interface Chunk {
+  readonly bytes: Uint8Array;
+  readonly changes: readonly Change[];
+}
+
+export class Broadcast {
+  changes: Change[] = [];
+  private round: Round = { number: 0, tick: 0 };
+  private encodings: (Chunk[] | undefined)[] = [];
+  private readonly writer = new BitWriter();
+  private readonly records: RecordWriter;
+
+  constructor(schema: Schema) {
+    this.records = new RecordWriter(schema, this.writer);
+  }
+
+  begin(round: Round): void {
+    this.round = round;
+    this.changes = [];
+    this.encodings = [];
+  }
+
+  /** `knownRound` is the last one whose whole broadcast the client has. */
+  chunksFor(knownRound: number): readonly Chunk[] {
+    const { number } = this.round;
+    let index = 0;
+    while (number - knownRound > (HORIZONS[index] as number)) index++;
+    this.encodings[index] ??= this.encode(number - (HORIZONS[index] as number));
+    return this.encodings[index] as Chunk[];
+  }
+
+  private encode(knownRound: number): Chunk[] {
+    const { writer, records } = this;
+    const ordered = this.groupedByShape(knownRound);
+    const chunks: Chunk[] = [];
+    for (let from = 0, to = 0; from < ordered.length; from = to) {
+      writer.rewind(0);
+      records.begin(this.round, CHUNK_BYTES);
+      for (; to < ordered.length; to++) {
+        const { entity, mask, waited } = ordered[to] as Change;
+        if (!records.update(entity, mask, waited, knownRound)) break;
+      }
+      records.end();
+      chunks.push({ bytes: writer.finish(), changes: ordered.slice(from, to) });
+    }
+    return chunks;
+  }
+
+  private groupedByShape(knownRound: number): Change[] {
+    const shapes: RecordShape[] = [];
+    const groups: Change[][] = [];
+    const shape = newShape();
+    for (const change of this.changes) {
+      shapeUpdate(shape, change.entity, change.mask, change.waited, knownRound, this.round.number);
+      let index = 0;
+      while (index < shapes.length && !isSameShape(shapes[index] as RecordShape, shape)) index++;
+      if (index === shapes.length && index < MAX_GROUPS) shapes.push({ ...shape });
+      groups[index] ??= [];
+      groups[index]?.push(change);
+    }
+    return ([] as Change[]).concat(...groups);
+  }
+}

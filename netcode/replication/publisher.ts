@@ -1,0 +1,184 @@
+/** Once a snapshot, turns the dirty marks into a broadcast and into what each client is owed. */
+import type { Schema } from '../game/schema.js';
+import type { DirtyMarks } from '../world/dirty-marks.js';
+import type { World } from '../world/world.js';
+import { Broadcast } from './broadcast.js';
+import { Feed } from './feed.js';
+import type { Round } from './record-writer.js';
+import { Relevancy, type RelevancyRule } from './relevancy.js';
+import type { Replica } from './replica.js';
+
+const REFRESH_MS = 250;
+/** More spawns than this in one snapshot are a world being loaded, and stream in nearest first. */
+const CROWD = 256;
+
+export class Publisher {
+  readonly broadcast: Broadcast;
+  round: Round = { number: 0, tick: 0 };
+  private readonly feeds = new Map<number, Feed>();
+  private readonly relevancy: Relevancy;
+  private readonly refreshRounds: number;
+  /** Entities with changes held back by their update rate, by the round that they are due in. */
+  private readonly held = new Map<number, Replica[]>();
+  private readonly refreshNow = new Set<Feed>();
+  /** Who owned each entity before it changed hands. */
+  private readonly lastOwners = new Map<Replica, number[]>();
+
+  constructor(
+    private readonly schema: Schema,
+    private readonly world: World<Replica>,
+    private readonly marks: DirtyMarks<Replica>,
+    rule: RelevancyRule,
+  ) {
+    this.broadcast = new Broadcast(schema);
+    this.relevancy = new Relevancy(schema, world, rule);
+    this.refreshRounds = Math.ceil(REFRESH_MS / (schema.ticksPerSnapshot * schema.tickMs));
+  }
+
+  newFeed(playerId: number): Feed {
+    return new Feed(this.schema, playerId, (entity, feed) =>
+      this.relevancy.allows(entity, feed, true),
+    );
+  }
+
+  add(feed: Feed): void {
+    this.feeds.set(feed.playerId, feed);
+  }
+
+  remove(feed: Feed): void {
+    this.feeds.delete(feed.playerId);
+    this.refreshNow.delete(feed);
+    for (const watch of feed.view.watches.values()) feed.view.remove(watch);
+  }
+
+  /** Also for when what it looks from has jumped. */
+  lookFrom(feed: Feed, eye: Replica | undefined): void {
+    feed.view.eye = eye;
+    if (this.feeds.has(feed.playerId)) this.refreshNow.add(feed);
+  }
+
+  /** Call before `ownerId` changes. */
+  onChangingHands(entity: Replica): void {
+    this.lastOwners.set(entity, [...(this.lastOwners.get(entity) ?? []), entity.ownerId]);
+    entity.needsReview = true;
+    this.marks.mark(entity);
+  }
+
+  publish(tick: number): void {
+    const round = this.round.number + 1;
+    this.round = { number: round, tick };
+    this.broadcast.begin(this.round);
+    for (const feed of this.feeds.values()) {
+      if (feed.view.eye?.needsReview) this.refreshNow.add(feed);
+      feed.view.locate();
+    }
+
+    const spawned: Replica[] = [];
+    for (const entity of this.marks.take()) this.takeMarks(entity, spawned, round);
+    for (const entity of this.held.get(round) ?? []) {
+      if (round - entity.publishedRound >= entity.type.updateInterval) this.release(entity, round);
+    }
+    this.held.delete(round);
+    this.lastOwners.clear();
+
+    for (const feed of this.feeds.values()) {
+      const isDue = (round + feed.playerId) % this.refreshRounds === 0;
+      if (isDue || !feed.isIntroduced || this.refreshNow.has(feed))
+        this.relevancy.refresh(feed, round);
+      if (isDue) feed.view.forget(tick - this.schema.historyTicks);
+      this.introduce(feed, spawned, round);
+    }
+    this.refreshNow.clear();
+  }
+
+  private introduce(feed: Feed, spawned: readonly Replica[], round: number): void {
+    if (!feed.isIntroduced) {
+      feed.isIntroduced = true;
+      const unfiltered = this.schema.entities.items.filter((type) => !type.isFiltered);
+      const all = ([] as Replica[]).concat(...unfiltered.map((type) => this.world.ofType(type)));
+      feed.introduce(all.filter((entity) => !entity.isDespawned));
+    } else if (spawned.length > CROWD) {
+      feed.introduce(spawned);
+    } else {
+      for (const entity of spawned) if (!feed.isOwnAvatar(entity)) feed.oweAll(entity, true, round);
+    }
+  }
+
+  private takeMarks(entity: Replica, spawned: Replica[], round: number): void {
+    const { type, isNew, needsReview, lagChanged } = entity;
+    const mask = entity.takeChanges(round);
+    entity.isMarked = entity.isNew = entity.needsReview = entity.lagChanged = false;
+    if (entity.isDespawned) {
+      if (!isNew) this.retire(entity, round);
+      return;
+    }
+    if (isNew || mask & type.positionMask) this.relevancy.onMoved(entity);
+    if (isNew && !type.isFiltered) spawned.push(entity);
+    else if (isNew || needsReview) this.review(entity, round);
+    if (isNew || (mask === 0 && !lagChanged)) return;
+
+    const dueRound = entity.publishedRound + type.updateInterval;
+    const isPressing = lagChanged || (mask & (type.effectMask | type.teleport.bit)) !== 0;
+    const isFirstHeld = entity.heldMask === 0;
+    if (isFirstHeld) entity.heldSince = round;
+    entity.heldMask |= mask;
+    if (round >= dueRound || isPressing) this.release(entity, round, lagChanged);
+    else if (isFirstHeld) this.hold(entity, dueRound);
+  }
+
+  private hold(entity: Replica, dueRound: number): void {
+    const due = this.held.get(dueRound);
+    if (due) due.push(entity);
+    else this.held.set(dueRound, [entity]);
+  }
+
+  /** A change to hidden fields alone must not show, even as an empty record. */
+  private release(entity: Replica, round: number, lagChanged = false): void {
+    const { type, heldMask: mask, ownerId } = entity;
+    if (entity.isDespawned || (mask === 0 && !lagChanged)) return;
+    const waited = round - entity.heldSince;
+    entity.heldMask = 0;
+    entity.publishedRound = round;
+
+    if (type.isFiltered) {
+      for (const watch of entity.watchers ?? []) {
+        const { feed } = watch;
+        const visible = mask & type.visibleMask(feed.playerId === ownerId);
+        if (visible !== 0 || lagChanged) feed.owe(entity, visible, waited, round, watch);
+        if (visible & type.effectMask) feed.hurry(entity, visible & type.effectMask, round);
+      }
+      return;
+    }
+    const shared = mask & type.ownerMask & type.othersMask;
+    if (shared !== 0 || lagChanged) this.broadcast.changes.push({ entity, mask: shared, waited });
+    const concernsAll = (mask & type.othersMask & (type.effectMask | ~shared)) !== 0;
+    if (!concernsAll && mask === shared) return;
+    for (const feed of concernsAll ? this.feeds.values() : [this.feeds.get(ownerId)]) {
+      if (!feed || feed.isOwnAvatar(entity)) continue;
+      const visible = mask & type.visibleMask(feed.playerId === ownerId);
+      if (visible & ~shared) feed.owe(entity, visible & ~shared, waited, round);
+      if (visible & type.effectMask) feed.hurry(entity, visible & type.effectMask, round);
+    }
+  }
+
+  private review(entity: Replica, round: number): void {
+    const { type, ownerId } = entity;
+    const lastOwners = this.lastOwners.get(entity);
+    const owners = [ownerId, ...(lastOwners ?? [])].flatMap((id) => this.feeds.get(id) ?? []);
+    // Each owner, old or new, sees other fields now.
+    for (const feed of lastOwners ? owners : []) {
+      if (!type.isFiltered || feed.view.watches.has(entity)) feed.oweAll(entity, false, round);
+    }
+    if (!type.isFiltered) return;
+    for (const feed of type.isOwnerOnly ? owners : this.feeds.values()) {
+      // A newcomer's first refresh finds the rest, nearest first.
+      if (feed.isIntroduced || feed.playerId === ownerId)
+        this.relevancy.review(entity, feed, round);
+    }
+  }
+
+  private retire(entity: Replica, round: number): void {
+    if (entity.type.isFiltered) this.relevancy.onDespawned(entity, round);
+    else for (const feed of this.feeds.values()) feed.oweAll(entity, false, round);
+  }
+}

@@ -1,0 +1,69 @@
+/**
+ * Entity records. Neighbours that are alike share one shape, so a record is little more than an id
+ * and its values. The shape names the type, so a client can pass over an entity that it lacks.
+ *
+ *   record   1 id body | 01 shape id body        A run of records ends with 00 and padding.
+ *   shape    kind:2, then for an
+ *     update   type  mask  [near  width:3]  [waited:6]     near: a bit for each lattice slot in mask
+ *     spawn    type  owned:1
+ *   id       1 for the last id plus one | 0 length:5 and the zigzag gap without its top bit
+ *   body     update   lag  path  values       Slots in near give `width` low bits for each lane.
+ *            spawn    age:7  lag  values
+ *            remove   age:7
+ *
+ * Only the avatar type has:
+ *   lag      [ticks:uint]
+ *   path     [count:4  { ticksBefore:uint  the continuous values in mask } x count]
+ */
+import type { EntityType } from '../game/entity-type.js';
+import type { Schema } from '../game/schema.js';
+
+export const UPDATE = 0;
+export const SPAWN = 1;
+export const REMOVE = 2;
+export type RecordKind = typeof UPDATE | typeof SPAWN | typeof REMOVE;
+
+export const MAX_WAYPOINTS = 15;
+/** An age this great stands for any greater one. */
+export const MAX_AGE = 127;
+export const MAX_WAITED = 63;
+export const MAX_ID = 2 ** 31 - 1;
+
+export interface RecordShape {
+  kind: RecordKind;
+  type: EntityType | undefined;
+  mask: number;
+  nearMask: number;
+  width: number;
+  /** How many snapshots the change was held back for. The client draws it over as long. */
+  waited: number;
+  owned: boolean;
+}
+
+export function newShape(): RecordShape {
+  return {
+    kind: REMOVE,
+    type: undefined,
+    mask: -1,
+    nearMask: 0,
+    width: 0,
+    waited: 0,
+    owned: false,
+  };
+}
+
+export function isSameShape(a: RecordShape, b: RecordShape): boolean {
+  return (
+    a.mask === b.mask &&
+    a.width === b.width &&
+    a.nearMask === b.nearMask &&
+    a.type === b.type &&
+    a.kind === b.kind &&
+    a.waited === b.waited &&
+    a.owned === b.owned
+  );
+}
+
+export function typeBits(schema: Schema): number {
+  return 32 - Math.clz32(schema.entities.items.length - 1);
+}

@@ -1,0 +1,80 @@
+/** Decides which entities of the filtered types each client has in view. */
+import type { EntityType } from '../game/entity-type.js';
+import type { Schema } from '../game/schema.js';
+import type { World } from '../world/world.js';
+import type { Feed } from './feed.js';
+import { Grid } from './grid.js';
+import type { Replica } from './replica.js';
+
+/** Asks the game's `relevant` rule. */
+export type RelevancyRule = (entity: Replica, playerId: number) => boolean;
+
+export class Relevancy {
+  /** By type index. */
+  private readonly grids: (Grid | undefined)[];
+  /** With a rule and no radius, every entity of the type must be asked about. */
+  private readonly ruledAnywhere: EntityType[];
+  private readonly hasRules: boolean;
+
+  constructor(
+    schema: Schema,
+    private readonly world: World<Replica>,
+    private readonly rule: RelevancyRule,
+  ) {
+    const types = schema.entities.items;
+    this.grids = types.map((type) => type.reach && new Grid(type, type.reach.enter));
+    this.ruledAnywhere = types.filter((type) => type.hasRule && !type.reach && !type.isOwnerOnly);
+    this.hasRules = types.some((type) => type.hasRule);
+  }
+
+  onMoved(entity: Replica): void {
+    this.grids[entity.type.index]?.place(entity);
+  }
+
+  onDespawned(entity: Replica, round: number): void {
+    this.grids[entity.type.index]?.remove(entity);
+    for (const watch of entity.watchers?.toReversed() ?? []) watch.feed.leave(watch, round);
+  }
+
+  allows(entity: Replica, feed: Feed, isInView: boolean): boolean {
+    const { type, ownerId } = entity;
+    if (ownerId === feed.playerId) return !feed.isOwnAvatar(entity);
+    if (type.isOwnerOnly) return false;
+    if (type.reach) {
+      const { center } = feed.view;
+      const distance = isInView ? type.reach.leave : type.reach.enter;
+      if (!(center && this.grids[type.index]?.isWithin(entity, center, distance))) return false;
+    }
+    return !type.hasRule || this.rule(entity, feed.playerId);
+  }
+
+  /** For one entity, at once: it is new, has jumped, or has another owner. */
+  review(entity: Replica, feed: Feed, round: number): void {
+    const watch = feed.view.watches.get(entity);
+    const isRelevant = this.allows(entity, feed, watch !== undefined);
+    if (isRelevant && !watch) feed.enter(entity);
+    else if (watch && !isRelevant) feed.leave(watch, round);
+  }
+
+  /** For one client, a few times a second. */
+  refresh(feed: Feed, round: number): void {
+    const { view } = feed;
+    const { center, watches } = view;
+    const grounds = `${center?.x} ${center?.y} ${center?.z} ${this.grids.map((grid) => grid?.version)}`;
+    if (!this.hasRules && grounds === view.refreshedFor) return;
+    view.refreshedFor = grounds;
+
+    for (const watch of watches.values()) {
+      if (!this.allows(watch.entity, feed, true)) feed.leave(watch, round);
+    }
+    const entering: Replica[] = [];
+    const consider = (entity: Replica): void => {
+      if (!watches.has(entity) && !entity.isDespawned && this.allows(entity, feed, false)) {
+        entering.push(entity);
+      }
+    };
+    for (const grid of this.grids) if (center) grid?.forEachNear(center, consider);
+    for (const type of this.ruledAnywhere) this.world.ofType(type).forEach(consider);
+    for (const entity of view.nearestFirst(entering)) feed.enter(entity);
+  }
+}

@@ -1,0 +1,84 @@
+/** Which entities one client may know of, and where it looks from. */
+import type { Vec3 } from '../game/codecs/vector.js';
+import type { EntityType } from '../game/entity-type.js';
+import type { EntityState } from '../world/entity-state.js';
+import type { Visibility } from '../world/world-view.js';
+import type { Watch } from './backlog.js';
+import type { Replica } from './replica.js';
+
+/** An entity's index fits below this in a sort key. */
+const INDEX_SPAN = 2 ** 20;
+
+export class View implements Visibility {
+  /** What it looks from. Without one, it stays where it last was. */
+  eye: Replica | undefined;
+  center: Vec3 | undefined;
+  /** What the view was last worked out from, so that an idle one can be left alone. */
+  refreshedFor = '';
+  /** The entities of filtered types that are in view. */
+  readonly watches = new Map<EntityState, Watch>();
+  /** Despawned while in view. A late input still meets them. */
+  private departed: EntityState[] = [];
+  private readonly lists = new Map<EntityType, EntityState[]>();
+
+  locate(): void {
+    if (!this.eye || this.eye.isDespawned) {
+      this.eye = undefined;
+    } else if (this.eye.type.dimensions > 0) {
+      this.center ??= { x: 0, y: 0, z: 0 };
+      this.eye.type.locate(this.eye.values, this.center);
+    }
+  }
+
+  add(watch: Watch): void {
+    this.watches.set(watch.entity, watch);
+    watch.entity.watchers ??= [];
+    watch.entity.watchers.push(watch);
+    this.lists.delete(watch.entity.type);
+  }
+
+  remove(watch: Watch): void {
+    const { entity } = watch;
+    this.watches.delete(entity);
+    entity.watchers?.splice(entity.watchers.lastIndexOf(watch), 1);
+    if (entity.isDespawned) this.departed.push(entity);
+    this.lists.delete(entity.type);
+  }
+
+  forget(tick: number): void {
+    if (this.departed.length === 0) return;
+    this.departed = this.departed.filter(({ despawnTick }) => despawnTick > tick);
+    this.lists.clear();
+  }
+
+  shows(entity: EntityState): boolean {
+    return this.watches.has(entity) || (entity.isDespawned && this.departed.includes(entity));
+  }
+
+  list(type: EntityType): readonly EntityState[] {
+    const list =
+      this.lists.get(type) ??
+      [...this.watches.keys(), ...this.departed]
+        .filter((entity) => entity.type === type)
+        .sort((a, b) => a.id - b.id);
+    this.lists.set(type, list);
+    return list;
+  }
+
+  /** What is nowhere comes first. Sorted as plain numbers, because it may be a whole world. */
+  nearestFirst(entities: readonly Replica[]): readonly Replica[] {
+    const { center } = this;
+    if (!center || entities.length < 2) return entities;
+    const point = { x: 0, y: 0, z: 0 };
+    const keys = new Float64Array(entities.length).map((_, index) => {
+      const { type, values } = entities[index] as Replica;
+      type.locate(values, point);
+      const x = type.dimensions > 0 ? point.x - center.x : 0;
+      const y = type.dimensions > 1 ? point.y - center.y : 0;
+      const z = type.dimensions > 2 ? point.z - center.z : 0;
+      const distance = Math.floor(64 * Math.sqrt(x * x + y * y + z * z));
+      return Math.min(distance, 2 ** 32) * INDEX_SPAN + index;
+    });
+    return Array.from(keys.sort(), (key) => entities[key % INDEX_SPAN] as Replica);
+  }
+}
