@@ -1,0 +1,145 @@
+/**
+ * A game written to the public API, in a real room behind real connections. Timed: the game's
+ * assignments, relevancy, history, snapshots, packet headers, and reading every client's acks.
+ */
+import { defineGame, entity, t } from 'tautline';
+import { JobWorker } from 'tautline/jobs';
+import { Connection, SimulatedLink } from 'tautline/transport';
+// `simulate` joins these same two, but would give every client a whole world to decode.
+import { Authority } from '../../../dist/netcode/authority/authority.js';
+import { GameClient } from '../../../dist/netcode/client/game-client.js';
+import { asCell } from '../cells.js';
+import {
+  checkDecoded,
+  DECODING_CLIENTS,
+  measureTicks,
+  script,
+  TICK_RATE,
+  VIEW,
+  WORKLOADS,
+  WORLD_METRES,
+} from './workload.js';
+
+const NETWORK = { rttMs: 100, loss: 0.05 };
+/** As often as `listen` updates its connections. */
+const UPKEEP_MS = 20;
+
+function fail(error) {
+  throw error;
+}
+
+await asCell(({ workload: name, ticks, replication }) => {
+  const workload = WORKLOADS[name];
+  const { truth, step } = script(workload);
+  const metres = t.float({ precision: 0.01, min: 0, max: WORLD_METRES });
+  let things;
+  let isPlaying = false;
+
+  const game = defineGame({
+    tickRate: TICK_RATE,
+    maxPlayers: workload.clients,
+    replication,
+    input: {},
+    entities: {
+      thing: entity(
+        {
+          x: metres,
+          y: metres,
+          angle: t.angle({ precision: 0.025 }),
+          health: t.int(0, 100),
+          flag: t.bool(),
+          ...(workload.ownerOnly && { ammo: t.int(0, 255).ownerOnly() }),
+        },
+        { relevancy: workload.byDistance ? VIEW : 'always' },
+      ),
+      unused: entity({}),
+    },
+    avatar: 'unused',
+  }).rules({
+    onCreate(room) {
+      things = truth.map((values) => room.spawn('thing', values));
+    },
+    onJoin(room, player) {
+      room.setOwner(things[player.id - 1], player);
+      player.lookFrom(things[player.id - 1]);
+    },
+    onTick: () => isPlaying && step(things),
+    move() {},
+  });
+
+  let now = 0;
+  const clock = () => now;
+  const worker = new JobWorker({ clock, onError: fail });
+  const authority = new Authority(game, {
+    code: 'BENCH',
+    seed: 1,
+    worker,
+    onError: fail,
+    onOverload: fail,
+  });
+
+  /** The network itself runs outside the timing, as Colyseus's sockets do. */
+  const seats = Array.from({ length: workload.clients }, (_, index) => {
+    const link = new SimulatedLink(clock, { ...NETWORK, seed: index });
+    const [inbox, outbox] = [[], []];
+    const socket = { kind: 'datachannel', send: (packet) => outbox.push(packet), close() {} };
+    link.server.onPacket = (packet) => inbox.push(packet);
+    const roomSide = new Connection(0, { gateMarginMs: 100, onError: fail });
+    const connection = new Connection(0, { onError: fail });
+    roomSide.attach(socket, 0);
+    connection.attach(link.client, 0);
+    authority.admit(roomSide);
+    const client =
+      index < DECODING_CLIENTS &&
+      new GameClient({ game, connection, room: '', clock, onError: fail });
+    return { link, inbox, outbox, socket, roomSide, connection, client };
+  });
+
+  let tickCount = 0;
+  let upkeepAtMs = 0;
+  function serve() {
+    for (const { inbox, socket } of seats) for (const packet of inbox) socket.onPacket(packet, now);
+    worker.run();
+    for (; upkeepAtMs <= now; upkeepAtMs += UPKEEP_MS) {
+      for (const { roomSide } of seats) roomSide.update(now);
+    }
+  }
+  function tick(timed = (work) => work()) {
+    tickCount++;
+    // A hair late, so that a packet which takes one and a half ticks has arrived.
+    now = ((tickCount - 0.5) * 1000) / TICK_RATE + 0.002;
+    for (const { link, connection, client } of seats) {
+      link.deliver();
+      if (client) client.update();
+      else connection.send(now);
+      connection.update(now);
+    }
+    now = (tickCount * 1000) / TICK_RATE + 0.001;
+    for (const { link } of seats) link.deliver();
+    timed(serve);
+    for (const { link, inbox, outbox } of seats) {
+      inbox.length = 0;
+      for (const packet of outbox.splice(0)) link.server.send(packet);
+    }
+  }
+
+  const bytesSent = () => seats.reduce((sum, { roomSide }) => sum + roomSide.stats.bytesSent, 0);
+  function runUntilQuiet() {
+    for (let before = Number.NEGATIVE_INFINITY; bytesSent() - before > 30 * 20 * seats.length; ) {
+      before = bytesSent();
+      for (let i = 0; i < 30; i++) tick();
+    }
+  }
+
+  runUntilQuiet();
+  isPlaying = true;
+  const figures = measureTicks({ ticks, clients: workload.clients, tick, bytesSent });
+  isPlaying = false;
+  runUntilQuiet();
+  const visible = seats
+    .slice(0, DECODING_CLIENTS)
+    .map(({ client }, index) =>
+      checkDecoded(workload, truth, index, (i) => client.get('thing', things[i].id)),
+    );
+  return { ...figures, visible: Math.max(...visible) };
+});
