@@ -5,8 +5,15 @@ import { MalformedError } from './errors.js';
 const MAX_UINT_GROUPS = 8;
 
 export class BitWriter {
-  private buffer = new Uint8Array(64);
+  private buffer: Uint8Array<ArrayBuffer>;
+  /** Where the bytes that `take` has not handed out begin. */
+  private start = 0;
   private position = 0;
+
+  /** With a large block, many `take`s share one allocation, which costs more than their bytes. */
+  constructor(private readonly blockBytes: number = 64) {
+    this.buffer = new Uint8Array(blockBytes);
+  }
 
   get bitLength(): number {
     return this.position;
@@ -18,16 +25,21 @@ export class BitWriter {
 
   /** The low `count` bits of `value`; at most 32. */
   bits(value: number, count: number): void {
-    this.reserve(count);
-    for (let left = count; left > 0; ) {
-      const free = 8 - (this.position & 7);
-      const taken = Math.min(free, left);
-      left -= taken;
-      const chunk = (value >>> left) & ((1 << taken) - 1);
-      const index = this.position >>> 3;
-      this.buffer[index] = (this.buffer[index] as number) | (chunk << (free - taken));
-      this.position += taken;
+    if (count > 24) {
+      this.bits(value >>> 16, count - 16);
+      this.bits(value, 16);
+      return;
     }
+    this.reserve(4);
+    const { buffer, position } = this;
+    const index = this.start + (position >>> 3);
+    const used = position & 7;
+    const word = (value & ((1 << count) - 1)) << (32 - used - count);
+    buffer[index] = ((buffer[index] as number) & (0xff00 >>> used)) | (word >>> 24);
+    buffer[index + 1] = word >>> 16;
+    buffer[index + 2] = word >>> 8;
+    buffer[index + 3] = word;
+    this.position = position + count;
   }
 
   /** Returns `value`, so that an optional part reads `if (writer.flag(present))` on both sides. */
@@ -60,39 +72,43 @@ export class BitWriter {
       for (const byte of bytes) this.bits(byte, 8);
       return;
     }
-    this.reserve(bytes.length * 8);
-    this.buffer.set(bytes, this.position >>> 3);
+    this.reserve(bytes.length);
+    this.buffer.set(bytes, this.start + (this.position >>> 3));
     this.position += bytes.length * 8;
   }
 
   align(): void {
-    this.position = this.byteLength * 8;
+    if (this.position & 7) this.bits(0, -this.position & 7);
   }
 
   /** Takes back everything written since `bitLength` had this value. */
   rewind(bitLength: number): void {
-    const index = bitLength >>> 3;
-    const kept = (this.buffer[index] ?? 0) & (0xff00 >>> (bitLength & 7));
-    this.buffer.fill(0, index, this.byteLength);
-    this.buffer[index] = kept;
     this.position = bitLength;
   }
 
-  /** Not a copy: it is good until the next write. */
+  /** What has been written, padded to a byte. It is good until the next write. */
   view(): Uint8Array<ArrayBuffer> {
-    return this.buffer.subarray(0, this.byteLength);
+    this.align();
+    return this.buffer.subarray(this.start, this.start + this.byteLength);
   }
 
-  finish(): Uint8Array<ArrayBuffer> {
-    return this.buffer.slice(0, this.byteLength);
+  /** What has been written, to keep. The writer starts again. */
+  take(): Uint8Array<ArrayBuffer> {
+    const bytes = this.view();
+    this.start += bytes.length;
+    this.position = 0;
+    return bytes;
   }
 
-  private reserve(bitCount: number): void {
-    const needed = (this.position + bitCount + 7) >>> 3;
-    if (needed <= this.buffer.length) return;
-    const grown = new Uint8Array(Math.max(needed, this.buffer.length * 4));
-    grown.set(this.buffer);
+  private reserve(bytes: number): void {
+    if (this.start + (this.position >>> 3) + bytes > this.buffer.length) this.grow(bytes);
+  }
+
+  private grow(bytes: number): void {
+    const grown = new Uint8Array(Math.max(this.blockBytes, 2 * (this.byteLength + bytes)));
+    grown.set(this.buffer.subarray(this.start, this.start + this.byteLength));
     this.buffer = grown;
+    this.start = 0;
   }
 }
 

@@ -21,13 +21,15 @@ const MIN_GROWTH = 0.01;
 const MAX_GROWTH = 0.5;
 const MIN_ROUND_MS = 60;
 const BURST_MS = 35;
+const MAX_DEBT_BYTES = 2 * LIMITS.packetBytes;
 
 /** State and messages each get half of the rate, and whatever the other leaves. */
 export type Spender = 'state' | 'messages';
 
 export class ByteBudget {
   bytesPerSecond = START_RATE;
-  private readonly credit: Record<Spender, number> = { state: 1, messages: 1 };
+  private stateCredit = 1;
+  private messageCredit = 1;
   private filledAtMs: number;
 
   private roundStartMs: number;
@@ -53,13 +55,14 @@ export class ByteBudget {
   /** Any credit buys a whole packet; the debt is paid off before the next. */
   allows(spender: Spender, nowMs: number): boolean {
     this.refill(nowMs);
-    const allowed = this.credit[spender] > 0;
+    const allowed = (spender === 'state' ? this.stateCredit : this.messageCredit) > 0;
     if (!allowed) this.wasLimited = true;
     return allowed;
   }
 
-  spend(spender: Spender, wireBytes: number): void {
-    this.credit[spender] = Math.max(this.credit[spender] - wireBytes, -2 * LIMITS.packetBytes);
+  spend(stateBytes: number, messageBytes: number): void {
+    this.stateCredit = Math.max(this.stateCredit - stateBytes, -MAX_DEBT_BYTES);
+    this.messageCredit = Math.max(this.messageCredit - messageBytes, -MAX_DEBT_BYTES);
   }
 
   onSettled(wireBytes: number, delivered: boolean): void {
@@ -127,10 +130,10 @@ export class ByteBudget {
     if (nowMs <= this.filledAtMs) return;
     const share = (this.bytesPerSecond * (nowMs - this.filledAtMs)) / 2000;
     const cap = Math.max(LIMITS.packetBytes, (this.bytesPerSecond * BURST_MS) / 1000);
-    const state = this.credit.state + share;
-    const messages = this.credit.messages + share;
-    this.credit.state = Math.min(cap, state + Math.max(0, messages - cap));
-    this.credit.messages = Math.min(cap, messages + Math.max(0, state - cap));
+    const state = this.stateCredit + share;
+    const messages = this.messageCredit + share;
+    this.stateCredit = Math.min(cap, state + Math.max(0, messages - cap));
+    this.messageCredit = Math.min(cap, messages + Math.max(0, state - cap));
     this.filledAtMs = nowMs;
   }
 }

@@ -263,9 +263,9 @@ export class Connection {
     this.heardAtMs = nowMs;
     this.received.add(packet.sequence, packet.probe || hasContent(packet), nowMs);
     if (packet.run) this.inputs.add(packet.run);
-    this.messages.add(packet.fragments);
+    if (packet.fragments.length > 0) this.messages.add(packet.fragments);
     this.outbox.acknowledge(packet.acks, route, nowMs);
-    this.deliver(nowMs);
+    if (hasContent(packet)) this.deliver(nowMs);
     this.afterPacket?.(nowMs);
     if (packet.probe && !this.endReason) this.outbox.answer(route, nowMs);
     this.update(nowMs);
@@ -277,13 +277,22 @@ export class Connection {
     const sequence = this.received.identify(packet.sequence);
     if (sequence === undefined) return undefined;
     const ack = this.outbox.sent.identifyAck(packet.acks.ack, sequence > this.received.newest);
-    const fragments = this.messages.identify(packet.fragments);
+    const fragments =
+      packet.fragments.length > 0 ? this.messages.identify(packet.fragments) : packet.fragments;
     const run = packet.run && this.inputs.identify(packet.run);
-    for (const input of run?.inputs ?? []) this.checkInput?.(input);
+    if (run) for (const input of run.inputs) this.checkInput?.(input);
     if (packet.payload && this.onPayload?.(packet.payload, sequence, nowMs) === false) {
       return undefined;
     }
-    return { ...packet, sequence, acks: { ...packet.acks, ack }, fragments, run };
+    const { probe, payload, acks } = packet;
+    return {
+      probe,
+      sequence,
+      acks: { ack, heldMs: acks.heldMs, missing: acks.missing },
+      run,
+      fragments,
+      payload,
+    };
   }
 
   private deliver(nowMs: number): void {

@@ -1,4 +1,5 @@
 /** The sending half of a connection: what goes in each packet, when, and what became of it. */
+import { BitWriter } from './bits.js';
 import { ByteBudget } from './byte-budget.js';
 import { LIMITS, PACKET_OVERHEAD_BYTES } from './limits.js';
 import {
@@ -6,7 +7,9 @@ import {
   encodePacket,
   hasContent,
   headerBytes,
+  type InputRun,
   MAX_HELD_MS,
+  NO_FRAGMENTS,
   type Packet,
 } from './packet.js';
 import type { ReceivedPackets } from './received-packets.js';
@@ -27,7 +30,13 @@ const HEARTBEAT_MS = 500;
 const MIN_REORDER_MS = 10;
 const LOSS_SMOOTHING_PACKETS = 100;
 
-type Content = Partial<Pick<Packet, 'probe' | 'run' | 'fragments' | 'payload'>>;
+const BLOCK_BYTES = 8192;
+
+type Content = Pick<Packet, 'probe' | 'run' | 'fragments' | 'payload'>;
+
+function bare(probe: boolean, run?: InputRun): Content {
+  return { probe, run, fragments: NO_FRAGMENTS, payload: undefined };
+}
 
 export class Outbox {
   readonly inputs = new RedundantSender();
@@ -38,6 +47,7 @@ export class Outbox {
   readonly budget: ByteBudget;
   loss = 0;
   private readonly gate: SendGate;
+  private readonly writer = new BitWriter(BLOCK_BYTES);
   private ackedAtMs: number;
 
   constructor(
@@ -68,17 +78,18 @@ export class Outbox {
   flush(nowMs: number): void {
     const { active } = this.routes;
     if (!active) return;
-    while (this.gate.isOpen(nowMs) && (this.inputs.hasDue || this.maySendMessages(nowMs))) {
+    while ((this.inputs.hasDue || this.maySendMessages(nowMs)) && this.gate.isOpen(nowMs)) {
       this.sendData(active, undefined, false, nowMs);
     }
     for (const route of this.routes.all) {
+      if (nowMs - route.askedAtMs < GATED_PROBE_MS) continue;
       const intervalMs =
         route === active
           ? this.activeProbeMs(nowMs)
           : this.routes.standbyProbeMs(route, nowMs - this.gate.patienceMs - GATED_PROBE_MS);
       if (nowMs - route.askedAtMs >= intervalMs) this.probe(route, nowMs);
     }
-    if (this.received.isAckDue(nowMs)) this.transmit(active, {}, false, nowMs);
+    if (this.received.isAckDue(nowMs)) this.transmit(active, bare(false), false, nowMs);
   }
 
   /**
@@ -88,7 +99,7 @@ export class Outbox {
   answer(route: Route, nowMs: number): void {
     const gated = route === this.routes.active && !this.gate.isOpen(nowMs);
     const run = gated ? this.inputs.take(LIMITS.redundancyBytes, true) : undefined;
-    this.transmit(route, { run }, false, nowMs);
+    this.transmit(route, bare(false, run), false, nowMs);
   }
 
   /** `acks.ack` is the whole number. `route` is the link that the acks came by. */
@@ -112,7 +123,7 @@ export class Outbox {
   private probe(route: Route, nowMs: number): void {
     const spareBytes = LIMITS.probeBytes - headerBytes(this.received.acks(nowMs));
     const run = route === this.routes.active ? this.inputs.take(spareBytes, true) : undefined;
-    this.transmit(route, { probe: true, run }, false, nowMs);
+    this.transmit(route, bare(true, run), false, nowMs);
   }
 
   private maySendMessages(nowMs: number): boolean {
@@ -127,6 +138,14 @@ export class Outbox {
     tracked: boolean,
     nowMs: number,
   ): number {
+    if (this.inputs.isDrained && this.messages.isDrained) {
+      return this.transmit(
+        route,
+        { probe: false, run: undefined, fragments: NO_FRAGMENTS, payload },
+        tracked,
+        nowMs,
+      );
+    }
     const payloadBytes = payload ? payload.length + 2 : 0;
     const spareBytes = LIMITS.packetBytes - headerBytes(this.received.acks(nowMs)) - payloadBytes;
     // A packet made for messages alone needs all of its room for a whole fragment.
@@ -134,25 +153,29 @@ export class Outbox {
     const run = withInputs ? this.inputs.take(spareBytes, false) : undefined;
     const fragments = this.maySendMessages(nowMs)
       ? this.messages.take(spareBytes - (run ? LIMITS.redundancyBytes : 0))
-      : [];
-    return this.transmit(route, { run, fragments, payload }, tracked, nowMs);
+      : NO_FRAGMENTS;
+    return this.transmit(route, { probe: false, run, fragments, payload }, tracked, nowMs);
   }
 
   private transmit(route: Route, content: Content, tracked: boolean, nowMs: number): number {
-    const { probe = false, run, fragments = [], payload } = content;
+    const { probe, run, fragments, payload } = content;
     const sequence = this.sent.nextSequence;
-    const acks = this.received.acks(nowMs);
-    const packet: Packet = { sequence, acks, probe, run, fragments, payload };
-    const bytes = encodePacket(packet);
+    const packet: Packet = {
+      sequence,
+      acks: this.received.acks(nowMs),
+      probe,
+      run,
+      fragments,
+      payload,
+    };
+    const bytes = encodePacket(this.writer, packet);
     const wireBytes = bytes.length + PACKET_OVERHEAD_BYTES;
     const wantsAck = probe || hasContent(packet);
 
-    const messageBytes = fragments.reduce((sum, fragment) => sum + fragment.bytes.length, 0);
-    this.budget.spend('messages', messageBytes);
-    this.budget.spend(
-      messageBytes > 0 && !tracked ? 'messages' : 'state',
-      wireBytes - messageBytes,
-    );
+    let messageBytes = 0;
+    for (const fragment of fragments) messageBytes += fragment.bytes.length;
+    if (fragments.length > 0 && !tracked) messageBytes = wireBytes;
+    this.budget.spend(wireBytes - messageBytes, messageBytes);
     if (route === this.routes.active) this.received.markAcked();
     if (wantsAck) this.routes.onAsked(route, nowMs);
     this.counters.packetsSent++;
@@ -173,7 +196,7 @@ export class Outbox {
 
   private settle(packet: SentPacket, delivered: boolean): void {
     if (packet.run) this.inputs.settle(packet.run, delivered);
-    this.messages.settle(packet.fragments, delivered);
+    if (packet.fragments.length > 0) this.messages.settle(packet.fragments, delivered);
     if (packet.route === this.routes.active) {
       this.budget.onSettled(packet.wireBytes, delivered);
       this.loss += ((delivered ? 0 : 1) - this.loss) / LOSS_SMOOTHING_PACKETS;

@@ -1,24 +1,29 @@
 /**
  * The packet's layout. Widths are in bits; a part in brackets is present when its flag is set.
  *
- *   flags:8  sequence:16  ack:16  heldMs:8  [missing:32]
+ *   flags:8  sequence:16  ack:16  heldMs:8  missing
  *   [first:16  count:8  coded inputs  padding]
  *   [count:8  { id:16  last:1  length:15  bytes } x count]
  *   [length:uint  payload]
  *
+ * `missing` is up to three bit numbers of the mask, a byte each, or else all 32 bits of it.
  * Every part states its own size and nothing may follow, so a cut packet never parses.
  */
-import { BitReader, BitWriter } from './bits.js';
+import { BitReader, type BitWriter } from './bits.js';
 import { MalformedError } from './errors.js';
 import { readInputs, writeInputs } from './input-coding.js';
 import { LIMITS } from './limits.js';
 
 const PROBE = 1;
-const HAS_MISSING = 2;
 const HAS_INPUTS = 4;
 const HAS_FRAGMENTS = 8;
 const HAS_PAYLOAD = 16;
-const UNUSED_FLAGS = 0xe0;
+const UNUSED_FLAG = 2;
+/** The top three bits are the length of `missing` in bytes. */
+const MISSING_SHIFT = 5;
+const WHOLE_MASK = 4;
+
+export const NO_FRAGMENTS: readonly Fragment[] = [];
 
 /** How many packets before `ack` the `missing` mask covers. */
 export const ACK_WINDOW = 32;
@@ -66,15 +71,21 @@ export function hasContent(packet: Packet): boolean {
 }
 
 export function headerBytes(acks: Acks): number {
-  return acks.missing === 0 ? 6 : 10;
+  return 6 + missingBytes(acks.missing);
 }
 
-export function encodePacket(packet: Packet): Uint8Array<ArrayBuffer> {
+function missingBytes(missing: number): number {
+  let count = 0;
+  for (let rest = missing | 0; rest !== 0 && count < WHOLE_MASK; rest &= rest - 1) count++;
+  return count;
+}
+
+export function encodePacket(writer: BitWriter, packet: Packet): Uint8Array<ArrayBuffer> {
   const { acks, run, fragments, payload } = packet;
-  const writer = new BitWriter();
+  const missingLength = missingBytes(acks.missing);
   const flags =
     (packet.probe ? PROBE : 0) |
-    (acks.missing !== 0 ? HAS_MISSING : 0) |
+    (missingLength << MISSING_SHIFT) |
     (run ? HAS_INPUTS : 0) |
     (fragments.length > 0 ? HAS_FRAGMENTS : 0) |
     (payload ? HAS_PAYLOAD : 0);
@@ -82,7 +93,10 @@ export function encodePacket(packet: Packet): Uint8Array<ArrayBuffer> {
   writer.bits(packet.sequence, 16);
   writer.bits(acks.ack, 16);
   writer.bits(acks.heldMs, 8);
-  if (acks.missing !== 0) writer.bits(acks.missing, 32);
+  if (missingLength === WHOLE_MASK) writer.bits(acks.missing, 32);
+  else
+    for (let rest = acks.missing | 0; rest !== 0; rest &= rest - 1)
+      writer.bits(31 - Math.clz32(rest & -rest), 8);
   if (run) {
     writer.bits(run.first, 16);
     writer.bits(run.inputs.length, 8);
@@ -100,28 +114,36 @@ export function encodePacket(packet: Packet): Uint8Array<ArrayBuffer> {
     writer.uint(payload.length);
     writer.bytes(payload);
   }
-  return writer.finish();
+  return writer.take();
 }
 
 export function decodePacket(bytes: Uint8Array): Packet {
   if (bytes.length > LIMITS.packetBytes) throw new MalformedError('oversized');
   const reader = new BitReader(bytes);
   const flags = reader.bits(8);
-  if (flags & UNUSED_FLAGS) throw new MalformedError('unknown flags');
+  if (flags & UNUSED_FLAG || flags >> MISSING_SHIFT > WHOLE_MASK)
+    throw new MalformedError('unknown flags');
   const packet: Packet = {
     probe: (flags & PROBE) !== 0,
     sequence: reader.bits(16),
     acks: {
       ack: reader.bits(16),
       heldMs: reader.bits(8),
-      missing: flags & HAS_MISSING ? reader.bits(32) : 0,
+      missing: readMissing(reader, flags >> MISSING_SHIFT),
     },
     run: flags & HAS_INPUTS ? readRun(reader) : undefined,
-    fragments: flags & HAS_FRAGMENTS ? readFragments(reader) : [],
+    fragments: flags & HAS_FRAGMENTS ? readFragments(reader) : NO_FRAGMENTS,
     payload: flags & HAS_PAYLOAD ? reader.bytes(reader.uint(LIMITS.payloadBytes)) : undefined,
   };
   reader.end();
   return packet;
+}
+
+function readMissing(reader: BitReader, length: number): number {
+  if (length === WHOLE_MASK) return reader.bits(32) | 0;
+  let missing = 0;
+  for (let i = 0; i < length; i++) missing |= 1 << reader.uint(ACK_WINDOW - 1);
+  return missing;
 }
 
 function readRun(reader: BitReader): InputRun {

@@ -29,12 +29,12 @@ export class ReceivedPackets {
     const step = sequence - this.newest;
     if (step > 0) {
       const kept = step < ACK_WINDOW ? this.missing << step : 0;
-      const skipped = step > ACK_WINDOW ? -1 : 2 ** (step - 1) - 1;
-      this.missing = (kept | skipped) >>> 0;
+      const skipped = step > ACK_WINDOW ? -1 : ~(-1 << (step - 1));
+      this.missing = kept | skipped;
       this.newest = sequence;
       this.newestAtMs = nowMs;
     } else {
-      this.missing = (this.missing & ~(1 << (-step - 1))) >>> 0;
+      this.missing &= ~(1 << (-step - 1));
     }
     if (wantsAck && this.owedCount++ === 0) this.owedSinceMs = nowMs;
   }

@@ -25,7 +25,7 @@ export class RedundantSender {
 
   /** Whether some input is in no packet that could still arrive. */
   get hasDue(): boolean {
-    return this.queue.some(isDue);
+    return this.queue.length > 0 && this.queue.some(isDue);
   }
 
   push(bytes: Uint8Array): number {

@@ -18,7 +18,7 @@ export class ReliableSender {
   }
 
   get hasDue(): boolean {
-    return this.peek() !== undefined;
+    return this.unsentId < this.nextId + this.lost.length && this.peek() !== undefined;
   }
 
   push(message: Uint8Array): void {
@@ -101,6 +101,7 @@ export class ReliableReceiver {
 
   /** The next whole message. `'oversized'` is final: the stream cannot go on past it. */
   shift(): Uint8Array | 'oversized' | undefined {
+    if (this.arrived.size === 0) return undefined;
     for (let next = this.arrived.get(this.nextId); next; next = this.arrived.get(this.nextId)) {
       if (this.partBytes + next.bytes.length > LIMITS.messageBytes) return 'oversized';
       this.arrived.delete(this.nextId++);

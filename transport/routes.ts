@@ -91,9 +91,10 @@ export class Routes {
   }
 
   private trust(route: Route): void {
+    const wasTrusted = route.proven && route.doubtedSinceMs === undefined;
     route.proven = true;
     route.unansweredSinceMs = route.doubtedSinceMs = undefined;
-    this.choose();
+    if (!wasTrusted || route !== this.active) this.choose();
   }
 
   private choose(): void {

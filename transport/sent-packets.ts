@@ -24,17 +24,13 @@ export interface SentPacket {
 export class SentPackets {
   nextSequence = 1;
   bytesInFlight = 0;
+  /** When the oldest packet left that nothing later has been acked for. */
+  unansweredSinceMs: number | undefined;
   private newestAcked = 0;
   private newestAckedSentAtMs = 0;
-  private unsettled: SentPacket[] = [];
+  private readonly unsettled: SentPacket[] = [];
 
   constructor(private readonly onSettled: (packet: SentPacket, delivered: boolean) => void) {}
-
-  /** When the oldest packet left that nothing later has been acked for. */
-  get unansweredSinceMs(): number | undefined {
-    return this.unsettled.find((packet) => packet.wantsAck && packet.sequence > this.newestAcked)
-      ?.sentAtMs;
-  }
 
   /** Whether data is in doubt, which only an ack for a later packet can settle. */
   get hasDataInFlight(): boolean {
@@ -46,7 +42,10 @@ export class SentPackets {
   add(packet: SentPacket): void {
     this.nextSequence++;
     this.unsettled.push(packet);
-    if (packet.wantsAck) this.bytesInFlight += packet.wireBytes;
+    if (packet.wantsAck) {
+      this.bytesInFlight += packet.wireBytes;
+      this.unansweredSinceMs ??= packet.sentAtMs;
+    }
     if (this.unsettled.length > MAX_UNSETTLED) {
       this.settle(this.unsettled.shift() as SentPacket, false);
     }
@@ -62,7 +61,8 @@ export class SentPackets {
   }
 
   find(sequence: number): SentPacket | undefined {
-    return this.unsettled.find((packet) => packet.sequence === sequence);
+    for (const packet of this.unsettled) if (packet.sequence === sequence) return packet;
+    return undefined;
   }
 
   /**
@@ -75,17 +75,26 @@ export class SentPackets {
       this.newestAckedSentAtMs = this.find(ack)?.sentAtMs ?? this.newestAckedSentAtMs;
     }
     const lostBeforeMs = this.newestAckedSentAtMs - reorderMs;
-    const settled: [SentPacket, boolean][] = [];
-    this.unsettled = this.unsettled.filter((packet) => {
+    const { unsettled } = this;
+    const hasArrived = ({ sequence }: SentPacket): boolean =>
+      sequence === ack ||
+      (ack - sequence <= ACK_WINDOW && !((missing >>> (ack - sequence - 1)) & 1));
+    const settled: SentPacket[] = [];
+    let kept = 0;
+    this.unansweredSinceMs = undefined;
+    for (const packet of unsettled) {
       const age = ack - packet.sequence;
-      if (age < 0) return true;
-      const delivered = age === 0 || (age <= ACK_WINDOW && !((missing >>> (age - 1)) & 1));
-      if (!delivered && age <= ACK_WINDOW && packet.sentAtMs >= lostBeforeMs) return true;
-      settled.push([packet, delivered]);
-      return false;
-    });
+      if (age >= 0 && (hasArrived(packet) || age > ACK_WINDOW || packet.sentAtMs < lostBeforeMs)) {
+        settled.push(packet);
+        continue;
+      }
+      unsettled[kept++] = packet;
+      if (packet.wantsAck && packet.sequence > this.newestAcked)
+        this.unansweredSinceMs ??= packet.sentAtMs;
+    }
+    while (unsettled.length > kept) unsettled.pop();
     // Listeners may send, so the list is whole before any of them runs.
-    for (const [packet, delivered] of settled) this.settle(packet, delivered);
+    for (const packet of settled) this.settle(packet, hasArrived(packet));
   }
 
   private settle(packet: SentPacket, delivered: boolean): void {

@@ -159,7 +159,7 @@ export class Authority implements SessionHost {
       this.snapshots.send(tick, schedule.slipMs, this.options.worker.clock());
     }
     const isUpkeepDue = tick % Math.ceil(UPKEEP_MS / schema.tickMs) === 0;
-    if (isUpkeepDue) entities.world.forget(tick - schema.historyTicks);
+    if (isUpkeepDue) entities.world.forget(tick - schema.historyTicks, tick);
     this.options.afterTick?.();
   }
 

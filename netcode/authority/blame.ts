@@ -30,7 +30,7 @@ export function blame(suspects: Suspects, window: Window): Cause | undefined {
 
   const own = state.type.slotsIn(mover.readMask | mover.predictedMask);
   if (own.some((field) => isSurpriseEffect(state, field, window))) return 'effect';
-  for (const entity of world.recent) {
+  for (const entity of mover.worldReads.size > 0 ? world.recent : []) {
     const mask = (mover.worldReads.get(entity.type) ?? 0) & entity.type.effectMask;
     if (mask === 0 || entity === state) continue;
     if (entity.type.slotsIn(mask).some((field) => isSurpriseEffect(entity, field, window)))

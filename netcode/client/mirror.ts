@@ -51,7 +51,7 @@ export class Mirror {
     for (const finish of finishers) finish();
     if (tick - this.forgotAtTick >= UPKEEP_MS / this.schema.tickMs) {
       this.forgotAtTick = tick;
-      this.world.forget(Math.min(tick, drawTick) - this.schema.historyTicks);
+      this.world.forget(Math.min(tick, drawTick) - this.schema.historyTicks, tick);
     }
   }
 

@@ -1,3 +1,4 @@
+import type { Lattice } from './codecs/codec.js';
 import { countCodec } from './codecs/discrete.js';
 import type { Vec3 } from './codecs/vector.js';
 import { checkOptions, type EntityDefinition, positionFields } from './entity-options.js';
@@ -18,6 +19,8 @@ export class EntityType {
   readonly effectMask: number;
   readonly continuousMask: number;
   readonly latticeMask: number;
+  /** By slot. */
+  readonly lattices: readonly (Lattice | undefined)[];
   readonly positionMask: number;
   readonly ownerMask: number;
   readonly othersMask: number;
@@ -30,7 +33,7 @@ export class EntityType {
   readonly priority: number;
   /** The fewest snapshots from one update to the next. */
   readonly updateInterval: number;
-  private readonly position: readonly FieldInfo[];
+  private readonly positionSlots: readonly number[];
 
   constructor(
     readonly name: string,
@@ -64,9 +67,11 @@ export class EntityType {
     }
     this.priority = priority;
     this.updateInterval = Math.max(1, Math.round(snapshotsPerSecond / updateRate));
-    this.position = positionFields(name, this.fields, options);
-    this.dimensions = this.position[0]?.codec.parts?.count ?? this.position.length;
-    this.positionMask = this.maskOf((field) => this.position.includes(field));
+    const position = positionFields(name, this.fields, options);
+    this.positionSlots = position.map(({ index }) => index);
+    this.dimensions = position[0]?.codec.parts?.count ?? position.length;
+    this.positionMask = this.maskOf((field) => position.includes(field));
+    this.lattices = this.slots.map(({ codec }) => codec.lattice);
     this.latticeMask = this.maskOf(({ codec }) => codec.lattice !== undefined);
     this.effectMask = this.maskOf(({ kind }) => kind === 'effect');
     this.continuousMask = this.maskOf(({ codec }) => codec.continuous !== undefined);
@@ -80,17 +85,16 @@ export class EntityType {
 
   /** Writes an entity's place into `point`, with 0 for each axis that it lacks. */
   locate(values: readonly unknown[], point: Vec3): void {
-    const { position, dimensions } = this;
-    const at = (index: number): unknown => values[(position[index] as FieldInfo).index];
-    if (dimensions > position.length) {
-      const vector = at(0) as Vec3;
+    const { positionSlots: slots, dimensions } = this;
+    if (dimensions > slots.length) {
+      const vector = values[slots[0] as number] as Vec3;
       point.x = vector.x;
       point.y = vector.y;
       point.z = dimensions > 2 ? vector.z : 0;
     } else {
-      point.x = dimensions > 0 ? (at(0) as number) : 0;
-      point.y = dimensions > 1 ? (at(1) as number) : 0;
-      point.z = dimensions > 2 ? (at(2) as number) : 0;
+      point.x = dimensions > 0 ? (values[slots[0] as number] as number) : 0;
+      point.y = dimensions > 1 ? (values[slots[1] as number] as number) : 0;
+      point.z = dimensions > 2 ? (values[slots[2] as number] as number) : 0;
     }
   }
 

@@ -4,6 +4,7 @@
  */
 import type { EntityType } from '../game/entity-type.js';
 import type { Feed } from './feed.js';
+import { NEVER } from './motion.js';
 import type { Replica } from './replica.js';
 
 /** One client's account of one entity. It lasts while the entity is owed, or is in a filtered view. */
@@ -20,7 +21,7 @@ export class Watch {
   since = 0;
   /** It has gone out in every snapshot from the first of these to the second. */
   sentSince = 0;
-  sentRound = Number.NEGATIVE_INFINITY;
+  sentRound = NEVER;
 
   constructor(
     readonly feed: Feed,
@@ -29,27 +30,26 @@ export class Watch {
 }
 
 export class Line<Item> {
-  private items: Item[] = [];
+  length = 0;
+  private items: (Item | undefined)[] = [];
   private next = 0;
 
-  get length(): number {
-    return this.items.length - this.next;
-  }
-
   get first(): Item | undefined {
-    return this.next < this.items.length ? this.items[this.next] : undefined;
+    return this.length > 0 ? this.items[this.next] : undefined;
   }
 
   push(item: Item): void {
-    this.items.push(item);
+    this.items[this.next + this.length++] = item;
   }
 
+  /** A short line keeps its array, since it fills and empties in every snapshot. */
   removeFirst(): void {
-    if (++this.next === this.items.length) {
-      this.items = [];
+    this.items[this.next++] = undefined;
+    this.length--;
+    if (this.next > 1024 && this.next > this.length) {
+      this.items = this.items.slice(this.next, this.next + this.length);
       this.next = 0;
-    } else if (this.next > 1024 && 2 * this.next > this.items.length) {
-      this.items = this.items.slice(this.next);
+    } else if (this.length === 0) {
       this.next = 0;
     }
   }
@@ -76,11 +76,12 @@ export class Backlog {
     let best: Watch | undefined;
     let bestScore = 0;
     for (let index = 0; index < this.lines.length; index++) {
-      const watch = this.lines[index]?.first;
-      if (!watch) continue;
-      const score = (this.types[index] as EntityType).priority * (round - watch.since + 1);
+      const { first, length } = this.lines[index] as Line<Watch>;
+      if (length === this.length) return first;
+      if (!first) continue;
+      const score = (this.types[index] as EntityType).priority * (round - first.since + 1);
       if (score > bestScore) {
-        best = watch;
+        best = first;
         bestScore = score;
       }
     }

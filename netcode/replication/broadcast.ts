@@ -9,6 +9,7 @@ import type { Replica } from './replica.js';
 
 /** Leaves room for the smallest header, and an empty run of the client's own records. */
 const CHUNK_BYTES = LIMITS.payloadBytes - 16;
+const BLOCK_BYTES = 16 * 1024;
 /** A client is served the first encoding that reaches back to its last ack. */
 const HORIZONS = [MAX_HORIZON / 4, MAX_HORIZON, Number.POSITIVE_INFINITY];
 /** Past this many shapes, grouping would cost more than it saves. */
@@ -30,7 +31,7 @@ export class Broadcast {
   changes: Change[] = [];
   private round: Round = { number: 0, tick: 0 };
   private encodings: (Chunk[] | undefined)[] = [];
-  private readonly writer = new BitWriter();
+  private readonly writer = new BitWriter(BLOCK_BYTES);
   private readonly records: RecordWriter;
 
   constructor(schema: Schema) {
@@ -57,14 +58,13 @@ export class Broadcast {
     const ordered = this.groupedByShape(knownRound);
     const chunks: Chunk[] = [];
     for (let from = 0, to = 0; from < ordered.length; from = to) {
-      writer.rewind(0);
       records.begin(this.round, CHUNK_BYTES);
       for (; to < ordered.length; to++) {
         const { entity, mask, waited } = ordered[to] as Change;
         if (!records.update(entity, mask, waited, knownRound)) break;
       }
       records.end();
-      chunks.push({ bytes: writer.finish(), changes: ordered.slice(from, to) });
+      chunks.push({ bytes: writer.take(), changes: ordered.slice(from, to) });
     }
     return chunks;
   }

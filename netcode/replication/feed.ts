@@ -3,11 +3,11 @@ import type { BitWriter } from '../../transport/bits.js';
 import type { Schema } from '../game/schema.js';
 import { Backlog, Line, Watch } from './backlog.js';
 import type { Broadcast, Change, Chunk } from './broadcast.js';
+import { NEVER } from './motion.js';
 import type { RecordWriter, Round } from './record-writer.js';
 import type { Replica } from './replica.js';
 import { View } from './view.js';
 
-const NEVER = Number.NEGATIVE_INFINITY;
 /** In a parcel's masks: a spawn or a removal. */
 const WHOLE = -1;
 /** Changes, what came into view and the rest of the world take turns of this many records. */
@@ -37,8 +37,8 @@ export class Feed {
   isIntroduced = false;
   /** The last snapshot that brought an entity which had long been there. */
   streamedTick = NEVER;
-  /** For the entities that are not in `view`: unfiltered ones, and those to be removed. */
-  private readonly owed = new Map<Replica, Watch>();
+  /** By id, for the entities that are not in `view`: unfiltered ones, and those to be removed. */
+  private readonly owed = new Map<number, Watch>();
   private readonly backlog: Backlog;
   private readonly inSight = new Line<Watch>();
   private readonly world = new Line<Replica>();
@@ -112,9 +112,9 @@ export class Feed {
   }
 
   enter(entity: Replica): void {
-    const watch = this.owed.get(entity) ?? new Watch(this, entity);
+    const watch = this.owed.get(entity.id) ?? new Watch(this, entity);
     // One that is owed may be a removal not yet sent, and then the client still has the entity.
-    watch.isUnheard = !this.owed.delete(entity) || watch.isUnheard;
+    watch.isUnheard = !this.owed.delete(entity.id) || watch.isUnheard;
     watch.inView = watch.owesAll = true;
     watch.sentRound = NEVER;
     this.view.add(watch);
@@ -125,7 +125,7 @@ export class Feed {
 
   leave(watch: Watch, round: number): void {
     this.view.remove(watch);
-    this.owed.set(watch.entity, watch);
+    this.owed.set(watch.entity.id, watch);
     watch.inView = false;
     watch.owesAll = true;
     this.backlog.add(watch, round);
@@ -220,11 +220,11 @@ export class Feed {
 
   private watchOf(entity: Replica): Watch {
     const known =
-      (entity.type.isFiltered && this.view.watches.get(entity)) || this.owed.get(entity);
+      (entity.type.isFiltered && this.view.watches.get(entity)) || this.owed.get(entity.id);
     if (known) return known;
     const watch = new Watch(this, entity);
     watch.inView = !entity.type.isFiltered;
-    this.owed.set(entity, watch);
+    this.owed.set(entity.id, watch);
     return watch;
   }
 
@@ -307,7 +307,7 @@ export class Feed {
     watch.sentRound = round;
     watch.mask = 0;
     watch.owesAll = watch.isUnheard = watch.isQueued = false;
-    if (!(type.isFiltered && watch.inView)) this.owed.delete(entity);
+    if (!(type.isFiltered && watch.inView)) this.owed.delete(entity.id);
     return true;
   }
 }

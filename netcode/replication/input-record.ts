@@ -43,7 +43,7 @@ export function encodeInput(type: RecordType, { input, tick, sight }: InputRecor
       writeDelay(behindMs);
     }
   }
-  return writer.finish();
+  return writer.take();
 }
 
 export function decodeInput(type: RecordType, bytes: Uint8Array): InputRecord {

@@ -13,7 +13,7 @@ export function encodeMessage(types: Catalog<RecordType>, { name, values }: Mess
   const writer = new BitWriter();
   writer.uint(type.index);
   type.write(writer, type.accept(values));
-  return writer.finish();
+  return writer.take();
 }
 
 export function decodeMessage(types: Catalog<RecordType>, bytes: Uint8Array): Message {

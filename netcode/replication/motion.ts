@@ -1,67 +1,88 @@
 /**
- * How a field has been moving. If a client is sure to hold one of its recent values, the low bits
- * of the new one are enough: the client takes the nearest value that ends in them. Unlike a delta,
- * that needs no agreed baseline, so the same bytes serve every client.
+ * How an entity's fields have been moving. If a client is sure to hold one of a field's recent
+ * values, the low bits of the new one are enough: the client takes the nearest value that ends in
+ * them. Unlike a delta, that needs no agreed baseline, so the same bytes serve every client.
  */
 import type { BitReader, BitWriter } from '../../transport/bits.js';
 import type { Lattice } from '../game/codecs/codec.js';
 
 /** The most snapshots back that a client's value may be from. */
 export const MAX_HORIZON = 28;
-export const MAX_WIDTH = 16;
+const MAX_WIDTH = 16;
+/** Before every round. A small integer, which unlike minus infinity needs no box in an object. */
+export const NEVER = -(2 ** 30);
 
-export class Motion {
-  /** The last snapshot in which it changed. */
-  round = Number.NEGATIVE_INFINITY;
-  /** It has changed in every snapshot from this one on. */
-  private since = 0;
-  private readonly steps: number[];
-  /** The longest step of this period of `MAX_HORIZON` snapshots, and of the one before. */
-  private stride = 0;
-  private strideBefore = 0;
+/** One row of numbers for each slot, all in one array, because the cost is the memory touched. */
+export type Motion = number[];
 
-  constructor(readonly lattice: Lattice) {
-    this.steps = Array.from({ length: lattice.lanes }, () => Number.NaN);
+/** The last snapshot in which the field changed. */
+const ROUND = 0;
+/** It has changed in every snapshot from this one on. */
+const SINCE = 1;
+/** Its longest step of this period of `MAX_HORIZON` snapshots, and of the one before. */
+const STRIDE = 2;
+const STRIDE_BEFORE = 3;
+/** Its rounded value, in up to three lanes. */
+const STEPS = 4;
+const ROW = 7;
+
+const at = (motion: Motion, index: number): number => motion[index] as number;
+
+/** Returns whether the rounded value differs from the last. */
+export function advance(
+  motion: Motion,
+  slot: number,
+  lattice: Lattice,
+  value: unknown,
+  round: number,
+): boolean {
+  const row = ROW * slot;
+  while (motion.length < row + ROW) motion.push(Number.NaN);
+  let longest = 0;
+  for (let lane = 0; lane < lattice.lanes; lane++) {
+    const next = lattice.toSteps(value, lane);
+    const step = Math.abs(next - at(motion, row + STEPS + lane));
+    longest = Math.max(longest, lattice.wraps ? Math.min(step, (1 << lattice.bits) - step) : step);
+    motion[row + STEPS + lane] = next;
   }
-
-  /** Returns whether the rounded value differs from the last. */
-  advance(value: unknown, round: number): boolean {
-    const { lattice, steps } = this;
-    let longest = 0;
-    for (let lane = 0; lane < steps.length; lane++) {
-      const next = lattice.toSteps(value, lane);
-      const step = Math.abs(next - (steps[lane] as number));
-      longest = Math.max(longest, lattice.wraps ? Math.min(step, 2 ** lattice.bits - step) : step);
-      steps[lane] = next;
-    }
-    if (longest === 0) return false;
-    if (this.round !== round - 1) {
-      this.since = round;
-      this.stride = this.strideBefore = 0;
-    } else if ((round - this.since) % MAX_HORIZON === 0) {
-      this.strideBefore = this.stride;
-      this.stride = longest;
-    } else {
-      this.stride = Math.max(this.stride, longest);
-    }
-    this.round = round;
-    return true;
+  if (longest === 0) return false;
+  if (motion[row + ROUND] !== round - 1) {
+    motion[row + SINCE] = round;
+    motion[row + STRIDE] = motion[row + STRIDE_BEFORE] = 0;
+  } else if (((round - at(motion, row + SINCE)) | 0) % MAX_HORIZON === 0) {
+    motion[row + STRIDE_BEFORE] = at(motion, row + STRIDE);
+    motion[row + STRIDE] = longest;
+  } else {
+    motion[row + STRIDE] = Math.max(at(motion, row + STRIDE), longest);
   }
+  motion[row + ROUND] = round;
+  return true;
+}
 
-  /** The bits that a lane needs for a client that has the value of `knownRound` or later; or 0. */
-  widthFor(knownRound: number, round: number): number {
-    if (this.round !== round || knownRound < this.since || round - knownRound > MAX_HORIZON)
-      return 0;
-    const reach = Math.max(this.stride, this.strideBefore) * (round - knownRound);
-    if (reach >= 2 ** (MAX_WIDTH - 1)) return 0;
-    // Even, so that things at similar speeds share a record's shape.
-    const width = (34 - Math.clz32(reach)) & ~1;
-    return width < this.lattice.bits ? width : 0;
-  }
+export function hasChangedSince(motion: Motion, slot: number, round: number): boolean {
+  return ROW * slot < motion.length && at(motion, ROW * slot + ROUND) > round;
+}
 
-  writeLowBits(writer: BitWriter, width: number): void {
-    for (const steps of this.steps) writer.bits(steps, width);
-  }
+/** The bits that a lane needs for a client that has the value of `knownRound` or later; or 0. */
+export function widthFor(motion: Motion, slot: number, knownRound: number, round: number): number {
+  const row = ROW * slot;
+  if (round - knownRound > MAX_HORIZON || row >= motion.length) return 0;
+  if (motion[row + ROUND] !== round || knownRound < at(motion, row + SINCE)) return 0;
+  const reach =
+    Math.max(at(motion, row + STRIDE), at(motion, row + STRIDE_BEFORE)) * (round - knownRound);
+  // Even, so that things at similar speeds share a record's shape.
+  return reach < 1 << (MAX_WIDTH - 1) ? (34 - Math.clz32(reach)) & ~1 : 0;
+}
+
+export function writeLowBits(
+  writer: BitWriter,
+  motion: Motion,
+  slot: number,
+  lanes: number,
+  width: number,
+): void {
+  for (let lane = 0; lane < lanes; lane++)
+    writer.bits(at(motion, ROW * slot + STEPS + lane) | 0, width);
 }
 
 /** `held` is undefined for an entity that the client does not have, whose bits are passed over. */

@@ -70,7 +70,7 @@ export class Publisher {
     this.broadcast.begin(this.round);
     for (const feed of this.feeds.values()) {
       if (feed.view.eye?.needsReview) this.refreshNow.add(feed);
-      feed.view.locate();
+      if (this.relevancy.hasRadii || !feed.isIntroduced) feed.view.locate();
     }
 
     const spawned: Replica[] = [];
@@ -98,6 +98,7 @@ export class Publisher {
       const all = ([] as Replica[]).concat(...unfiltered.map((type) => this.world.ofType(type)));
       feed.introduce(all.filter((entity) => !entity.isDespawned));
     } else if (spawned.length > CROWD) {
+      feed.view.locate();
       feed.introduce(spawned);
     } else {
       for (const entity of spawned) if (!feed.isOwnAvatar(entity)) feed.oweAll(entity, true, round);

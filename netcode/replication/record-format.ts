@@ -2,11 +2,11 @@
  * Entity records. Neighbours that are alike share one shape, so a record is little more than an id
  * and its values. The shape names the type, so a client can pass over an entity that it lacks.
  *
- *   record   1 id body | 01 shape id body        A run of records ends with 00 and padding.
+ *   record   1 id body | 01 restart:1 [shape] id body     A run of records ends with 00 and padding.
  *   shape    kind:2, then for an
  *     update   type  mask  [near  width:3]  [waited:6]     near: a bit for each lattice slot in mask
  *     spawn    type  owned:1
- *   id       1 for the last id plus one | 0 length:5 and the zigzag gap without its top bit
+ *   id       the gap from the last id, or from 0 after a restart; see IdGaps
  *   body     update   lag  path  values       Slots in near give `width` low bits for each lane.
  *            spawn    age:7  lag  values
  *            remove   age:7
@@ -15,6 +15,8 @@
  *   lag      [ticks:uint]
  *   path     [count:4  { ticksBefore:uint  the continuous values in mask } x count]
  */
+import type { BitReader, BitWriter } from '../../transport/bits.js';
+import { MalformedError } from '../../transport/errors.js';
 import type { EntityType } from '../game/entity-type.js';
 import type { Schema } from '../game/schema.js';
 
@@ -27,7 +29,7 @@ export const MAX_WAYPOINTS = 15;
 /** An age this great stands for any greater one. */
 export const MAX_AGE = 127;
 export const MAX_WAITED = 63;
-export const MAX_ID = 2 ** 31 - 1;
+export const MAX_ID = 2 ** 30 - 1;
 
 export interface RecordShape {
   kind: RecordKind;
@@ -66,4 +68,42 @@ export function isSameShape(a: RecordShape, b: RecordShape): boolean {
 
 export function typeBits(schema: Schema): number {
   return 32 - Math.clz32(schema.entities.items.length - 1);
+}
+
+/** Gaps between ids, in an exponential-Golomb code whose order follows the gaps so far. */
+export class IdGaps {
+  last = 0;
+  private meanGap = 0;
+
+  reset(): void {
+    this.last = 0;
+    this.meanGap = 16;
+  }
+
+  write(writer: BitWriter, id: number, restarts: boolean): void {
+    const { order } = this;
+    const value = id - (restarts ? 0 : this.last) - 1 + (1 << order);
+    const length = 32 - Math.clz32(value);
+    if (length > order + 1) writer.bits(0, length - order - 1);
+    writer.bits(value, length);
+  }
+
+  read(reader: BitReader, restarts: boolean): number {
+    const { order } = this;
+    let length = order;
+    while (length <= 30 && !reader.flag()) length++;
+    const id = (restarts ? 0 : this.last) + 2 ** length + reader.bits(length) - 2 ** order + 1;
+    if (id > MAX_ID) throw new MalformedError('an id is out of range');
+    this.advance(id, restarts);
+    return id;
+  }
+
+  advance(id: number, restarts: boolean): void {
+    this.meanGap = (this.meanGap + id - (restarts ? 0 : this.last)) >> 1;
+    this.last = id;
+  }
+
+  private get order(): number {
+    return 31 - Math.clz32(this.meanGap);
+  }
 }

@@ -8,8 +8,8 @@ import type { World } from '../world/world.js';
 import { readMask } from './field-mask.js';
 import { readLowBits } from './motion.js';
 import {
+  IdGaps,
   MAX_AGE,
-  MAX_ID,
   newShape,
   REMOVE,
   type RecordShape,
@@ -45,15 +45,17 @@ export function readRecords(
 ): EntityRecord[] {
   const records: EntityRecord[] = [];
   let shape: RecordShape | undefined;
-  let id = 0;
+  const ids = new IdGaps();
+  ids.reset();
   for (;;) {
+    let restarts = false;
     if (!reader.flag()) {
       if (!reader.flag()) break;
-      shape = readShape(reader, schema);
+      restarts = reader.flag();
+      if (reader.flag()) shape = readShape(reader, schema);
     }
     if (!shape) throw new MalformedError('the first record has no shape');
-    id += readGap(reader);
-    if (id <= 0 || id > MAX_ID) throw new MalformedError('an id is out of range');
+    const id = ids.read(reader, restarts);
 
     const { kind, type, mask, nearMask, width } = shape;
     const age = kind === UPDATE ? 0 : reader.bits(7);
@@ -106,13 +108,6 @@ function readShape(reader: BitReader, schema: Schema): RecordShape {
   }
   shape.waited = reader.flag() ? reader.bits(6) : 0;
   return shape;
-}
-
-function readGap(reader: BitReader): number {
-  if (reader.flag()) return 1;
-  const length = reader.bits(5);
-  const zigzag = 2 ** length + reader.bits(length);
-  return zigzag % 2 === 0 ? zigzag / 2 : (1 - zigzag) / 2;
 }
 
 function readPath(reader: BitReader, type: EntityType, mask: number, ownTick: number): Waypoint[] {

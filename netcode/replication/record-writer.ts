@@ -1,10 +1,13 @@
 /** Writes a run of entity records; see `record-format.ts`. Values are always the present ones. */
 import type { BitWriter } from '../../transport/bits.js';
+import type { Lattice } from '../game/codecs/codec.js';
 import type { EntityType } from '../game/entity-type.js';
 import type { FieldInfo } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
 import { writeMask } from './field-mask.js';
+import { widthFor, writeLowBits } from './motion.js';
 import {
+  IdGaps,
   isSameShape,
   MAX_AGE,
   MAX_WAITED,
@@ -35,11 +38,13 @@ export function shapeUpdate(
 ): RecordShape {
   let nearMask = 0;
   let width = 0;
-  const { type, motions } = entity;
-  if (motions && type.updateInterval === 1) {
+  const { type, motion } = entity;
+  if (motion && type.updateInterval === 1) {
     for (let rest = mask & type.latticeMask; rest !== 0; rest &= rest - 1) {
-      const needed = motions[lowestSlot(rest)]?.widthFor(knownRound, round) ?? 0;
-      if (needed > 0) nearMask |= rest & -rest;
+      const slot = lowestSlot(rest);
+      const needed = widthFor(motion, slot, knownRound, round);
+      if (needed === 0 || needed >= (type.lattices[slot] as Lattice).bits) continue;
+      nearMask |= 1 << slot;
       width = Math.max(width, needed);
     }
   }
@@ -69,7 +74,7 @@ function fill(
 export class RecordWriter {
   private last = newShape();
   private next = newShape();
-  private lastId = 0;
+  private readonly ids = new IdGaps();
   private maxBits = 0;
   private round: Round = { number: 0, tick: 0 };
 
@@ -81,7 +86,7 @@ export class RecordWriter {
   begin(round: Round, maxBytes: number): void {
     this.round = round;
     this.maxBits = 8 * maxBytes - 2;
-    this.lastId = 0;
+    this.ids.reset();
     this.last.mask = -1;
   }
 
@@ -108,9 +113,12 @@ export class RecordWriter {
   private add(entity: Replica, withPath: boolean): boolean {
     const { writer, next: shape } = this;
     const mark = writer.bitLength;
-    if (isSameShape(shape, this.last)) writer.bits(1, 1);
-    else this.writeShape(shape);
-    this.writeId(entity.id);
+    const isNewShape = !isSameShape(shape, this.last);
+    const restarts = entity.id <= this.ids.last;
+    if (isNewShape || restarts) writer.bits(0b0100 | (restarts ? 2 : 0) | (isNewShape ? 1 : 0), 4);
+    else writer.bits(1, 1);
+    if (isNewShape) this.writeShape(shape);
+    this.ids.write(writer, entity.id, restarts);
     if (shape.kind !== UPDATE) {
       const since = shape.kind === SPAWN ? entity.spawnTick : entity.despawnTick;
       writer.bits(Math.max(0, Math.min(MAX_AGE, this.round.tick - since)), 7);
@@ -122,7 +130,7 @@ export class RecordWriter {
       writer.rewind(mark);
       return false;
     }
-    this.lastId = entity.id;
+    this.ids.advance(entity.id, restarts);
     this.next = this.last;
     this.last = shape;
     return true;
@@ -130,7 +138,7 @@ export class RecordWriter {
 
   private writeShape({ kind, type, mask, nearMask, width, waited, owned }: RecordShape): void {
     const { writer } = this;
-    writer.bits(0b0100 | kind, 4);
+    writer.bits(kind, 2);
     if (!type) return;
     writer.bits(type.index, typeBits(this.schema));
     if (kind === SPAWN) {
@@ -145,18 +153,6 @@ export class RecordWriter {
       writer.bits(width / 2 - 1, 3);
     }
     if (writer.flag(waited > 0)) writer.bits(waited, 6);
-  }
-
-  private writeId(id: number): void {
-    const gap = id - this.lastId;
-    if (gap === 1) {
-      this.writer.bits(1, 1);
-      return;
-    }
-    const zigzag = gap > 0 ? 2 * gap : 1 - 2 * gap;
-    const length = 31 - Math.clz32(zigzag);
-    this.writer.bits(length, 6);
-    this.writer.bits(zigzag, length);
   }
 
   private writeLagAndPath(entity: Replica, { kind, mask }: RecordShape, withPath: boolean): void {
@@ -179,14 +175,16 @@ export class RecordWriter {
   }
 
   private writeValues(
-    { type, values, motions }: Replica,
+    { type, values, motion }: Replica,
     { mask, nearMask, width }: RecordShape,
   ): void {
     for (let rest = mask; rest !== 0; rest &= rest - 1) {
       const slot = lowestSlot(rest);
-      const motion = nearMask & rest & -rest ? motions?.[slot] : undefined;
-      if (motion) motion.writeLowBits(this.writer, width);
-      else (type.slots[slot] as FieldInfo).codec.write(this.writer, values[slot]);
+      if (motion && nearMask & (1 << slot)) {
+        writeLowBits(this.writer, motion, slot, (type.lattices[slot] as Lattice).lanes, width);
+      } else {
+        (type.slots[slot] as FieldInfo).codec.write(this.writer, values[slot]);
+      }
     }
   }
 }

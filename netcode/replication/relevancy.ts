@@ -15,6 +15,8 @@ export class Relevancy {
   /** With a rule and no radius, every entity of the type must be asked about. */
   private readonly ruledAnywhere: EntityType[];
   private readonly hasRules: boolean;
+  readonly hasRadii: boolean;
+  private lastMark = 0;
 
   constructor(
     schema: Schema,
@@ -24,6 +26,7 @@ export class Relevancy {
     const types = schema.entities.items;
     this.grids = types.map((type) => type.reach && new Grid(type, type.reach.enter));
     this.ruledAnywhere = types.filter((type) => type.hasRule && !type.reach && !type.isOwnerOnly);
+    this.hasRadii = types.some((type) => type.reach);
     this.hasRules = types.some((type) => type.hasRule);
   }
 
@@ -60,16 +63,19 @@ export class Relevancy {
   refresh(feed: Feed, round: number): void {
     const { view } = feed;
     const { center, watches } = view;
-    const grounds = `${center?.x} ${center?.y} ${center?.z} ${this.grids.map((grid) => grid?.version)}`;
-    if (!this.hasRules && grounds === view.refreshedFor) return;
-    view.refreshedFor = grounds;
+    const version = this.grids.reduce((sum, grid) => sum + (grid?.version ?? 0), view.moves);
+    if (!this.hasRules && (version === view.refreshedAt || !this.hasRadii)) return;
+    view.refreshedAt = version;
 
+    // Marking what is in view is much quicker than looking each neighbour up in it.
+    const mark = ++this.lastMark;
     for (const watch of watches.values()) {
-      if (!this.allows(watch.entity, feed, true)) feed.leave(watch, round);
+      if (this.allows(watch.entity, feed, true)) watch.entity.viewMark = mark;
+      else feed.leave(watch, round);
     }
     const entering: Replica[] = [];
     const consider = (entity: Replica): void => {
-      if (!watches.has(entity) && !entity.isDespawned && this.allows(entity, feed, false)) {
+      if (entity.viewMark !== mark && !entity.isDespawned && this.allows(entity, feed, false)) {
         entering.push(entity);
       }
     };

@@ -2,20 +2,20 @@ import type { Lattice } from '../game/codecs/codec.js';
 import { LiveEntity } from '../world/live-entity.js';
 import type { Watch } from './backlog.js';
 import type { Cell } from './grid.js';
-import { Motion } from './motion.js';
+import { advance, hasChangedSince, type Motion, NEVER } from './motion.js';
 
 /** A live entity, with what replication keeps about it. An idle one keeps next to nothing. */
 export class Replica extends LiveEntity {
-  /** By slot, for the fields that have ever moved. */
-  motions: (Motion | undefined)[] | undefined;
+  motion: Motion | undefined;
   /** For a filtered type: the clients that have it in view. */
   watchers: Watch[] | undefined;
+  viewMark = 0;
   cell: Cell | undefined;
   indexInCell = 0;
   /** Changes that wait for the type's next update, and the snapshot in which the first was made. */
   heldMask = 0;
   heldSince = 0;
-  publishedRound = Number.NEGATIVE_INFINITY;
+  publishedRound = NEVER;
   /** Where an avatar has been, if it has just run many inputs at once. */
   pathTicks: readonly number[] | undefined;
 
@@ -25,9 +25,9 @@ export class Replica extends LiveEntity {
     this.dirtyMask = 0;
     for (let rest = mask & this.type.latticeMask; rest !== 0; rest &= rest - 1) {
       const slot = lowestSlot(rest);
-      this.motions ??= new Array(this.values.length);
-      this.motions[slot] ??= new Motion(this.type.slots[slot]?.codec.lattice as Lattice);
-      if (!this.motions[slot].advance(this.values[slot], round)) mask &= ~(1 << slot);
+      this.motion ??= [];
+      const lattice = this.type.lattices[slot] as Lattice;
+      if (!advance(this.motion, slot, lattice, this.values[slot], round)) mask &= ~(1 << slot);
     }
     return mask;
   }
@@ -37,7 +37,7 @@ export class Replica extends LiveEntity {
     let left = mask;
     for (let rest = mask & this.type.latticeMask; rest !== 0; rest &= rest - 1) {
       const slot = lowestSlot(rest);
-      if ((this.motions?.[slot]?.round ?? round) > round) left &= ~(1 << slot);
+      if (this.motion && hasChangedSince(this.motion, slot, round)) left &= ~(1 << slot);
     }
     return left;
   }

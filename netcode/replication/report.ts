@@ -40,7 +40,7 @@ export function encodeReport(type: EntityType, report: Report): Uint8Array {
     if (kind === 'effect') writer.flag(report.values[index] as boolean);
     else codec.write(writer, report.values[index]);
   }
-  return writer.finish();
+  return writer.take();
 }
 
 export function decodeReport(type: EntityType, bytes: Uint8Array, nearTick: number): Report {

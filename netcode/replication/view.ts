@@ -13,8 +13,9 @@ export class View implements Visibility {
   /** What it looks from. Without one, it stays where it last was. */
   eye: Replica | undefined;
   center: Vec3 | undefined;
-  /** What the view was last worked out from, so that an idle one can be left alone. */
-  refreshedFor = '';
+  /** How often `center` has changed. With the grids' versions, it lets an idle view be left alone. */
+  moves = 0;
+  refreshedAt = -1;
   /** The entities of filtered types that are in view. */
   readonly watches = new Map<EntityState, Watch>();
   /** Despawned while in view. A late input still meets them. */
@@ -25,8 +26,11 @@ export class View implements Visibility {
     if (!this.eye || this.eye.isDespawned) {
       this.eye = undefined;
     } else if (this.eye.type.dimensions > 0) {
-      this.center ??= { x: 0, y: 0, z: 0 };
-      this.eye.type.locate(this.eye.values, this.center);
+      this.center ??= { x: Number.NaN, y: Number.NaN, z: Number.NaN };
+      const { center } = this;
+      const { x, y, z } = center;
+      this.eye.type.locate(this.eye.values, center);
+      if (center.x !== x || center.y !== y || center.z !== z) this.moves++;
     }
   }
 

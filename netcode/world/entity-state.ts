@@ -7,6 +7,7 @@ import { Track } from './track.js';
 export const INSTANT = 1e-3;
 
 export class EntityState {
+  isDespawned = false;
   despawnTick = Number.POSITIVE_INFINITY;
   /** The owning player, or 0. */
   ownerId = 0;
@@ -25,10 +26,6 @@ export class EntityState {
     readonly spawnTick: number,
   ) {}
 
-  get isDespawned(): boolean {
-    return this.despawnTick !== Number.POSITIVE_INFINITY;
-  }
-
   existsAt(tick: number): boolean {
     return this.spawnTick <= tick && (tick < this.despawnTick || !this.isDespawned);
   }
@@ -42,8 +39,9 @@ export class EntityState {
     const before = this.values[index];
     if (codec.equals(before, value)) return false;
     this.tracks ??= new Array(this.values.length);
-    this.tracks[index] ??= new Track(before);
-    this.tracks[index].add(value, tick, heldUntil);
+    const track = this.tracks[index];
+    if (track) track.add(value, tick, heldUntil);
+    else this.tracks[index] = new Track(before, value, tick, heldUntil);
     this.values[index] = value;
     return true;
   }

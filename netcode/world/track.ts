@@ -1,38 +1,47 @@
 /** One field's values over time. */
 import type { Continuous } from '../game/codecs/codec.js';
 
-export class Track {
-  private readonly ticks: number[] = [Number.NEGATIVE_INFINITY];
-  private readonly values: unknown[];
+/** Before every tick. A small integer, which unlike minus infinity needs no box in an array. */
+const LONG_AGO = -(2 ** 30);
 
-  constructor(before: unknown) {
-    this.values = [before];
+export class Track {
+  /** Tick, value, tick, value: one array, because a write's cost is the memory that it touches. */
+  private readonly points: unknown[];
+
+  /** It was `before` until `heldUntil`, and turned into `value` between then and `tick`. */
+  constructor(before: unknown, value: unknown, tick: number, heldUntil: number) {
+    this.points = [
+      heldUntil < tick ? Math.max(LONG_AGO, heldUntil) : LONG_AGO,
+      before,
+      tick,
+      value,
+    ];
   }
 
   get lastTick(): number {
-    return this.ticks.at(-1) as number;
+    return this.tickAt(this.points.length - 2);
   }
 
-  /** The old value held until `heldUntil`, and turned into this one between then and `tick`. */
   add(value: unknown, tick: number, heldUntil: number): void {
-    if (tick <= this.lastTick) {
-      this.values[this.values.length - 1] = value;
-      return;
-    }
-    if (this.lastTick < heldUntil && heldUntil < tick) this.push(this.values.at(-1), heldUntil);
-    this.push(value, tick);
+    const { points, lastTick } = this;
+    if (tick <= lastTick) points[points.length - 1] = value;
+    else if (lastTick < heldUntil && heldUntil < tick)
+      points.push(heldUntil, points[points.length - 1], tick, value);
+    else points.push(tick, value);
   }
 
   /** Between two points it blends, if it is given the means. */
   at(tick: number, continuous?: Continuous): unknown {
+    const { points } = this;
     const index = this.indexAt(tick);
-    const from = this.values[index];
-    const fromTick = this.ticks[index] as number;
-    const toTick = this.ticks[index + 1];
-    const to = this.values[index + 1];
-    if (!continuous || toTick === undefined || from === to || tick <= fromTick) return from;
-    if (!Number.isFinite(fromTick)) return from;
-    return continuous.shift(from, from, to, (tick - fromTick) / (toTick - fromTick));
+    const from = points[index + 1];
+    const fromTick = this.tickAt(index);
+    if (!continuous || index + 2 === points.length || tick <= fromTick || fromTick === LONG_AGO)
+      return from;
+    const to = points[index + 3];
+    return from === to
+      ? from
+      : continuous.shift(from, from, to, (tick - fromTick) / this.lengthUpTo(index + 2));
   }
 
   /**
@@ -40,36 +49,37 @@ export class Track {
    * such as a hit on health or a teleport, is not continued.
    */
   extrapolate(tick: number, continuous: Continuous): unknown {
-    const last = this.ticks.length - 1;
-    const value = this.values[last];
-    if (last < 3) return value;
+    const { points } = this;
+    const last = points.length - 2;
+    const value = points[last + 1];
+    if (last < 4) return value;
     const speedUpTo = (index: number): number =>
-      continuous.distance(this.values[index - 1], this.values[index]) / this.lengthUpTo(index);
-    const slower = speedUpTo(last) <= speedUpTo(last - 1) ? last : last - 1;
+      continuous.distance(points[index - 1], points[index + 1]) / this.lengthUpTo(index);
+    const slower = speedUpTo(last) <= speedUpTo(last - 2) ? last : last - 2;
     const share = (tick - this.lastTick) / this.lengthUpTo(slower);
-    return continuous.shift(value, this.values[slower - 1], this.values[slower], share);
+    return continuous.shift(value, points[slower - 1], points[slower + 1], share);
   }
 
   /** Keeps what is needed to answer for `tick` and later. */
   forget(tick: number): void {
+    const { points } = this;
     const count = this.indexAt(tick);
-    this.ticks.splice(0, count);
-    this.values.splice(0, count);
+    for (let index = count; index < points.length; index++) points[index - count] = points[index];
+    points.length -= count;
   }
 
-  private push(value: unknown, tick: number): void {
-    this.ticks.push(tick);
-    this.values.push(value);
+  private tickAt(index: number): number {
+    return this.points[index] as number;
   }
 
   private lengthUpTo(index: number): number {
-    return (this.ticks[index] as number) - (this.ticks[index - 1] as number);
+    return this.tickAt(index) - this.tickAt(index - 2);
   }
 
   /** Searched from the end, because nearly every question is about the last few ticks. */
   private indexAt(tick: number): number {
-    let index = this.ticks.length - 1;
-    while (index > 0 && (this.ticks[index] as number) > tick) index--;
+    let index = this.points.length - 2;
+    while (index > 0 && this.tickAt(index) > tick) index -= 2;
     return index;
   }
 }

@@ -4,12 +4,18 @@ import type { FieldInfo } from '../game/record-type.js';
 import type { EntityState } from './entity-state.js';
 
 export class World<Entity extends EntityState = EntityState> {
-  /** Entities that were spawned, changed or despawned within the history. */
-  readonly recent = new Set<Entity>();
+  /** The entities that have a history, in batches by when they got it or were last looked at. */
+  private readonly batches: { readonly tick: number; readonly entities: Entity[] }[] = [];
+  private touched: Entity[] = [];
   /** A despawned entity stays in both until it has left the history. */
   private readonly byId = new Map<number, Entity>();
   private readonly byType = new Map<EntityType, Entity[]>();
   private readonly unsorted = new Set<EntityType>();
+
+  /** Every entity that has changed within the history, and some that did a little before. */
+  get recent(): Entity[] {
+    return this.touched.concat(...this.batches.map(({ entities }) => entities));
+  }
 
   find(id: number): Entity | undefined {
     return this.byId.get(id);
@@ -28,7 +34,6 @@ export class World<Entity extends EntityState = EntityState> {
     list.push(entity);
     this.byType.set(entity.type, list);
     this.byId.set(entity.id, entity);
-    this.touch(entity);
   }
 
   /** At once, history and all. */
@@ -36,32 +41,37 @@ export class World<Entity extends EntityState = EntityState> {
     const list = this.byType.get(entity.type) ?? [];
     list.splice(list.indexOf(entity), 1);
     this.byId.delete(entity.id);
-    this.recent.delete(entity);
   }
 
   set(entity: Entity, field: FieldInfo, value: unknown, tick: number, heldUntil?: number): boolean {
     const changed = entity.set(field, value, tick, heldUntil);
-    if (changed && !entity.isRecent) this.touch(entity);
+    if (changed) this.touch(entity);
     return changed;
   }
 
   despawn(entity: Entity, tick: number): void {
     entity.despawnTick = tick;
+    entity.isDespawned = true;
     this.touch(entity);
   }
 
-  forget(tick: number): void {
+  /** Drops history from before `tick`. An entity is looked at once for each length of the history. */
+  forget(tick: number, presentTick: number): void {
     const thinned = new Set<EntityType>();
-    for (const entity of this.recent) {
-      if (entity.despawnTick <= tick) {
-        this.byId.delete(entity.id);
-        this.recent.delete(entity);
-        thinned.add(entity.type);
-      } else if (!entity.forget(tick) && !entity.isDespawned && entity.spawnTick <= tick) {
-        this.recent.delete(entity);
-        entity.isRecent = false;
+    while (this.batches[0] && this.batches[0].tick <= tick) {
+      for (const entity of this.batches.shift()?.entities ?? []) {
+        if (entity.isDespawned && entity.despawnTick <= tick) {
+          if (this.byId.get(entity.id) === entity) this.byId.delete(entity.id);
+          thinned.add(entity.type);
+        } else if (entity.forget(tick) || entity.isDespawned) {
+          this.touched.push(entity);
+        } else {
+          entity.isRecent = false;
+        }
       }
     }
+    this.batches.push({ tick: presentTick, entities: this.touched });
+    this.touched = [];
     for (const type of thinned) {
       const kept = this.ofType(type).filter(({ despawnTick }) => despawnTick > tick);
       this.byType.set(type, kept);
@@ -69,7 +79,8 @@ export class World<Entity extends EntityState = EntityState> {
   }
 
   private touch(entity: Entity): void {
+    if (entity.isRecent) return;
     entity.isRecent = true;
-    this.recent.add(entity);
+    this.touched.push(entity);
   }
 }

@@ -21,7 +21,7 @@ test('bits go most significant first, and numbers seven bits at a time', () => {
   writer.align();
   writer.uint(300);
   writer.int(-3);
-  expect([...writer.finish()]).toEqual([0b1010_0000, 0b1010_1100, 0b0000_0010, 5]);
+  expect([...writer.take()]).toEqual([0b1010_0000, 0b1010_1100, 0b0000_0010, 5]);
 });
 
 test('whatever is written reads back, even after something else was taken back', () => {
@@ -34,7 +34,7 @@ test('whatever is written reads back, even after something else was taken back',
         writer.rewind(mark);
         writer[method](...args);
       }
-      const reader = new BitReader(writer.finish());
+      const reader = new BitReader(writer.take());
       for (const [[method, value, ...args]] of steps) {
         expect(reader[method](...args)).toEqual(value);
       }

@@ -73,7 +73,13 @@ export function script({ entities: count, movers = 0, changes = 0, ownerOnly }) 
 }
 
 /** Throws unless a client holds what it should. `seen(i)` is its copy of entity `i`, if it has one. */
-export function checkDecoded({ byDistance, ownerOnly }, truth, client, seen, roundingMetres = 0.00501) {
+export function checkDecoded(
+  { byDistance, ownerOnly },
+  truth,
+  client,
+  seen,
+  roundingMetres = 0.00501,
+) {
   let visible = 0;
   for (const [i, real] of truth.entries()) {
     const copy = seen(i);

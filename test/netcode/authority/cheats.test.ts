@@ -12,7 +12,7 @@ function input({ x = 127, y = 0, tick, fire = false, viewDelayMs }) {
   writer.flag(false);
   if (writer.flag(tick !== undefined)) writer.bits(tick, 32);
   if (writer.flag(viewDelayMs !== undefined)) writer.bits(viewDelayMs << 3, 14);
-  return writer.finish();
+  return writer.take();
 }
 
 /** Each changes what the client hands to its connection. */
