@@ -2,6 +2,7 @@
 import type { FieldInfo } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
 import type { Feed } from '../replication/feed.js';
+import { NEVER } from '../replication/motion.js';
 import {
   CORRECTION_BITS,
   comparable,
@@ -22,7 +23,7 @@ interface Ruling {
 export class Referee {
   avatar: Avatar | undefined;
   /** The newest snapshot that the client is known to have. */
-  private knownTick = Number.NEGATIVE_INFINITY;
+  knownTick = NEVER;
   private agreed: { tick: number; knownTick: number };
   private readonly reports: { report: Report; knownTick: number }[] = [];
   private number = 0;

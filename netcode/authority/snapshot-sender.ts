@@ -6,12 +6,9 @@ import type { Schema } from '../game/schema.js';
 import type { Feed, Parcel } from '../replication/feed.js';
 import type { Publisher } from '../replication/publisher.js';
 import type { RecordWriter } from '../replication/record-writer.js';
-import { writeHeader, writeTick } from '../replication/snapshot-header.js';
+import { MAX_PARTS, writeHeader, writeStart } from '../replication/snapshot-header.js';
 import type { Referee } from './referee.js';
 import type { SlackMeter } from './slack-meter.js';
-
-/** Packets cost far more than bytes, so a snapshot takes more than one only when it must. */
-const MAX_PACKETS = 8;
 
 /** What all of a room's senders share for one snapshot. */
 export interface Dispatch {
@@ -49,22 +46,24 @@ export class SnapshotSender {
     const maxBytes = connection.payloadRoom(nowMs);
     const perSnapshot =
       (connection.budgetBytesPerSecond * schema.ticksPerSnapshot * schema.tickMs) / 1000;
-    const allowanceBytes = Math.min(perSnapshot, MAX_PACKETS * LIMITS.payloadBytes);
+    const allowanceBytes = Math.min(perSnapshot, MAX_PARTS * LIMITS.payloadBytes);
     feed.begin(publisher.round, publisher.broadcast, maxBytes > 0 ? allowanceBytes : 0);
-    if (maxBytes > 0) this.sendPacket(dispatch, maxBytes, true);
-    for (let count = 1; count < MAX_PACKETS && feed.hasMore; count++) {
-      if (connection.payloadRoom(nowMs) < LIMITS.payloadBytes) break;
-      this.sendPacket(dispatch, LIMITS.payloadBytes, false);
+    // The parts have consecutive sequence numbers, by which the client knows them for one snapshot.
+    let wasSent = maxBytes > 0 && this.sendPacket(dispatch, maxBytes, 0);
+    for (let part = 1; wasSent && part < MAX_PARTS && feed.hasMore; part++) {
+      const hasRoom = connection.payloadRoom(nowMs) === LIMITS.payloadBytes;
+      wasSent = hasRoom && this.sendPacket(dispatch, LIMITS.payloadBytes, part);
     }
     feed.finish();
   }
 
-  private sendPacket(dispatch: Dispatch, maxBytes: number, isFirst: boolean): void {
+  private sendPacket(dispatch: Dispatch, maxBytes: number, part: number): boolean {
+    const isFirst = part === 0;
     const { publisher, writer, records, slipMs, nowMs } = dispatch;
     const { tick } = publisher.round;
     writer.rewind(0);
-    writeTick(writer, tick, this.knownSlipMs === undefined);
-    if (writer.flag(isFirst)) {
+    writeStart(writer, part, tick, this.referee.knownTick);
+    if (isFirst) {
       const newSlipMs = slipMs === this.knownSlipMs ? undefined : slipMs;
       writeHeader(
         writer,
@@ -76,6 +75,7 @@ export class SnapshotSender {
     const sequence = this.connection.send(nowMs, writer.view());
     if (sequence === undefined) this.feed.settle(parcel, false);
     else this.inFlight.set(sequence, { parcel, slipMs: isFirst ? slipMs : undefined });
+    return sequence !== undefined;
   }
 
   private settle(sequence: number, delivered: boolean): void {

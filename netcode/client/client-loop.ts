@@ -7,7 +7,7 @@ import type { Schema } from '../game/schema.js';
 import { encodeInput } from '../replication/input-record.js';
 import { readRecords } from '../replication/record-reader.js';
 import { encodeReport } from '../replication/report.js';
-import { readHeader, readTick, type SnapshotHeader } from '../replication/snapshot-header.js';
+import { readHeader, readStart, type SnapshotHeader } from '../replication/snapshot-header.js';
 import type { Action } from '../world/mover.js';
 import { WorldView } from '../world/world-view.js';
 import { Controls } from './controls.js';
@@ -42,6 +42,8 @@ export class ClientLoop {
   private readonly roomTime = new RoomTime();
   private readonly inputClock: InputClock;
   private readonly news: (() => void)[] = [];
+  /** Of the newest snapshot's first part. */
+  private snapshotSequence = 0;
   private sentInputs = 0;
   private sentTick: number | undefined;
   private reportedTick = Number.NEGATIVE_INFINITY;
@@ -63,7 +65,7 @@ export class ClientLoop {
       this.news.push(() => listener.onError(error)),
     );
     this.playback = new Playback(schema, this.mirror, this.prediction);
-    connection.onPayload = (bytes, _, nowMs) => this.receive(bytes, nowMs);
+    connection.onPayload = (bytes, sequence, nowMs) => this.receive(bytes, sequence, nowMs);
   }
 
   instant(nowMs: number): Instant {
@@ -153,16 +155,16 @@ export class ClientLoop {
   }
 
   /** An overtaken snapshot is declined, so the room sends what it held again, brought up to date. */
-  private receive(bytes: Uint8Array, nowMs: number): boolean {
+  private receive(bytes: Uint8Array, sequence: number, nowMs: number): boolean {
     const { schema, mirror } = this;
     const reader = new BitReader(bytes);
-    const tick = readTick(reader, Math.max(0, mirror.tick));
-    if (tick < mirror.tick) return false;
-    const header = reader.flag() ? readHeader(reader, schema.avatar, tick) : undefined;
+    const { part, tick } = readStart(reader, Math.max(0, mirror.tick));
+    if (sequence - part < this.snapshotSequence || tick < mirror.tick) return false;
+    const header = part === 0 ? readHeader(reader, schema.avatar, tick) : undefined;
     const records = readRecords(reader, schema, tick, mirror.world);
-    if (!reader.isAtEnd) records.push(...readRecords(reader, schema, tick, mirror.world));
-    reader.end();
+    while (!reader.isAtEnd) records.push(...readRecords(reader, schema, tick, mirror.world));
 
+    this.snapshotSequence = sequence - part;
     if (header?.slipMs !== undefined) this.roomTime.onSlip(header.slipMs, nowMs);
     const instant = this.instant(nowMs);
     this.playback.addSnapshot(records, tick, instant);

@@ -2,7 +2,7 @@
 import { BitWriter } from '../../transport/bits.js';
 import { LIMITS } from '../../transport/limits.js';
 import type { Schema } from '../game/schema.js';
-import { MAX_HORIZON } from './motion.js';
+import { MAX_HORIZON, NEVER } from './motion.js';
 import { isSameShape, newShape, type RecordShape } from './record-format.js';
 import { RecordWriter, type Round, shapeUpdate } from './record-writer.js';
 import type { Replica } from './replica.js';
@@ -25,12 +25,24 @@ export interface Change {
 export interface Chunk {
   readonly bytes: Uint8Array;
   readonly changes: readonly Change[];
+  readonly round: number;
+}
+
+export function stillOwed({ changes, round }: Chunk): Change[] {
+  const owed: Change[] = [];
+  for (const { entity, mask } of changes) {
+    const left = entity.unsupersededSince(round, mask);
+    if ((left !== 0 || mask === 0) && !entity.isDespawned)
+      owed.push({ entity, mask: left, waited: 0 });
+  }
+  return owed;
 }
 
 export class Broadcast {
   changes: Change[] = [];
   private round: Round = { number: 0, tick: 0 };
   private encodings: (Chunk[] | undefined)[] = [];
+  private readonly repairs = new Map<Chunk, Chunk[]>();
   private readonly writer = new BitWriter(BLOCK_BYTES);
   private readonly records: RecordWriter;
 
@@ -42,6 +54,7 @@ export class Broadcast {
     this.round = round;
     this.changes = [];
     this.encodings = [];
+    if (this.repairs.size > 0) this.repairs.clear();
   }
 
   /** `knownRound` is the last one whose whole broadcast the client has. */
@@ -49,13 +62,20 @@ export class Broadcast {
     const { number } = this.round;
     let index = 0;
     while (number - knownRound > (HORIZONS[index] as number)) index++;
-    this.encodings[index] ??= this.encode(number - (HORIZONS[index] as number));
+    this.encodings[index] ??= this.encode(this.changes, number - (HORIZONS[index] as number));
     return this.encodings[index] as Chunk[];
   }
 
-  private encode(knownRound: number): Chunk[] {
+  /** The present values of what a lost chunk held. Clients that lost the same one share these too. */
+  repairOf(lost: Chunk): readonly Chunk[] {
+    const repair = this.repairs.get(lost) ?? this.encode(stillOwed(lost), NEVER);
+    this.repairs.set(lost, repair);
+    return repair;
+  }
+
+  private encode(changes: readonly Change[], knownRound: number): Chunk[] {
     const { writer, records } = this;
-    const ordered = this.groupedByShape(knownRound);
+    const ordered = this.groupedByShape(changes, knownRound);
     const chunks: Chunk[] = [];
     for (let from = 0, to = 0; from < ordered.length; from = to) {
       records.begin(this.round, CHUNK_BYTES);
@@ -64,16 +84,20 @@ export class Broadcast {
         if (!records.update(entity, mask, waited, knownRound)) break;
       }
       records.end();
-      chunks.push({ bytes: writer.take(), changes: ordered.slice(from, to) });
+      chunks.push({
+        bytes: writer.take(),
+        changes: ordered.slice(from, to),
+        round: this.round.number,
+      });
     }
     return chunks;
   }
 
-  private groupedByShape(knownRound: number): Change[] {
+  private groupedByShape(changes: readonly Change[], knownRound: number): Change[] {
     const shapes: RecordShape[] = [];
     const groups: Change[][] = [];
     const shape = newShape();
-    for (const change of this.changes) {
+    for (const change of changes) {
       shapeUpdate(shape, change.entity, change.mask, change.waited, knownRound, this.round.number);
       let index = 0;
       while (index < shapes.length && !isSameShape(shapes[index] as RecordShape, shape)) index++;

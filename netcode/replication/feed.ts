@@ -2,7 +2,7 @@
 import type { BitWriter } from '../../transport/bits.js';
 import type { Schema } from '../game/schema.js';
 import { Backlog, Line, Watch } from './backlog.js';
-import type { Broadcast, Change, Chunk } from './broadcast.js';
+import { type Broadcast, type Change, type Chunk, stillOwed } from './broadcast.js';
 import { NEVER } from './motion.js';
 import type { RecordWriter, Round } from './record-writer.js';
 import type { Replica } from './replica.js';
@@ -28,7 +28,7 @@ export interface Parcel {
   readonly shipment: Shipment;
   readonly entities: Replica[];
   readonly masks: number[];
-  readonly chunk: Chunk | undefined;
+  readonly chunks: readonly Chunk[];
 }
 
 export class Feed {
@@ -55,6 +55,7 @@ export class Feed {
   };
   private chunks: readonly Chunk[] = [];
   private sentChunks = 0;
+  private lostChunks: Chunk[] = [];
   /** The newest snapshot that arrived whole, and the newest that did with its broadcast. */
   private knownRound = NEVER;
   private knownBroadcast = NEVER;
@@ -133,34 +134,44 @@ export class Feed {
 
   /** `allowanceBytes` is what the budget gives one snapshot. Call `finish` after the last `fill`. */
   begin(round: Round, broadcast: Broadcast, allowanceBytes: number): void {
-    const chunks = allowanceBytes > 0 ? broadcast.chunksFor(this.knownBroadcast) : [];
+    const { lostChunks } = this;
+    let chunks = allowanceBytes > 0 ? broadcast.chunksFor(this.knownBroadcast) : [];
+    if (lostChunks.length > 0)
+      chunks = chunks.concat(...lostChunks.map((lost) => broadcast.repairOf(lost)));
     let bytes = 0;
     for (const chunk of chunks) bytes += chunk.bytes.length;
     const hasBroadcast = allowanceBytes > 0 && bytes <= BROADCAST_SHARE * allowanceBytes;
     this.shipment = { round, unsettled: 1, isIntact: true, hasBroadcast };
     this.chunks = hasBroadcast ? chunks : [];
     this.sentChunks = 0;
-    if (!hasBroadcast) this.oweChanges(broadcast.changes);
+    if (!hasBroadcast) {
+      for (const lost of lostChunks) this.oweChanges(stillOwed(lost));
+      this.oweChanges(broadcast.changes);
+    }
+    if (lostChunks.length > 0) this.lostChunks = [];
   }
 
   /** Fills a packet up to `maxBytes`. Hand the result to `settle` once its fate is known. */
   fill(writer: BitWriter, records: RecordWriter, maxBytes: number, isFirst: boolean): Parcel {
     const { shipment } = this;
-    const next = this.sentChunks < this.chunks.length ? this.chunks[this.sentChunks] : undefined;
-    const chunk = next && writer.byteLength + 1 + next.bytes.length <= maxBytes ? next : undefined;
-    const parcel: Parcel = { shipment, entities: [], masks: [], chunk };
+    const { chunks: all, sentChunks: from } = this;
+    let spareBytes = maxBytes;
+    for (; this.sentChunks < all.length; this.sentChunks++) {
+      const { length } = (all[this.sentChunks] as Chunk).bytes;
+      if (writer.byteLength + 1 + length > spareBytes) break;
+      spareBytes -= length;
+    }
+    const chunks = this.sentChunks - from === all.length ? all : all.slice(from, this.sentChunks);
+    const parcel: Parcel = { shipment, entities: [], masks: [], chunks };
     shipment.unsettled++;
 
-    records.begin(shipment.round, maxBytes - (chunk?.bytes.length ?? 0));
+    records.begin(shipment.round, spareBytes);
     let hasRoom = true;
     if (isFirst && this.urgent.size > 0)
       hasRoom = this.writeUrgent(writer, records, parcel, maxBytes / 2);
     while (hasRoom && this.owedCount > 0) hasRoom = this.takeTurns(records, parcel);
     records.end();
-    if (chunk) {
-      writer.bytes(chunk.bytes);
-      this.sentChunks++;
-    }
+    for (const { bytes } of chunks) writer.bytes(bytes);
     return parcel;
   }
 
@@ -174,7 +185,7 @@ export class Feed {
     if (--shipment.unsettled === 0) shipment.isIntact = false;
   }
 
-  settle({ shipment, entities, masks, chunk }: Parcel, delivered: boolean): void {
+  settle({ shipment, entities, masks, chunks }: Parcel, delivered: boolean): void {
     const round = shipment.round.number;
     shipment.isIntact &&= delivered;
     if (--shipment.unsettled === 0 && shipment.isIntact) {
@@ -184,7 +195,7 @@ export class Feed {
     if (!delivered) {
       for (const [index, entity] of entities.entries())
         this.repair(entity, masks[index] as number, round);
-      for (const { entity, mask } of chunk?.changes ?? []) this.repair(entity, mask, round);
+      this.lostChunks.push(...chunks);
     } else if (this.urgent.size > 0) {
       for (const [index, entity] of entities.entries()) {
         const owed = this.urgent.get(entity);
@@ -215,12 +226,12 @@ export class Feed {
 
   private sees(entity: Replica): boolean {
     if (entity.isDespawned || this.isOwnAvatar(entity)) return false;
-    return !entity.type.isFiltered || this.view.watches.has(entity);
+    return !entity.type.isFiltered || this.view.watches.has(entity.id);
   }
 
   private watchOf(entity: Replica): Watch {
     const known =
-      (entity.type.isFiltered && this.view.watches.get(entity)) || this.owed.get(entity.id);
+      (entity.type.isFiltered && this.view.watches.get(entity.id)) || this.owed.get(entity.id);
     if (known) return known;
     const watch = new Watch(this, entity);
     watch.inView = !entity.type.isFiltered;

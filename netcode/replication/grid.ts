@@ -6,23 +6,23 @@ import type { Replica } from './replica.js';
 export interface Cell {
   readonly key: number;
   readonly entities: Replica[];
-  /** x, y and z of each, side by side, so that a search need not touch the entities. */
+  /** x, y, z and id of each, side by side, so that a search need not touch the entities. */
   readonly places: number[];
 }
+
+const ROW = 4;
 
 export class Grid {
   /** Goes up whenever anything moves, comes or goes. */
   version = 0;
   private readonly cells = new Map<number, Cell>();
-  private readonly cellSize: number;
   private readonly point: Vec3 = { x: 0, y: 0, z: 0 };
 
   constructor(
     readonly type: EntityType,
-    private readonly radius: number,
-  ) {
-    this.cellSize = radius;
-  }
+    /** Also the furthest that a search reaches. */
+    private readonly cellSize: number,
+  ) {}
 
   place(entity: Replica): void {
     const { point, cellSize } = this;
@@ -37,10 +37,11 @@ export class Grid {
       entity.cell = cell;
       entity.indexInCell = cell.entities.push(entity) - 1;
     }
-    const at = 3 * entity.indexInCell;
+    const at = ROW * entity.indexInCell;
     cell.places[at] = x;
     cell.places[at + 1] = y;
     cell.places[at + 2] = z;
+    cell.places[at + 3] = entity.id;
     this.version++;
   }
 
@@ -48,10 +49,10 @@ export class Grid {
     const { cell, indexInCell } = entity;
     if (!cell) return;
     const last = cell.entities.pop() as Replica;
-    const lastPlace = cell.places.splice(-3);
+    const lastPlace = cell.places.splice(-ROW);
     if (last !== entity) {
       cell.entities[indexInCell] = last;
-      cell.places.splice(3 * indexInCell, 3, ...lastPlace);
+      cell.places.splice(ROW * indexInCell, ROW, ...lastPlace);
       last.indexInCell = indexInCell;
     }
     if (cell.entities.length === 0) this.cells.delete(cell.key);
@@ -66,8 +67,8 @@ export class Grid {
     );
   }
 
-  forEachNear(center: Vec3, visit: (entity: Replica) => void): void {
-    const { cellSize, radius } = this;
+  forEachNear(center: Vec3, visit: (id: number, distanceSquared: number) => void): void {
+    const { cellSize } = this;
     const { dimensions } = this.type;
     const x = Math.floor(center.x / cellSize);
     const y = dimensions > 1 ? Math.floor(center.y / cellSize) : 0;
@@ -76,10 +77,11 @@ export class Grid {
       const offset = (place: number): number => ((Math.floor(neighbour / place) + 1) % 3) - 1;
       const cell = this.cells.get(keyOf(x + offset(1), y + offset(3), z + offset(9)));
       if (!cell) continue;
-      const { entities, places } = cell;
-      for (let index = 0; index < entities.length; index++) {
-        if (this.distanceSquared(places, index, center) <= radius * radius)
-          visit(entities[index] as Replica);
+      const { places } = cell;
+      for (let index = 0; ROW * index < places.length; index++) {
+        const distanceSquared = this.distanceSquared(places, index, center);
+        if (distanceSquared <= cellSize * cellSize)
+          visit((places[ROW * index + 3] as number) | 0, distanceSquared);
       }
     }
   }
@@ -87,9 +89,9 @@ export class Grid {
   /** An axis that this type lacks does not count. */
   private distanceSquared(places: readonly number[], index: number, center: Vec3): number {
     const { dimensions } = this.type;
-    const x = (places[3 * index] as number) - center.x;
-    const y = dimensions > 1 ? (places[3 * index + 1] as number) - center.y : 0;
-    const z = dimensions > 2 ? (places[3 * index + 2] as number) - center.z : 0;
+    const x = (places[ROW * index] as number) - center.x;
+    const y = dimensions > 1 ? (places[ROW * index + 1] as number) - center.y : 0;
+    const z = dimensions > 2 ? (places[ROW * index + 2] as number) - center.z : 0;
     return x * x + y * y + z * z;
   }
 }

@@ -168,7 +168,7 @@ export class Publisher {
     const owners = [ownerId, ...(lastOwners ?? [])].flatMap((id) => this.feeds.get(id) ?? []);
     // Each owner, old or new, sees other fields now.
     for (const feed of lastOwners ? owners : []) {
-      if (!type.isFiltered || feed.view.watches.has(entity)) feed.oweAll(entity, false, round);
+      if (!type.isFiltered || feed.view.watches.has(entity.id)) feed.oweAll(entity, false, round);
     }
     if (!type.isFiltered) return;
     for (const feed of type.isOwnerOnly ? owners : this.feeds.values()) {

@@ -3,7 +3,7 @@
  * and its values. The shape names the type, so a client can pass over an entity that it lacks.
  *
  *   record   1 id body | 01 restart:1 [shape] id body     A run of records ends with 00 and padding.
- *   shape    kind:2, then for an
+ *   shape    1 for the one before the last | 0 kind:2, then for an
  *     update   type  mask  [near  width:3]  [waited:6]     near: a bit for each lattice slot in mask
  *     spawn    type  owned:1
  *   id       the gap from the last id, or from 0 after a restart; see IdGaps

@@ -45,6 +45,7 @@ export function readRecords(
 ): EntityRecord[] {
   const records: EntityRecord[] = [];
   let shape: RecordShape | undefined;
+  let older: RecordShape | undefined;
   const ids = new IdGaps();
   ids.reset();
   for (;;) {
@@ -52,9 +53,10 @@ export function readRecords(
     if (!reader.flag()) {
       if (!reader.flag()) break;
       restarts = reader.flag();
-      if (reader.flag()) shape = readShape(reader, schema);
+      if (reader.flag())
+        [older, shape] = [shape, reader.flag() ? older : readShape(reader, schema)];
     }
-    if (!shape) throw new MalformedError('the first record has no shape');
+    if (!shape) throw new MalformedError('a record has no shape');
     const id = ids.read(reader, restarts);
 
     const { kind, type, mask, nearMask, width } = shape;

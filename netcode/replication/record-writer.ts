@@ -73,6 +73,7 @@ function fill(
 /** Each method that adds a record returns whether it fitted. After one has not, end the run. */
 export class RecordWriter {
   private last = newShape();
+  private older = newShape();
   private next = newShape();
   private readonly ids = new IdGaps();
   private maxBits = 0;
@@ -87,7 +88,7 @@ export class RecordWriter {
     this.round = round;
     this.maxBits = 8 * maxBytes - 2;
     this.ids.reset();
-    this.last.mask = -1;
+    this.last.mask = this.older.mask = -1;
   }
 
   end(): void {
@@ -117,7 +118,7 @@ export class RecordWriter {
     const restarts = entity.id <= this.ids.last;
     if (isNewShape || restarts) writer.bits(0b0100 | (restarts ? 2 : 0) | (isNewShape ? 1 : 0), 4);
     else writer.bits(1, 1);
-    if (isNewShape) this.writeShape(shape);
+    if (isNewShape && !writer.flag(isSameShape(shape, this.older))) this.writeShape(shape);
     this.ids.write(writer, entity.id, restarts);
     if (shape.kind !== UPDATE) {
       const since = shape.kind === SPAWN ? entity.spawnTick : entity.despawnTick;
@@ -131,8 +132,7 @@ export class RecordWriter {
       return false;
     }
     this.ids.advance(entity.id, restarts);
-    this.next = this.last;
-    this.last = shape;
+    if (isNewShape) [this.next, this.older, this.last] = [this.older, this.last, shape];
     return true;
   }
 

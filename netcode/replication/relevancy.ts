@@ -16,7 +16,7 @@ export class Relevancy {
   private readonly ruledAnywhere: EntityType[];
   private readonly hasRules: boolean;
   readonly hasRadii: boolean;
-  private lastMark = 0;
+  private lastStamp = 0;
 
   constructor(
     schema: Schema,
@@ -24,7 +24,7 @@ export class Relevancy {
     private readonly rule: RelevancyRule,
   ) {
     const types = schema.entities.items;
-    this.grids = types.map((type) => type.reach && new Grid(type, type.reach.enter));
+    this.grids = types.map((type) => type.reach && new Grid(type, type.reach.leave));
     this.ruledAnywhere = types.filter((type) => type.hasRule && !type.reach && !type.isOwnerOnly);
     this.hasRadii = types.some((type) => type.reach);
     this.hasRules = types.some((type) => type.hasRule);
@@ -53,7 +53,7 @@ export class Relevancy {
 
   /** For one entity, at once: it is new, has jumped, or has another owner. */
   review(entity: Replica, feed: Feed, round: number): void {
-    const watch = feed.view.watches.get(entity);
+    const watch = feed.view.watches.get(entity.id);
     const isRelevant = this.allows(entity, feed, watch !== undefined);
     if (isRelevant && !watch) feed.enter(entity);
     else if (watch && !isRelevant) feed.leave(watch, round);
@@ -62,25 +62,33 @@ export class Relevancy {
   /** For one client, a few times a second. */
   refresh(feed: Feed, round: number): void {
     const { view } = feed;
-    const { center, watches } = view;
+    const { center, watches, stamps } = view;
     const version = this.grids.reduce((sum, grid) => sum + (grid?.version ?? 0), view.moves);
     if (!this.hasRules && (version === view.refreshedAt || !this.hasRadii)) return;
     view.refreshedAt = version;
 
-    // Marking what is in view is much quicker than looking each neighbour up in it.
-    const mark = ++this.lastMark;
-    for (const watch of watches.values()) {
-      if (this.allows(watch.entity, feed, true)) watch.entity.viewMark = mark;
-      else feed.leave(watch, round);
-    }
     const entering: Replica[] = [];
     const consider = (entity: Replica): void => {
-      if (entity.viewMark !== mark && !entity.isDespawned && this.allows(entity, feed, false)) {
-        entering.push(entity);
-      }
+      if (!entity.isDespawned && this.allows(entity, feed, false)) entering.push(entity);
     };
-    for (const grid of this.grids) if (center) grid?.forEachNear(center, consider);
-    for (const type of this.ruledAnywhere) this.world.ofType(type).forEach(consider);
+    // What is in view and still near is settled by its id, without a visit to the entity.
+    const stamp = ++this.lastStamp;
+    for (const grid of this.grids) {
+      if (!grid || !center) continue;
+      const { hasRule, reach } = grid.type;
+      const enterSquared = (reach?.enter ?? 0) ** 2;
+      grid.forEachNear(center, (id, distanceSquared) => {
+        if (stamps.has(id)) stamps.set(id, hasRule ? 0 : stamp);
+        else if (distanceSquared <= enterSquared) consider(this.world.find(id) as Replica);
+      });
+    }
+    for (const type of this.ruledAnywhere) {
+      for (const entity of this.world.ofType(type)) if (!stamps.has(entity.id)) consider(entity);
+    }
+    stamps.forEach((found, id) => {
+      const watch = found === stamp ? undefined : watches.get(id);
+      if (watch && !this.allows(watch.entity, feed, true)) feed.leave(watch, round);
+    });
     for (const entity of view.nearestFirst(entering)) feed.enter(entity);
   }
 }

@@ -9,7 +9,6 @@ export class Replica extends LiveEntity {
   motion: Motion | undefined;
   /** For a filtered type: the clients that have it in view. */
   watchers: Watch[] | undefined;
-  viewMark = 0;
   cell: Cell | undefined;
   indexInCell = 0;
   /** Changes that wait for the type's next update, and the snapshot in which the first was made. */

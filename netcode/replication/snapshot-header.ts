@@ -1,13 +1,12 @@
 /**
  * The start of a snapshot's packets. The first has the header: time, and the player's own avatar.
  *
- *   packet   whole:1  tick:32|16  [header]  the client's own records  any broadcast records
+ *   packet   [part:3]  whole:1  tick:32|6  header, in part 0  runs of records, to the end
  *   header   [slipMs:uint]  [slackMs:int spreadMs:6]  [lag:uint]  [unjudged:uint]
  *            [number:8 cause:3 snap:1 avatarId:uint predicted:mask]  [mask  exact values]
  */
 import type { BitReader, BitWriter } from '../../transport/bits.js';
 import { MalformedError } from '../../transport/errors.js';
-import { unwrap16 } from '../../transport/sequence.js';
 import type { EntityType } from '../game/entity-type.js';
 import { readMask, writeMask } from './field-mask.js';
 import { CORRECTION_BITS } from './report.js';
@@ -22,6 +21,9 @@ export const CAUSES = [
 export type Cause = (typeof CAUSES)[number];
 
 export const MAX_SPREAD_MS = 63;
+/** Packets cost far more than bytes, so a snapshot takes more than one only when it must. */
+export const MAX_PARTS = 8;
+const SHORT_TICK_BITS = 6;
 
 /** How early the client's inputs have been arriving. */
 export interface Slack {
@@ -55,15 +57,19 @@ export interface SnapshotHeader {
   readonly values: readonly unknown[];
 }
 
-/** `isWhole` is for a client that is not yet known to have a tick to count from. */
-export function writeTick(writer: BitWriter, tick: number, isWhole: boolean): void {
-  writer.bits(tick, writer.flag(isWhole) ? 32 : 16);
+/** `knownTick` is a snapshot that the client is sure to have. */
+export function writeStart(writer: BitWriter, part: number, tick: number, knownTick: number): void {
+  if (writer.flag(part > 0)) writer.bits(part, 3);
+  const isWhole = writer.flag(tick - knownTick >= 2 ** SHORT_TICK_BITS);
+  writer.bits(tick, isWhole ? 32 : SHORT_TICK_BITS);
 }
 
-export function readTick(reader: BitReader, nearTick: number): number {
-  const tick = reader.flag() ? reader.bits(32) : unwrap16(reader.bits(16), nearTick);
-  if (tick < 0) throw new MalformedError('a tick before the first');
-  return tick;
+/** The tick is right only if the packet is no older than the snapshot at `newestTick`. */
+export function readStart(reader: BitReader, newestTick: number): { part: number; tick: number } {
+  const part = reader.flag() ? reader.bits(3) : 0;
+  if (reader.flag()) return { part, tick: reader.bits(32) };
+  const ahead = (reader.bits(SHORT_TICK_BITS) - newestTick) & (2 ** SHORT_TICK_BITS - 1);
+  return { part, tick: newestTick + ahead };
 }
 
 export function writeHeader(writer: BitWriter, avatar: EntityType, header: SnapshotHeader): void {

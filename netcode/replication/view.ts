@@ -16,8 +16,10 @@ export class View implements Visibility {
   /** How often `center` has changed. With the grids' versions, it lets an idle view be left alone. */
   moves = 0;
   refreshedAt = -1;
-  /** The entities of filtered types that are in view. */
-  readonly watches = new Map<EntityState, Watch>();
+  /** The entities of filtered types that are in view, by id. */
+  readonly watches = new Map<number, Watch>();
+  /** For the same ids, the last refresh that found them near. */
+  readonly stamps = new Map<number, number>();
   /** Despawned while in view. A late input still meets them. */
   private departed: EntityState[] = [];
   private readonly lists = new Map<EntityType, EntityState[]>();
@@ -35,7 +37,8 @@ export class View implements Visibility {
   }
 
   add(watch: Watch): void {
-    this.watches.set(watch.entity, watch);
+    this.watches.set(watch.entity.id, watch);
+    this.stamps.set(watch.entity.id, 0);
     watch.entity.watchers ??= [];
     watch.entity.watchers.push(watch);
     this.lists.delete(watch.entity.type);
@@ -43,7 +46,8 @@ export class View implements Visibility {
 
   remove(watch: Watch): void {
     const { entity } = watch;
-    this.watches.delete(entity);
+    this.watches.delete(entity.id);
+    this.stamps.delete(entity.id);
     entity.watchers?.splice(entity.watchers.lastIndexOf(watch), 1);
     if (entity.isDespawned) this.departed.push(entity);
     this.lists.delete(entity.type);
@@ -56,13 +60,13 @@ export class View implements Visibility {
   }
 
   shows(entity: EntityState): boolean {
-    return this.watches.has(entity) || (entity.isDespawned && this.departed.includes(entity));
+    return this.watches.has(entity.id) || (entity.isDespawned && this.departed.includes(entity));
   }
 
   list(type: EntityType): readonly EntityState[] {
     const list =
       this.lists.get(type) ??
-      [...this.watches.keys(), ...this.departed]
+      [...Array.from(this.watches.values(), ({ entity }) => entity), ...this.departed]
         .filter((entity) => entity.type === type)
         .sort((a, b) => a.id - b.id);
     this.lists.set(type, list);
