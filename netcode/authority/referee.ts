@@ -52,9 +52,8 @@ export class Referee {
   onOutsideWrite(field: FieldInfo, snapshotTick: number): void {
     if (!this.avatar || field.audience === 'others') return;
     this.avatar.writtenAt[field.index] = snapshotTick;
-    const isPredicted = field.bit & this.avatar.mover.predictedMask && field.kind !== 'effect';
-    if (isPredicted) this.correct('server-write', false);
-    else this.updates.set(field, snapshotTick);
+    if (!(field.bit & this.avatar.mover.predictedMask)) this.updates.set(field, snapshotTick);
+    else this.correct(field.kind === 'effect' ? 'effect' : 'server-write', false);
   }
 
   correct(cause: Cause, snap: boolean): void {

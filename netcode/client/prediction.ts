@@ -91,32 +91,13 @@ export class Prediction {
     return correction;
   }
 
-  /** News of what `move` does not compute needs no replay; an effect that it also writes does. */
-  private update({ mask, values, ownTick }: SnapshotHeader): Correction | undefined {
+  /** News of what `move` does not compute needs no replay. */
+  private update({ mask, values }: SnapshotHeader): undefined {
     const { state, mover } = this;
-    if (!state || !mover || mask === 0) return undefined;
-    const { type } = state;
-    for (const field of type.slotsIn(mask & ~mover.predictedMask)) {
+    if (!state || !mover) return;
+    for (const field of state.type.slotsIn(mask & ~mover.predictedMask)) {
       state.set(field, values[field.index], this.tick);
     }
-    const rewritten = type
-      .slotsIn(mask & mover.predictedMask & type.effectMask)
-      .filter((field) => !field.codec.equals(state.at(field, ownTick), values[field.index]));
-    if (rewritten.length === 0) return undefined;
-
-    const base = type.slots.map((field) => {
-      if (rewritten.includes(field)) return values[field.index];
-      return field.bit & mover.predictedMask ? state.at(field, ownTick) : state.values[field.index];
-    });
-    const replayed = this.replay(state.id, base, ownTick);
-    // The replay puts right what the room is about to object to, so it is told of here.
-    const miss = firstMiss(
-      type.slotsIn(mover.predictedMask & ~type.effectMask),
-      state,
-      replayed.values,
-      this.tick,
-    );
-    return miss && correctionOf('effect', this.tick, miss, state, replayed);
   }
 
   private correct(notice: CorrectionNotice, header: SnapshotHeader): Correction | undefined {
@@ -133,8 +114,23 @@ export class Prediction {
     this.mover = mover;
     mover.predictedMask = predictedMask;
     const replayed = this.replay(avatarId, values, ownTick);
-    const miss = before && firstMiss(compared, before, values, ownTick);
-    return miss && correctionOf(cause, ownTick, miss, before, replayed);
+    if (!before) return undefined;
+    // An effect that was changed too late shows only in the replay.
+    const miss =
+      firstMiss(compared, before, values, ownTick) ??
+      firstMiss(compared, before, replayed.values, this.tick);
+    if (!miss) return undefined;
+    const { field, tick, predicted, actual } = miss;
+    const { name, codec, index } = field;
+    const distance = codec.continuous?.distance(before.values[index], replayed.values[index]) ?? 0;
+    return {
+      cause,
+      tick,
+      field: name,
+      predicted: frozen(predicted),
+      actual: frozen(actual),
+      distance,
+    };
   }
 
   /** Starts again from `values`, as of `ownTick`. */
@@ -183,27 +179,9 @@ export class Prediction {
 
 interface Miss {
   readonly field: FieldInfo;
+  readonly tick: number;
   readonly predicted: unknown;
   readonly actual: unknown;
-}
-
-function correctionOf(
-  cause: Cause,
-  tick: number,
-  miss: Miss,
-  before: EntityState,
-  after: EntityState,
-): Correction {
-  const { name, codec, index } = miss.field;
-  const distance = codec.continuous?.distance(before.values[index], after.values[index]) ?? 0;
-  return {
-    cause,
-    tick,
-    field: name,
-    predicted: frozen(miss.predicted),
-    actual: frozen(miss.actual),
-    distance,
-  };
 }
 
 /** The first continuous field beyond its tolerance, which the player would see; else any. */
@@ -216,6 +194,7 @@ function firstMiss(
   const misses = fields
     .map((field) => ({
       field,
+      tick,
       predicted: comparable(field, predicted.at(field, tick), tick),
       actual: comparable(field, actual[field.index], tick),
     }))

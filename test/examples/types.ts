@@ -21,10 +21,13 @@ const game = defineGame({
       ping: t.int(0, 999).skipOwner(),
       riding: t.ref('lift'),
       stun: t.effect(),
+      visited: t.list(t.ref('lift'), 4),
+      trail: t.list(t.vec2(), 4),
     }),
-    lift: entity({ height: t.float() }),
+    lift: entity({ height: t.float() }, { relevancy: { radius: 9 }, position: ['height'] }),
   },
   avatar: 'hero',
+  jobs: { raise: { lift: t.ref('lift'), by: t.float() } },
   actions: { shoot: { aim: t.angle() } },
   messages: { toRoom: { say: { text: t.text(9) } }, toClient: { score: { points: t.int(0, 9) } } },
 }).rules({
@@ -33,6 +36,11 @@ const game = defineGame({
     hero.position.x = 1;
     hero.stun.start(100);
     room.teleport(hero, { position: { x: 0, y: 0, z: 0 } });
+    hero.visited.push(hero.riding);
+    hero.trail[0].x = 1;
+    room.schedule('raise', { lift: room.spawn('lift'), by: 1 }, { everyMs: 100 });
+    // @ts-expect-error a job's arguments are typed
+    room.schedule('raise', { lift: hero, by: 1 });
     player.send('score', { points: 1 });
     // @ts-expect-error not a team
     hero.team = 'green';
@@ -55,6 +63,8 @@ const game = defineGame({
     // @ts-expect-error the arguments are typed
     act('shoot', { aim: 'left' });
   },
+  jobs: { raise: (_room, { lift, by }) => expectTypeOf(lift.height + by).toEqualTypeOf<number>() },
+  relevant: { hero: (hero, player) => hero.team === player.avatar?.team },
   actions: {
     shoot(_room, actor, { aim }, { seen }) {
       expectTypeOf([aim, actor.ammo]).toEqualTypeOf<number[]>();
@@ -79,6 +89,12 @@ client.onMessage('score', ({ points }) => expectTypeOf(points).toEqualTypeOf<num
 
 // @ts-expect-error replicated state is read-only on a client
 client.me.ammo = 9;
+client.onChange('lift', ({ height }, fields) => {
+  expectTypeOf(height).toEqualTypeOf<number>();
+  expectTypeOf(fields).toEqualTypeOf<'height'[]>();
+});
+// @ts-expect-error inside lists too
+other.trail.push({ x: 0, y: 0 });
 // @ts-expect-error inside vectors too
 other.position.x = 1;
 // @ts-expect-error and a client starts no effects

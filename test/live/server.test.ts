@@ -246,3 +246,19 @@ test('after many joins and leaves at every stage of opening, the process exits',
   );
   expect(JSON.parse(stdout)).toEqual({ joins: 300, reachedChannel: true, rooms: 0 });
 });
+
+test('after 10,000 joins and leaves, only the one who stayed and their room are held', async () => {
+  const args = ['--expose-gc', '--import', 'tsx', 'test/live/leaks.ts'];
+  const { stdout } = await promisify(execFile)(process.execPath, args, {
+    cwd: root,
+    timeout: 170_000,
+  });
+  expect(JSON.parse(stdout)).toEqual({
+    joins: 10_001,
+    manyRooms: true,
+    players: 1,
+    rooms: 1,
+    avatars: 1,
+    clients: 0,
+  });
+}, 180_000);

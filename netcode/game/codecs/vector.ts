@@ -92,7 +92,7 @@ export function stickCodec(): Codec<Vec2> {
   const square = vectorCodec(2, { precision: 1 / STICK_STEPS, min: -1, max: 1 });
   const clamp = ({ x, y }: Vec2): Vec2 => {
     const scale = Math.max(1, length(x, y));
-    return { x: x / scale, y: y / scale };
+    return { x: x / scale + 0, y: y / scale + 0 };
   };
   const accept = (value: unknown, name: string): Vec2 => {
     const { x, y } = acceptParts(value, 2, name);

@@ -21,7 +21,7 @@ const REFRESH_TICKS = 8;
 await asCell(({ workload: name, ticks }) => {
   const workload = WORKLOADS[name];
   const { clients, ownerOnly, byDistance } = workload;
-  const { truth, step } = script(workload);
+  const { truth, step } = script(workload, (thing) => thing);
   Encoder.BUFFER_SIZE = 8 * 1024 * 1024;
 
   // Steps of 1.5 cm, which is coarser than ours; the next size up would cost it twice the bytes.

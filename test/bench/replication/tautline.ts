@@ -30,8 +30,7 @@ function fail(error) {
 
 await asCell(({ workload: name, ticks, replication }) => {
   const workload = WORKLOADS[name];
-  const { truth, step } = script(workload);
-  const metres = t.float({ precision: 0.01, min: 0, max: WORLD_METRES });
+  const { truth, step } = script(workload, (thing) => thing.position);
   let things;
   let isPlaying = false;
 
@@ -43,8 +42,7 @@ await asCell(({ workload: name, ticks, replication }) => {
     entities: {
       thing: entity(
         {
-          x: metres,
-          y: metres,
+          position: t.vec2({ precision: 0.01, min: 0, max: WORLD_METRES }),
           angle: t.angle({ precision: 0.025 }),
           health: t.int(0, 100),
           flag: t.bool(),
@@ -57,7 +55,9 @@ await asCell(({ workload: name, ticks, replication }) => {
     avatar: 'unused',
   }).rules({
     onCreate(room) {
-      things = truth.map((values) => room.spawn('thing', values));
+      things = truth.map(({ x, y, ...rest }) =>
+        room.spawn('thing', { position: { x, y }, ...rest }),
+      );
     },
     onJoin(room, player) {
       room.setOwner(things[player.id - 1], player);
@@ -136,10 +136,11 @@ await asCell(({ workload: name, ticks, replication }) => {
   const figures = measureTicks({ ticks, clients: workload.clients, tick, bytesSent });
   isPlaying = false;
   runUntilQuiet();
-  const visible = seats
-    .slice(0, DECODING_CLIENTS)
-    .map(({ client }, index) =>
-      checkDecoded(workload, truth, index, (i) => client.get('thing', things[i].id)),
-    );
+  const visible = seats.slice(0, DECODING_CLIENTS).map(({ client }, index) =>
+    checkDecoded(workload, truth, index, (i) => {
+      const copy = client.get('thing', things[i].id);
+      return copy && { ...copy, ...copy.position };
+    }),
+  );
   return { ...figures, visible: Math.max(...visible) };
 });

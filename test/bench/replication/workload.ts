@@ -22,7 +22,8 @@ export const WORKLOADS = {
   allChange: { clients: 2, entities: 1000, movers: 1000 },
 };
 
-export function script({ entities: count, movers = 0, changes = 0, ownerOnly }) {
+/** `placeOf` gives the object that holds an entity's x and y. */
+export function script({ entities: count, movers = 0, changes = 0, ownerOnly }, placeOf) {
   let state = 1;
   const random = () => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
@@ -42,8 +43,9 @@ export function script({ entities: count, movers = 0, changes = 0, ownerOnly }) 
     const x = real.x + STEP_METRES * Math.cos(real.angle);
     const y = real.y + STEP_METRES * Math.sin(real.angle);
     if (inWorld(x) && inWorld(y)) {
-      entity.x = real.x = x;
-      entity.y = real.y = y;
+      const place = placeOf(entity);
+      place.x = real.x = x;
+      place.y = real.y = y;
     }
     const dice = random();
     if (dice < 1 / 60 || real.x !== x) entity.angle = real.angle = random() * TURN;
@@ -55,8 +57,9 @@ export function script({ entities: count, movers = 0, changes = 0, ownerOnly }) 
   function changeOne(entity, real) {
     const dice = random();
     if (dice < 0.25) {
-      entity.x = real.x = random() * WORLD_METRES;
-      entity.y = real.y = random() * WORLD_METRES;
+      const place = placeOf(entity);
+      place.x = real.x = random() * WORLD_METRES;
+      place.y = real.y = random() * WORLD_METRES;
     } else if (dice < 0.5) entity.angle = real.angle = random() * TURN;
     else if (dice < 0.75) entity.health = real.health = (real.health + 93) % 101;
     else entity.flag = real.flag = !real.flag;

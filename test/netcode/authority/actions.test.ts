@@ -108,3 +108,28 @@ test('move cannot write to anything but its own avatar', () => {
     expect(errors.at(-1)).toContain(message);
   }
 });
+
+test('a target that keeps its inputs a little late is hit where it was drawn', () => {
+  const { sim, bob, shots, shoot } = range('walker', { rttMs: 100 });
+  // Its clock would soon make up for a longer way, so the way keeps getting longer.
+  for (let i = 0; i < 120; i++) {
+    bob.link.set({ rttMs: 220 + 1.5 * i });
+    sim.run(1000 / 60);
+    if (i > 30 && i % 10 === 0) {
+      expect(sim.playerOf(bob).stats.lateMs).toBeGreaterThan(30);
+      shoot();
+    }
+  }
+  sim.run(500);
+  expect(shots.length).toBe(8);
+  expect(Math.max(...shots.map(({ missBy }) => missBy))).toBeLessThan(0.05);
+});
+
+test('presses made during an interruption are not fired after it', () => {
+  const { sim, ann, shots, shoot } = range('drone', {});
+  ann.link.blackout(5000);
+  sim.run(2000);
+  for (let i = 0; i < 5; i++) shoot();
+  sim.run(5000);
+  expect([shots.length, ann.me.ammo]).toEqual([0, 200]);
+});

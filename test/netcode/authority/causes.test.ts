@@ -107,3 +107,57 @@ test('move is told when it is replaying', () => {
   expect([6, 7, 8]).toContain(runs.length);
   expect(runs).toEqual(runs.map((_, i) => tick + 1 + i));
 });
+
+const withMove = (extra) =>
+  definition.rules({
+    ...rules,
+    move: (me, input, context) => extra(me, context) || rules.move(me, input, context),
+  });
+
+test('a hit that both hurts and stuns at once is the effect', () => {
+  const hit = ({ onServer }) => {
+    onServer.health -= 10;
+    onServer.stun.start(300, { inMs: 0 });
+  };
+  expectCauses(['effect'], hit, { game: withMove((me) => me.health <= 0) });
+});
+
+test('a pick-up that crosses the first shot on its way is a server-write', () => {
+  expectCauses(['server-write'], ({ ann, onServer }) => {
+    ann.press('fire');
+    onServer.ammo += 5;
+  });
+});
+
+test('something that moves far away does not hide a divergence', () => {
+  let runs = 0;
+  for (const noise of [() => Math.random() * 0.1, () => (runs++ % 7) / 50]) {
+    const { sim, ann, play } = start({
+      game: withMove((me) => {
+        me.position.y += noise();
+      }),
+    });
+    const post = sim.room.spawn('post', { x: 9000 });
+    play(3000, { onFrame: () => (post.x += 0.1) });
+    expect(new Set(causes(ann))).toEqual(new Set(['divergence']));
+  }
+});
+
+test('a knockback is eased even when corrections have never stopped since a teleport', () => {
+  const { sim, ann, onServer } = start({
+    game: withMove((me) => {
+      me.health += 0;
+    }),
+  });
+  const regenerate = () => {
+    onServer.health = (onServer.health + 1) % 100;
+    sim.run(1000 / 60);
+    return ann.draw().me.position.x;
+  };
+  sim.room.teleport(onServer, { position: { x: 10, y: 0 } });
+  Array.from({ length: 60 }, regenerate);
+  onServer.position.x += 3;
+  expect(
+    Array.from({ length: 30 }, regenerate).filter((x) => x > 10.1 && x < 12.9).length,
+  ).toBeGreaterThan(5);
+});

@@ -70,8 +70,15 @@ describe.each([
       ann.hold({ move: { x: 1, y: 0 } });
       const firstTick = sim.room.tick - Math.round(player.stats.lateMs * 0.06);
       sim.run(3000);
-      onServer.stun.start(1000);
-      sim.run(7000);
+      const stunTick = sim.room.tick + 12;
+      onServer.stun.schedule(stunTick, stunTick + 60);
+      const placesInStun = new Set();
+      for (let i = 0; i < 420; i++) {
+        sim.run(1000 / 60);
+        const ownTick = sim.room.tick - Math.round(player.stats.lateMs * 0.06);
+        if (ownTick >= stunTick && ownTick < stunTick + 60) placesInStun.add(onServer.position.x);
+      }
+      expect(placesInStun.size).toBe(name.includes('skips') ? 0 : 1);
 
       const freeTicks = sim.room.tick - firstTick - 60;
       const { x, y } = onServer.position;

@@ -172,3 +172,48 @@ test('a wrong time, or too many spans, is refused by name', () => {
   for (let i = 1; i <= 15; i++) onServer.stun.start(100, { inMs: 500 * i });
   expect(() => onServer.stun.start(100, { inMs: 9000 })).toThrow('over 15 spans');
 });
+
+describe('an effect that both move and the room change', () => {
+  const move = (me, input, context) => {
+    if (input.fire) me.haste.start(3000);
+    if (input.crouch) me.haste.cancel();
+    rules.move(me, { ...input, fire: false }, context);
+  };
+  const sprinting = (seed) => {
+    const match = start({ seed, game: definition.rules({ ...rules, move }) });
+    match.ann.press('fire');
+    match.play(500);
+    return match;
+  };
+
+  test('keeps nothing that the room has cancelled', () => {
+    const { ann, onServer, play } = sprinting(1);
+    onServer.haste.start(1000, { inMs: 5000 });
+    play(500);
+    onServer.haste.cancel();
+    play(500);
+    expect(ann.me.haste).toEqual({ active: false, remainingMs: 0, pending: false });
+    play(6000);
+    expect(ann.corrections).toEqual([]);
+  });
+
+  test('keeps a cancel that the room has not run yet', () => {
+    for (const seed of SEEDS) {
+      const { ann, onServer, play } = sprinting(seed);
+      onServer.haste.extend(1000);
+      ann.hold({ crouch: true });
+      ann.hold({ crouch: false });
+      play(2000);
+      expect(ann.corrections).toEqual([]);
+    }
+  });
+
+  test('is one correction when the room ends it at once', () => {
+    for (const seed of SEEDS) {
+      const { ann, onServer, play } = sprinting(seed);
+      onServer.haste.cancel({ inMs: 0 });
+      play(2000);
+      expect(causes(ann)).toEqual(['effect']);
+    }
+  });
+});

@@ -1,6 +1,6 @@
 import { RuleError, simulate } from 'tautline/testing';
 import { describe, expect, test } from 'vitest';
-import { definition, field, rules, SEEDS, SPEED, start, trail } from '../field-game.js';
+import { definition, distance, field, rules, SEEDS, SPEED, start, trail } from '../field-game.js';
 
 describe('a slow room', () => {
   test('that wakes at 4 Hz instead of 20 runs every input, and corrects no one', () => {
@@ -50,19 +50,22 @@ describe('a slow room', () => {
     },
   );
 
-  test('that freezes for ten seconds picks up where it stopped', () => {
-    const { sim, ann, player, play } = start();
-    sim.slowRoom({ wakeEveryMs: 10_000 });
-    play(100);
-    sim.slowRoom({});
-    play(13_000);
-    expect(sim.overloads[0].droppedMs).toBeCloseTo(9500, -2);
-    const drawn = trail(() => ann.draw().me.position);
-    play(3000, drawn);
-    expect(Math.min(...drawn.steps().slice(120))).toBeGreaterThan(0);
-    expect(player.stats).toMatchObject({ lateMs: 0, guessedTicks: 0 });
-    expect(ann.corrections).toEqual([]);
-  });
+  test.each([1000, 5000])(
+    'that freezes for ten seconds picks up again, with maxLateMs %i',
+    (maxLateMs) => {
+      const { sim, ann, player, play } = start({ game: field.with({ maxLateMs }) });
+      sim.slowRoom({ wakeEveryMs: 10_000 });
+      play(100);
+      sim.slowRoom({});
+      play(12_000 + maxLateMs);
+      expect(sim.overloads[0].droppedMs).toBeCloseTo(9500, -2);
+      const drawn = trail(() => ann.draw().me.position);
+      play(3000, drawn);
+      expect(Math.min(...drawn.steps().slice(120))).toBeGreaterThan(0);
+      expect(player.stats).toMatchObject({ lateMs: 0, guessedTicks: 0 });
+      expect(ann.corrections).toEqual([]);
+    },
+  );
 });
 
 describe('players', () => {
@@ -136,6 +139,33 @@ describe('players', () => {
     play(1000);
     rest();
     expect(ann.me).toMatchObject({ id: next.id, position: { ...next.position } });
+    expect(ann.corrections).toEqual([]);
+  });
+
+  test('two avatars can swap places', () => {
+    const { sim, onServer: first } = start();
+    const second = sim.avatarOf(sim.join());
+    second.position.x = 5;
+    const was = first.position;
+    sim.room.teleport(first, { position: second.position });
+    sim.room.teleport(second, { position: was });
+    expect([first.position.x, second.position.x]).toEqual([5, 0]);
+  });
+
+  test('a player can take over another body, and is predicted in it', () => {
+    const { sim, ann, onServer: old, player, play, rest } = start({ loss: 0.1 });
+    const body = sim.room.spawn('walker', { speed: 3, ammo: 7, position: { x: 50, y: 0 } });
+    play(500);
+    sim.room.setOwner(old, undefined);
+    sim.room.setOwner(body, player);
+    play(2000);
+    rest();
+    expect(ann.all('walker').map(({ id, ammo }) => [id, ammo])).toEqual([
+      [old.id, undefined],
+      [body.id, 7],
+    ]);
+    expect(ann.me.position).toEqual({ ...body.position });
+    expect(distance(ann.draw().get('walker', old.id).position, old.position)).toBeLessThan(0.01);
     expect(ann.corrections).toEqual([]);
   });
 

@@ -34,6 +34,12 @@ const KINDS = {
     (a, b) => gap({ x: a.x / Math.max(1, length(a)), y: a.y / Math.max(1, length(a)) }, b),
     0.006,
   ],
+  list: [
+    t.list(t.vec2(), 4),
+    fc.array(vector('xy', 100), { maxLength: 4 }),
+    (a, b) => (a.length === b.length ? Math.max(0, ...a.map((item, i) => gap(item, b[i]))) : 1),
+    0.00501,
+  ],
   quat: [
     t.quat(),
     vector('xyzw', 1).filter((value) => length(value) > 0.1),
@@ -58,7 +64,7 @@ function start(game) {
   return { sim, ann, bob, onServer: sim.avatarOf(ann) };
 }
 
-const plain = (value) => (typeof value === 'object' ? { ...value } : value);
+const plain = (value) => JSON.parse(JSON.stringify(value));
 
 describe.each(Object.entries(KINDS))('a %s', (_, [field, values, distance, rounding]) => {
   test('reaches its owner exactly, and others within its precision', () => {

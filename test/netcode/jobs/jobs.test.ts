@@ -32,17 +32,26 @@ test('a pushOnly job, or one pushed while another queue runs, waits for the glob
 });
 
 test('reserved jobs run by due time, then by order, never early, and not if cancelled', () => {
-  const plan = fc.array(fc.record({ dueMs: fc.nat(50), cancelled: fc.boolean() }), {
-    size: 'large',
-  });
+  const plan = fc.array(
+    fc.record({
+      dueMs: fc.oneof(
+        fc.nat(50),
+        fc.nat(50_000).map((tenths) => tenths / 10),
+      ),
+      cancelled: fc.boolean(),
+    }),
+    {
+      size: 'large',
+    },
+  );
   fc.assert(
-    fc.property(plan, fc.integer({ min: 1, max: 20 }), (jobs, stepMs) => {
+    fc.property(plan, fc.integer({ min: 7, max: 1500 }), (jobs, stepMs) => {
       const { time, worker, a, log } = virtual();
       for (const [index, { dueMs, cancelled }] of jobs.entries()) {
         const reservation = a.doTimer(dueMs, (now) => log.push([index, now]));
         if (cancelled) a.cancel(reservation);
       }
-      for (; time.now < 70; time.now += stepMs) worker.run();
+      for (; time.now < 6600; time.now += stepMs) worker.run();
       const expected = [...jobs.entries()]
         .filter(([, { cancelled }]) => !cancelled)
         .sort(([, first], [, second]) => first.dueMs - second.dueMs)
@@ -96,4 +105,50 @@ test('on the real clock, a worker sleeps until a job is due, and not at all when
   queue.doTimer(10, () => ranAt.push('late'));
   stop();
   expect(vi.getTimerCount()).toBe(0);
+});
+
+test('a repeat does not drift, leaves out turns that were missed, and stops when cancelled', () => {
+  const { time, worker, a, log } = virtual();
+  const reservation = a.doEvery(10, (now) => log.push(now));
+  for (time.now of [9, 13, 19, 20, 57, 60]) worker.run();
+  expect(a.cancel(reservation)).toBe(true);
+  time.now = 100;
+  worker.run();
+  expect([log, worker.timer.size]).toEqual([[13, 20, 57, 60], 0]);
+});
+
+test('a reservation that has run cannot cancel the job that took its place', () => {
+  const { worker, a, log, job } = virtual();
+  const spent = a.doTimer(0, job('first'));
+  worker.run();
+  a.doTimer(0, job('second'));
+  expect(a.cancel(spent)).toBe(false);
+  worker.run();
+  expect(log).toEqual(['first', 'second']);
+});
+
+test('jobs reserved, cancelled and run in any mix keep their order', () => {
+  const step = fc.tuple(fc.constantFrom('add', 'add', 'churn', 'cancel', 'run'), fc.nat(3000));
+  fc.assert(
+    fc.property(fc.array(step, { maxLength: 60, size: 'max' }), (steps) => {
+      const { time, worker, a, log, job } = virtual();
+      const expected = [];
+      let waiting = [];
+      for (const [index, [deed, amount]] of [...steps, ['run', 9000]].entries()) {
+        if (deed === 'add')
+          waiting.push({ index, due: time.now + amount, id: a.doTimer(amount, job(index)) });
+        if (deed === 'churn')
+          for (let i = 0; i < 2 * amount; i++) a.cancel(a.doTimer(i, job('never')));
+        if (deed === 'cancel') for (const { id } of waiting.splice(amount % 5, 1)) a.cancel(id);
+        if (deed !== 'run') continue;
+        time.now += amount;
+        worker.run();
+        const due = waiting.filter((it) => it.due <= time.now).sort((x, y) => x.due - y.due);
+        expected.push(...due.map((it) => it.index));
+        waiting = waiting.filter((it) => it.due > time.now);
+      }
+      expect(log).toEqual(expected);
+    }),
+    { seed: 1, numRuns: 60 },
+  );
 });
