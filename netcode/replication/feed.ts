@@ -181,6 +181,8 @@ export class Feed {
       shipment.hasBroadcast = false;
       this.oweChanges((chunks[this.sentChunks] as Chunk).changes);
     }
+    // Sent one by one, the same changes have gone out all the same.
+    shipment.hasBroadcast ||= this.backlog.length === 0;
     // The count began at one so that it could not reach zero while packets were still being made.
     if (--shipment.unsettled === 0) shipment.isIntact = false;
   }

@@ -60,7 +60,7 @@ export interface SnapshotHeader {
 /** `knownTick` is a snapshot that the client is sure to have. */
 export function writeStart(writer: BitWriter, part: number, tick: number, knownTick: number): void {
   if (writer.flag(part > 0)) writer.bits(part, 3);
-  const isWhole = writer.flag(tick - knownTick >= 2 ** SHORT_TICK_BITS);
+  const isWhole = writer.flag(tick - knownTick >= 1 << SHORT_TICK_BITS);
   writer.bits(tick, isWhole ? 32 : SHORT_TICK_BITS);
 }
 
@@ -68,7 +68,7 @@ export function writeStart(writer: BitWriter, part: number, tick: number, knownT
 export function readStart(reader: BitReader, newestTick: number): { part: number; tick: number } {
   const part = reader.flag() ? reader.bits(3) : 0;
   if (reader.flag()) return { part, tick: reader.bits(32) };
-  const ahead = (reader.bits(SHORT_TICK_BITS) - newestTick) & (2 ** SHORT_TICK_BITS - 1);
+  const ahead = (reader.bits(SHORT_TICK_BITS) - newestTick) & ((1 << SHORT_TICK_BITS) - 1);
   return { part, tick: newestTick + ahead };
 }
 

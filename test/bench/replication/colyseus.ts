@@ -10,6 +10,7 @@ import {
   DECODING_CLIENTS,
   measureTicks,
   script,
+  tickCountFor,
   VIEW,
   WORKLOADS,
   WORLD_METRES,
@@ -17,6 +18,27 @@ import {
 
 /** As often as Tautline refreshes a view. */
 const REFRESH_TICKS = 8;
+
+/** For each tick, the calls that keep the views current: a rest, the play, and a rest. */
+function planViews(workload, playedTicks) {
+  const { truth, step } = script(workload, (thing) => thing);
+  const inView = Array.from({ length: workload.clients }, () => new Uint8Array(truth.length));
+  return Array.from({ length: playedTicks + 2 * REFRESH_TICKS }, (_, tick) => {
+    if (tick >= REFRESH_TICKS && tick < REFRESH_TICKS + playedTicks) step(truth);
+    const changes = [];
+    for (let client = tick % REFRESH_TICKS; client < workload.clients; client += REFRESH_TICKS) {
+      const { x, y } = truth[client];
+      for (let i = 0; i < truth.length; i++) {
+        const reach = VIEW.radius + inView[client][i] * VIEW.hysteresis;
+        const isNear = (truth[i].x - x) ** 2 + (truth[i].y - y) ** 2 <= reach ** 2;
+        if (Number(isNear) === inView[client][i]) continue;
+        inView[client][i] = Number(isNear);
+        changes.push([client, i, isNear ? 'add' : 'remove']);
+      }
+    }
+    return changes;
+  });
+}
 
 await asCell(({ workload: name, ticks }) => {
   const workload = WORKLOADS[name];
@@ -46,21 +68,7 @@ await asCell(({ workload: name, ticks }) => {
   const views =
     ownerOnly || byDistance ? Array.from({ length: clients }, () => new StateView()) : [];
   if (ownerOnly) for (const [i, view] of views.entries()) view.add(things[i]);
-  const inView = views.map(() => new Set());
-
-  /** Untimed. Returns the calls that bring a client's view up to date. */
-  function viewChanges(client) {
-    const changes = [];
-    const { x, y } = truth[client];
-    for (let i = 0; i < truth.length; i++) {
-      const isIn = inView[client].has(i);
-      const reach = VIEW.radius + (isIn ? VIEW.hysteresis : 0);
-      if (isIn === (truth[i].x - x) ** 2 + (truth[i].y - y) ** 2 <= reach ** 2) continue;
-      inView[client][isIn ? 'delete' : 'add'](i);
-      changes.push({ view: views[client], thing: things[i], enters: !isIn });
-    }
-    return changes;
-  }
+  const viewChanges = byDistance ? planViews(workload, tickCountFor(ticks)) : [];
 
   const decoders = Array.from({ length: DECODING_CLIENTS }, () => new Decoder(new State()));
   const start = { offset: 0 };
@@ -73,16 +81,13 @@ await asCell(({ workload: name, ticks }) => {
 
   let tickCount = 0;
   let bytes = 0;
+  const kept = [];
   function tick(timed, isPlaying = true) {
-    tickCount++;
-    const due = byDistance
-      ? [...views.keys()].filter((i) => (i + tickCount) % REFRESH_TICKS === 0)
-      : [];
-    const changes = due.flatMap(viewChanges);
+    const changes = viewChanges[tickCount++] ?? [];
     const patches = [];
     timed(() => {
       if (isPlaying) step(things);
-      for (const { view, thing, enters } of changes) enters ? view.add(thing) : view.remove(thing);
+      for (const [client, i, method] of changes) views[client][method](things[i]);
       const at = { offset: 0 };
       const shared = encoder.encode(at);
       const sharedOffset = at.offset;
@@ -92,13 +97,15 @@ await asCell(({ workload: name, ticks }) => {
       encoder.discardChanges();
     });
     for (const patch of patches) bytes += patch.length;
-    for (const [i, decoder] of decoders.entries()) decoder.decode(patches[i]);
+    kept.push(patches.slice(0, DECODING_CLIENTS).map((patch) => new Uint8Array(patch)));
   }
 
   const rest = () => Array.from({ length: REFRESH_TICKS }, () => tick((work) => work(), false));
   rest();
   const figures = measureTicks({ ticks, clients, tick, bytesSent: () => bytes });
   rest();
+  for (const patches of kept)
+    for (const [i, decoder] of decoders.entries()) decoder.decode(patches[i]);
   const visible = decoders.map(({ state }, index) =>
     checkDecoded(workload, truth, index, (i) => state.things.get(String(i)), 0.00764),
   );

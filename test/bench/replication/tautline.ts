@@ -4,11 +4,12 @@
  */
 import { defineGame, entity, t } from 'tautline';
 import { JobWorker } from 'tautline/jobs';
-import { Connection, SimulatedLink } from 'tautline/transport';
+import { Connection } from 'tautline/transport';
 // `simulate` joins these same two, but would give every client a whole world to decode.
 import { Authority } from '../../../dist/netcode/authority/authority.js';
 import { GameClient } from '../../../dist/netcode/client/game-client.js';
 import { asCell } from '../cells.js';
+import { FarEnd } from './far-end.js';
 import {
   checkDecoded,
   DECODING_CLIENTS,
@@ -20,7 +21,6 @@ import {
   WORLD_METRES,
 } from './workload.js';
 
-const NETWORK = { rttMs: 100, loss: 0.05 };
 /** As often as `listen` updates its connections. */
 const UPKEEP_MS = 20;
 
@@ -61,7 +61,7 @@ await asCell(({ workload: name, ticks, replication }) => {
     },
     onJoin(room, player) {
       room.setOwner(things[player.id - 1], player);
-      player.lookFrom(things[player.id - 1]);
+      if (workload.byDistance) player.lookFrom(things[player.id - 1]);
     },
     onTick: () => isPlaying && step(things),
     move() {},
@@ -78,49 +78,27 @@ await asCell(({ workload: name, ticks, replication }) => {
     onOverload: fail,
   });
 
-  /** The network itself runs outside the timing, as Colyseus's sockets do. */
   const seats = Array.from({ length: workload.clients }, (_, index) => {
-    const link = new SimulatedLink(clock, { ...NETWORK, seed: index });
-    const [inbox, outbox] = [[], []];
-    const socket = { kind: 'datachannel', send: (packet) => outbox.push(packet), close() {} };
-    link.server.onPacket = (packet) => inbox.push(packet);
+    const end = new FarEnd(index, index < DECODING_CLIENTS);
     const roomSide = new Connection(0, { gateMarginMs: 100, onError: fail });
-    const connection = new Connection(0, { onError: fail });
-    roomSide.attach(socket, 0);
-    connection.attach(link.client, 0);
+    roomSide.attach(end, 0);
     authority.admit(roomSide);
-    const client =
-      index < DECODING_CLIENTS &&
-      new GameClient({ game, connection, room: '', clock, onError: fail });
-    return { link, inbox, outbox, socket, roomSide, connection, client };
+    return { end, roomSide };
   });
 
   let tickCount = 0;
   let upkeepAtMs = 0;
   function serve() {
-    for (const { inbox, socket } of seats) for (const packet of inbox) socket.onPacket(packet, now);
+    for (const { end } of seats) end.deliver(now);
     worker.run();
     for (; upkeepAtMs <= now; upkeepAtMs += UPKEEP_MS) {
       for (const { roomSide } of seats) roomSide.update(now);
     }
   }
   function tick(timed = (work) => work()) {
-    tickCount++;
-    // A hair late, so that a packet which takes one and a half ticks has arrived.
-    now = ((tickCount - 0.5) * 1000) / TICK_RATE + 0.002;
-    for (const { link, connection, client } of seats) {
-      link.deliver();
-      if (client) client.update();
-      else connection.send(now);
-      connection.update(now);
-    }
-    now = (tickCount * 1000) / TICK_RATE + 0.001;
-    for (const { link } of seats) link.deliver();
+    now = (++tickCount * 1000) / TICK_RATE + 0.001;
     timed(serve);
-    for (const { link, inbox, outbox } of seats) {
-      inbox.length = 0;
-      for (const packet of outbox.splice(0)) link.server.send(packet);
-    }
+    for (const { end } of seats) end.answer(now);
   }
 
   const bytesSent = () => seats.reduce((sum, { roomSide }) => sum + roomSide.stats.bytesSent, 0);
@@ -136,11 +114,14 @@ await asCell(({ workload: name, ticks, replication }) => {
   const figures = measureTicks({ ticks, clients: workload.clients, tick, bytesSent });
   isPlaying = false;
   runUntilQuiet();
-  const visible = seats.slice(0, DECODING_CLIENTS).map(({ client }, index) =>
-    checkDecoded(workload, truth, index, (i) => {
+  const visible = seats.slice(0, DECODING_CLIENTS).map(({ end }, index) => {
+    const connection = new Connection(0);
+    const client = new GameClient({ game, connection, room: '', clock, onError: fail });
+    for (const packet of end.kept) connection.onPayload(...packet);
+    return checkDecoded(workload, truth, index, (i) => {
       const copy = client.get('thing', things[i].id);
       return copy && { ...copy, ...copy.position };
-    }),
-  );
+    });
+  });
   return { ...figures, visible: Math.max(...visible) };
 });

@@ -104,6 +104,11 @@ export function checkDecoded(
   return visible;
 }
 
+const ALLOCATION_TICKS = 41;
+
+/** How many ticks `measureTicks` runs in all. */
+export const tickCountFor = (ticks) => Math.ceil(ticks / 2) + ticks + ALLOCATION_TICKS;
+
 /** `tick(timed)` runs one tick, with the server's share of it inside `timed`. */
 export function measureTicks({ ticks, clients, tick, bytesSent }) {
   for (let i = 0; i < ticks / 2; i++) tick((work) => work());
@@ -120,7 +125,7 @@ export function measureTicks({ ticks, clients, tick, bytesSent }) {
   const bytesPerClientTick = (bytesSent() - bytesBefore) / ticks / clients;
 
   // The median leaves out the ticks in which the collector ran.
-  const allocations = Array.from({ length: 41 }, () => {
+  const allocations = Array.from({ length: ALLOCATION_TICKS }, () => {
     let bytes = 0;
     tick((work) => {
       const before = getHeapStatistics().used_heap_size;
