@@ -1,13 +1,14 @@
 /** Runs a dialer on the real clock. */
 import type { Connection } from './connection.js';
 import { ConnectionError } from './errors.js';
-import { Dialer, type DialOptions, type Platform } from './signaling/dialer.js';
+import type { Platform } from './links/link.js';
+import { Dialer, type DialListener, type DialOptions } from './signaling/dialer.js';
 
 export const UPDATE_INTERVAL_MS = 20;
 
 export interface ConnectOptions extends DialOptions {
   /** Runs before the first packet is read, so that callbacks set here miss nothing. */
-  onConnection?(connection: Connection, room: string | undefined, nowMs: number): void;
+  readonly onConnection?: DialListener['onConnect'];
 }
 
 export function connectWith(platform: Platform, options: ConnectOptions): Promise<Connection> {
@@ -16,10 +17,11 @@ export function connectWith(platform: Platform, options: ConnectOptions): Promis
       platform,
       { ...options, url: socketUrl(options.url) },
       {
-        onConnect(connection, room, nowMs) {
+        onConnect(connection, welcome, nowMs) {
+          abortOnLeaving(platform, connection);
           connection.whenClosed(() => clearInterval(timer));
           try {
-            options.onConnection?.(connection, room, nowMs);
+            options.onConnection?.(connection, welcome, nowMs);
             resolve(connection);
           } catch (error) {
             connection.abort(new ConnectionError('failed', 'onConnection threw.'));
@@ -37,7 +39,15 @@ export function connectWith(platform: Platform, options: ConnectOptions): Promis
   });
 }
 
-function socketUrl(url: string): string {
+/** A page that has gone cannot resume, so the other end should not wait out the grace for it. */
+export function abortOnLeaving(platform: Platform, connection: Connection): void {
+  const stop = platform.whenLeaving?.(() =>
+    connection.abort(new ConnectionError('closed', 'The page was left.')),
+  );
+  if (stop) connection.whenClosed(stop);
+}
+
+export function socketUrl(url: string): string {
   if (!/^(http|ws)s?:\/\/./i.test(url)) {
     const example = 'http://localhost:4000';
     throw new TypeError(`${JSON.stringify(url)} is not a server's address, such as "${example}".`);

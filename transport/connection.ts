@@ -22,6 +22,8 @@ export interface ConnectionOptions {
   readonly graceMs?: number;
   /** How much longer than a round trip an ack may take before the gate closes. Default 200. */
   readonly gateMarginMs?: number;
+  /** Past this many malformed packets the connection ends. Default: they are only counted. */
+  readonly maxMalformed?: number;
   /** A callback threw, which ends that one connection. Default `console.error`. */
   readonly onError?: (error: unknown) => void;
 }
@@ -42,7 +44,7 @@ export class Connection {
    */
   onPayload?: (payload: Uint8Array, sequence: number, nowMs: number) => unknown;
   /** Sees each new input first, and may throw a `MalformedError` to drop its packet. */
-  checkInput?: (input: Uint8Array) => void;
+  checkInput?: (input: Uint8Array, nowMs: number) => void;
   /** Each input once, in order. */
   onInput?: (input: Uint8Array, index: number, nowMs: number) => void;
   /** Each message once, in order. */
@@ -59,6 +61,11 @@ export class Connection {
   private readonly inputs = new RedundantReceiver();
   private readonly messages = new ReliableReceiver();
   private readonly packetRate = new RateLimit(LIMITS.packetsPerSecond, LIMITS.packetsPerSecond);
+  private readonly floodRate = new RateLimit(
+    2 * LIMITS.packetsPerSecond,
+    4 * LIMITS.packetsPerSecond,
+  );
+  private readonly maxMalformed: number;
   private readonly outbox: Outbox;
   private readonly graceMs: number;
   private readonly onError: (error: unknown) => void;
@@ -80,6 +87,7 @@ export class Connection {
     this.onError = options.onError ?? console.error;
     this.outbox = new Outbox(gateMarginMs, this.received, this.counters, onNotice, nowMs);
     this.graceMs = graceMs;
+    this.maxMalformed = options.maxMalformed ?? Number.POSITIVE_INFINITY;
     this.heardAtMs = nowMs;
   }
 
@@ -103,7 +111,7 @@ export class Connection {
     const { link } = this;
     return {
       link,
-      fallback: link === 'websocket' ? this.fallback : undefined,
+      fallback: link === 'datachannel' ? undefined : this.fallback,
       rttMs: roundTrip.smoothedMs,
       jitterMs: roundTrip.jitterMs,
       loss,
@@ -246,12 +254,20 @@ export class Connection {
   }
 
   private receive(bytes: Uint8Array, route: Route, nowMs: number): void {
+    if (!this.floodRate.allows(nowMs)) {
+      this.abort(new ConnectionError('bad-peer', 'Far too many packets were sent.'));
+      return;
+    }
     let packet: Packet | undefined;
     try {
       if (this.packetRate.allows(nowMs)) packet = this.vet(decodePacket(bytes), route, nowMs);
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error;
-      this.counters.packetsMalformed++;
+      if (++this.counters.packetsMalformed > this.maxMalformed) {
+        this.abort(
+          new ConnectionError('bad-peer', `The other end sends nonsense: ${error.message}.`),
+        );
+      }
       return;
     }
     if (!packet) {
@@ -280,7 +296,7 @@ export class Connection {
     const fragments =
       packet.fragments.length > 0 ? this.messages.identify(packet.fragments) : packet.fragments;
     const run = packet.run && this.inputs.identify(packet.run);
-    if (run) for (const input of run.inputs) this.checkInput?.(input);
+    if (run) for (const input of run.inputs) this.checkInput?.(input, nowMs);
     if (packet.payload && this.onPayload?.(packet.payload, sequence, nowMs) === false) {
       return undefined;
     }

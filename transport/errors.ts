@@ -20,6 +20,7 @@ export const CONNECTION_ERROR_CODES = [
   'bad-peer',
   'too-slow',
   'failed',
+  'host-left',
   'server-closed',
   'closed',
 ] as const;
@@ -39,6 +40,9 @@ export class ConnectionError extends Error {
     super(message);
   }
 }
+
+export const hostLeft = (): ConnectionError =>
+  new ConnectionError('host-left', 'The host has left, so the room has closed.');
 
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);

@@ -9,9 +9,10 @@ export {
   QueueFullError,
 } from './errors.js';
 export { LIMITS } from './limits.js';
-export type { Channel, Link, LinkKind, Socket } from './links/link.js';
+export type { Channel, ChannelSetup, Link, LinkKind, Platform, Socket } from './links/link.js';
 export { type Conditions, SimulatedLink, type SimulatedLinkOptions } from './links/simulated.js';
 export { parseTrace } from './links/trace.js';
-export { type AcceptOptions, Acceptor, type ServerPlatform } from './signaling/acceptor.js';
-export { Dialer, type DialListener, type DialOptions, type Platform } from './signaling/dialer.js';
+export { type AcceptOptions, Acceptor } from './signaling/acceptor.js';
+export { Dialer, type DialListener, type DialOptions } from './signaling/dialer.js';
+export type { JoinRequest } from './signaling/signals.js';
 export type { ConnectionStats, Fallback } from './stats.js';

@@ -35,12 +35,16 @@ export function readInputs(reader: BitReader, count: number): Uint8Array[] {
   const inputs: Uint8Array[] = [];
   let previous = NO_INPUT;
   while (inputs.length < count) {
-    const differs = reader.flag();
-    const length = differs && reader.flag() ? reader.bits(8) : previous.length;
+    // A repeat costs its sender one bit, so it must not cost us a copy.
+    if (!reader.flag()) {
+      inputs.push(previous);
+      continue;
+    }
+    const length = reader.flag() ? reader.bits(8) : previous.length;
     if (length > LIMITS.inputBytes) throw new MalformedError('an input is too long');
     const input = new Uint8Array(length);
     for (let i = 0; i < length; i++) {
-      input[i] = differs && reader.flag() ? reader.bits(8) : (previous[i] ?? 0);
+      input[i] = reader.flag() ? reader.bits(8) : (previous[i] ?? 0);
     }
     inputs.push(input);
     previous = input;

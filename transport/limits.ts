@@ -6,6 +6,7 @@ export const LIMITS = {
   /** A payload this small is sent even when the byte budget is spent. */
   smallPayloadBytes: 128,
   probeBytes: 19,
+  /** More are dropped, and twice as many end the connection. */
   packetsPerSecond: 2000,
 
   inputBytes: 192,
@@ -21,6 +22,10 @@ export const LIMITS = {
   /** How far the sender may run ahead of the oldest undelivered fragment. */
   fragmentWindow: 1024,
 
+  /** A host holds a socket to the relay for each guest. */
+  hostedPlayers: 100,
+  signalsPerSecond: 20,
+  signalBurst: 200,
   /** The largest WebSocket or DataChannel message that is read at all. */
   frameBytes: 16 * 1024,
   /** A link that has buffered this much unsent data is closed. */

@@ -1,9 +1,22 @@
+import type { RequestListener } from 'node:http';
 import { type ConnectOptions, connectWith } from './connect.js';
 import type { Connection } from './connection.js';
 import { nodePlatform } from './links/node-platform.js';
+import { type Listener, type NetworkOptions, openPorts } from './ports.js';
+import { type AcceptOptions, Acceptor } from './signaling/acceptor.js';
+import { newToken } from './signaling/token.js';
 
 export * from './index.js';
-export { type Listener, type ListenOptions, listen, type NetworkOptions } from './listen.js';
+export type { Listener, NetworkOptions } from './ports.js';
+
+export interface ListenOptions extends NetworkOptions, AcceptOptions {
+  /** Answers plain HTTP requests. Default: 404. */
+  readonly onRequest?: RequestListener;
+}
+
+export async function listen(options: ListenOptions): Promise<Listener> {
+  return openPorts(options, new Acceptor(newToken, options), options.onRequest);
+}
 
 /** Connects to a server made by `listen`. Rejects with a `ConnectionError`. */
 export function connect(options: ConnectOptions): Promise<Connection> {

@@ -10,12 +10,13 @@ export class RateLimit {
     this.tokens = burst;
   }
 
-  allows(nowMs: number): boolean {
+  /** A `cost` of 0 only asks whether one more would be allowed. */
+  allows(nowMs: number, cost = 1): boolean {
     const earned = (Math.max(0, nowMs - this.filledAtMs) * this.perSecond) / 1000;
     this.tokens = Math.min(this.burst, this.tokens + earned);
     this.filledAtMs = nowMs;
-    if (this.tokens < 1) return false;
-    this.tokens -= 1;
+    if (this.tokens < Math.max(1, cost)) return false;
+    this.tokens -= cost;
     return true;
   }
 }

@@ -117,6 +117,7 @@ export class RedundantReceiver {
   shift(): Uint8Array | undefined {
     const input = this.arrived.get(this.next);
     if (input) this.arrived.delete(this.next++);
-    return input;
+    // Repeats share one array until here.
+    return input?.slice();
   }
 }

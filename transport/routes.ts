@@ -3,7 +3,7 @@
  * deliver nothing, so a link is judged only by acks, and only against another link: when all
  * are silent the network is down, and closing one would gain nothing.
  */
-import type { Link } from './links/link.js';
+import { LINK_KINDS, type Link } from './links/link.js';
 
 /** A link is in doubt once another delivers a packet sent this long after its own went unanswered. */
 const DOUBT_AFTER_MS = 400;
@@ -19,6 +19,8 @@ export interface Route {
   unansweredSinceMs: number | undefined;
   doubtedSinceMs: number | undefined;
 }
+
+const rankOf = ({ link }: Route): number => LINK_KINDS.indexOf(link.kind);
 
 export class Routes {
   active: Route | undefined;
@@ -39,7 +41,7 @@ export class Routes {
     };
     const others = this.all.filter((other) => other.link.kind !== link.kind);
     this.all.find((other) => other.link.kind === link.kind)?.link.close();
-    this.all = link.kind === 'datachannel' ? [route, ...others] : [...others, route];
+    this.all = [route, ...others].sort((a, b) => rankOf(a) - rankOf(b));
     this.choose();
     return route;
   }

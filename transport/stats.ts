@@ -1,8 +1,14 @@
 import type { LinkKind } from './links/link.js';
 
-/** Why play is on the WebSocket. */
+/** Why play is not on a direct DataChannel. */
 export interface Fallback {
-  readonly code: 'opening' | 'udp-blocked' | 'channel-lost' | 'unavailable' | 'disabled';
+  readonly code:
+    | 'opening'
+    | 'udp-blocked'
+    | 'no-direct-path'
+    | 'channel-lost'
+    | 'unavailable'
+    | 'disabled';
   readonly message: string;
 }
 
@@ -22,7 +28,7 @@ export interface Counters {
 export interface ConnectionStats extends Readonly<Counters> {
   /** The link in use, or last in use. */
   readonly link: LinkKind;
-  /** Set on the dialing side while `link` is the WebSocket. */
+  /** Set on the dialing side while `link` is not `'datachannel'`. */
   readonly fallback: Fallback | undefined;
   readonly rttMs: number;
   /** The mean deviation of the round trip. */

@@ -1,13 +1,15 @@
 /** One room: the only true copy of a game. All that happens in it runs as a job on its queue. */
 import type { Connection } from '../../transport/connection.js';
-import { ConnectionError } from '../../transport/errors.js';
+import { ConnectionError, messageOf } from '../../transport/errors.js';
 import { Random } from '../../transport/random.js';
 import type { Game } from '../game/define-game.js';
+import type { Values } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
 import { JobQueue } from '../jobs/job-queue.js';
 import type { Reservation } from '../jobs/job-timer.js';
 import type { JobWorker } from '../jobs/job-worker.js';
 import type { Message } from '../replication/message.js';
+import type { Cause } from '../replication/snapshot-header.js';
 import type { ProblemListener } from './problems.js';
 import { RoomApi } from './room-api.js';
 import { RoomEntities } from './room-entities.js';
@@ -18,6 +20,7 @@ import { TickSchedule } from './tick-schedule.js';
 
 const UPKEEP_MS = 500;
 const OVERLOAD_REPORT_MS = 1000;
+const MAX_REFUSAL_LENGTH = 500;
 
 export interface AuthorityOptions extends ProblemListener {
   readonly code: string;
@@ -25,8 +28,25 @@ export interface AuthorityOptions extends ProblemListener {
   readonly worker: JobWorker;
   /** The last player has left. */
   onEmpty?(): void;
-  /** A tick has run. */
-  afterTick?(): void;
+  /** Default: the game's. */
+  readonly maxPlayers?: number;
+  afterTick?(startedMs: number): void;
+  onCorrection?(cause: Cause): void;
+}
+
+export interface Admission {
+  /** From `acceptJoinOptions`. */
+  readonly options: Values;
+  readonly account?: string;
+}
+
+/** Throws a `ConnectionError` that names the option, if one does not fit. */
+export function acceptJoinOptions(schema: Schema, given: Values | undefined): Values {
+  try {
+    return schema.join.acceptSome(given);
+  } catch (error) {
+    throw new ConnectionError('refused', messageOf(error).slice(0, MAX_REFUSAL_LENGTH));
+  }
 }
 
 export class Authority implements SessionHost {
@@ -40,7 +60,7 @@ export class Authority implements SessionHost {
   private readonly queue: JobQueue;
   private nextTick: Reservation | undefined;
   /** Counts those whose entry is still waiting in the queue, too. */
-  private seatsTaken = 0;
+  seatsTaken = 0;
   private nextPlayerId = 1;
   private snapshotAtMs = Number.NEGATIVE_INFINITY;
   private overload = { reportedAtMs: Number.NEGATIVE_INFINITY, slipMs: 0 };
@@ -71,23 +91,23 @@ export class Authority implements SessionHost {
     this.reserveNextTick();
   }
 
-  get isFull(): boolean {
-    return this.seatsTaken >= this.schema.settings.maxPlayers;
-  }
-
   /** Throws a `ConnectionError` if there is no seat. */
-  admit(connection: Connection): Session {
-    if (this.isFull) {
+  admit(connection: Connection, { options, account }: Admission): Session {
+    if (this.seatsTaken >= (this.options.maxPlayers ?? this.schema.settings.maxPlayers)) {
       throw new ConnectionError(
         'room-full',
         `Room ${this.room.code} is full, with ${this.seatsTaken} players. Join another, or wait for a seat.`,
       );
     }
     this.seatsTaken++;
-    const session = new Session(this, this.nextPlayerId++, connection);
-    this.queue.doAsync(() => this.enter(session));
+    const session = new Session(this, this.nextPlayerId++, connection, account);
+    this.queue.doAsync(() => this.enter(session, options));
     connection.whenClosed(() => this.dismiss(session));
     return session;
+  }
+
+  onCorrection(cause: Cause): void {
+    this.options.onCorrection?.(cause);
   }
 
   dismiss(session: Session): void {
@@ -106,10 +126,10 @@ export class Authority implements SessionHost {
     this.nextTick = undefined;
   }
 
-  private enter(session: Session): void {
+  private enter(session: Session, options: Values): void {
     this.sessions.set(session.id, session);
     this.entities.publisher.add(session.feed);
-    if (!this.rules.onJoin(session)) {
+    if (!this.rules.onJoin(session, options)) {
       const message = "The game's onJoin rule failed. The server's log says why.";
       session.connection.abort(new ConnectionError('refused', message));
     }
@@ -160,7 +180,7 @@ export class Authority implements SessionHost {
     }
     const isUpkeepDue = tick % Math.ceil(UPKEEP_MS / schema.tickMs) === 0;
     if (isUpkeepDue) entities.world.forget(tick - schema.historyTicks, tick);
-    this.options.afterTick?.();
+    this.options.afterTick?.(nowMs);
   }
 
   /** While catching up, a snapshot that the next would overtake at once is left out. */

@@ -7,8 +7,8 @@ import { readable, toStored } from '../world/entity-view.js';
 import type { RoomEntities } from './room-entities.js';
 
 const MAX_JOBS = 4_000_000;
-/** Keeps a time that is a whole number of ticks from rounding up to one more. */
-const ROUNDING = 1e-9;
+/** Keeps a time that is a whole number of ticks from rounding up to one more, even after years. */
+const ROUNDING = 1e-4;
 
 interface GameJob {
   readonly type: JobType;
@@ -117,8 +117,10 @@ export class GameJobs {
 }
 
 function tiesOf({ type, args, ownerId }: GameJob): number[] {
-  const keys = type.fields.flatMap(({ kind, index }) =>
-    kind === 'ref' ? (args[index] as number) : [],
-  );
+  const keys = type.fields
+    .flatMap(({ refersTo, index }) =>
+      refersTo === undefined ? [] : (args[index] as number | number[]),
+    )
+    .filter((id) => id !== 0);
   return ownerId === 0 ? keys : [...keys, -ownerId];
 }

@@ -39,6 +39,7 @@ export class Referee {
     private readonly world: World,
     private readonly timeline: InputTimeline,
     private readonly feed: Feed,
+    private readonly onCorrection: (cause: Cause) => void,
   ) {
     this.agreed = { tick: timeline.tick, knownTick: timeline.tick };
   }
@@ -46,7 +47,7 @@ export class Referee {
   setAvatar(avatar: Avatar | undefined): void {
     this.avatar = avatar;
     this.updates.clear();
-    this.correct('server-write', true);
+    this.announce('server-write', true);
   }
 
   onOutsideWrite(field: FieldInfo, snapshotTick: number): void {
@@ -57,6 +58,11 @@ export class Referee {
   }
 
   correct(cause: Cause, snap: boolean): void {
+    if (this.ruling?.sent !== false) this.onCorrection(cause);
+    this.announce(cause, snap);
+  }
+
+  private announce(cause: Cause, snap: boolean): void {
     const unsent = this.ruling?.sent === false ? this.ruling : undefined;
     if (!unsent) this.number = (this.number + 1) % 2 ** CORRECTION_BITS;
     if (snap) this.snapTick = Number.POSITIVE_INFINITY;

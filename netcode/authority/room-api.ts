@@ -111,6 +111,7 @@ export class RoomApi implements Room<Shape> {
     const room = this;
     const player: Player<Shape> = {
       id: session.id,
+      account: session.account,
       get avatar() {
         const { avatar } = session.referee;
         return avatar && room.entityOf(avatar.state);

@@ -1,4 +1,5 @@
 /** Calls a game's rules with what they are promised. One that throws is reported, and the room goes on. */
+import type { Values } from '../game/record-type.js';
 import type { Rules } from '../game/rules.js';
 import type { Schema, Shape } from '../game/schema.js';
 import type { Message } from '../replication/message.js';
@@ -28,8 +29,10 @@ export class RuleRunner {
   }
 
   /** Returns whether it ran to its end. */
-  onJoin(session: Session): boolean {
-    return this.run('onJoin', () => this.rules.onJoin(this.room, this.room.playerOf(session)));
+  onJoin(session: Session, options: Values): boolean {
+    return this.run('onJoin', () =>
+      this.rules.onJoin(this.room, this.room.playerOf(session), options as never),
+    );
   }
 
   onLeave(session: Session): void {

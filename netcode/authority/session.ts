@@ -1,6 +1,7 @@
 /** One client's seat in a room: its connection, and all that the room keeps about it. */
 import type { Connection } from '../../transport/connection.js';
 import { ConnectionError, MalformedError, QueueFullError } from '../../transport/errors.js';
+import { LIMITS } from '../../transport/limits.js';
 import { RateLimit } from '../../transport/rate-limit.js';
 import type { PlayerStats } from '../game/rules.js';
 import type { Schema } from '../game/schema.js';
@@ -9,6 +10,7 @@ import { decodeInput } from '../replication/input-record.js';
 import { decodeMessage, type Message } from '../replication/message.js';
 import type { Replica } from '../replication/replica.js';
 import { decodeReport } from '../replication/report.js';
+import type { Cause } from '../replication/snapshot-header.js';
 import { Avatar } from './avatar.js';
 import { InputTimeline } from './input-timeline.js';
 import { Referee } from './referee.js';
@@ -19,6 +21,7 @@ import type { TickSchedule } from './tick-schedule.js';
 
 /** A client keeps to the message rate, but an outage delivers this many seconds of it at once. */
 const MESSAGE_BACKLOG_SECONDS = 40;
+const INPUTS_PER_TICK = 8;
 /** Above this, notice allows for one lost snapshot. */
 const NOTICEABLE_LOSS = 0.02;
 
@@ -27,6 +30,7 @@ export interface SessionHost {
   readonly entities: RoomEntities;
   readonly schedule: TickSchedule;
   onMessage(session: Session, message: Message): void;
+  onCorrection(cause: Cause): void;
   dismiss(session: Session): void;
 }
 
@@ -43,17 +47,28 @@ export class Session {
     private readonly room: SessionHost,
     readonly id: number,
     readonly connection: Connection,
+    readonly account: string | undefined,
   ) {
     const { schema, entities } = room;
     const { messageRate } = schema.settings;
     this.timeline = new InputTimeline(schema, entities.tick);
     this.feed = entities.publisher.newFeed(id);
-    this.referee = new Referee(schema, entities.world, this.timeline, this.feed);
+    this.referee = new Referee(schema, entities.world, this.timeline, this.feed, (cause) =>
+      room.onCorrection(cause),
+    );
     this.slack = new SlackMeter(schema.tickMs);
     this.snapshots = new SnapshotSender(schema, connection, this.feed, this.referee, this.slack);
     this.messageRate = new RateLimit(2 * messageRate, MESSAGE_BACKLOG_SECONDS * messageRate);
 
-    connection.checkInput = (bytes) => decodeInput(schema.input, bytes);
+    // One packet can hold hundreds of inputs, so the limit on packets is not enough.
+    const inputRate = new RateLimit(
+      INPUTS_PER_TICK * schema.settings.tickRate,
+      2 * LIMITS.queuedInputs,
+    );
+    connection.checkInput = (bytes, nowMs) => {
+      if (!inputRate.allows(nowMs)) throw new MalformedError('too many inputs');
+      decodeInput(schema.input, bytes);
+    };
     connection.onInput = (bytes, _, nowMs) => {
       const tick = this.timeline.receive(decodeInput(schema.input, bytes), entities.tick);
       if (tick !== undefined) this.slack.add(room.schedule.dueMs(tick) - nowMs, entities.tick);
@@ -91,11 +106,12 @@ export class Session {
     this.owned.delete(entity);
     if (this.referee.avatar?.state !== entity) return;
     this.referee.setAvatar(undefined);
-    if (this.feed.view.eye === entity) this.lookFrom(undefined);
+    const { eye } = this.feed.view;
+    this.lookFrom(eye === entity ? undefined : eye);
   }
 
   lookFrom(eye: Replica | undefined): void {
-    this.room.entities.publisher.lookFrom(this.feed, eye ?? this.referee.avatar?.state);
+    this.room.entities.publisher.lookFrom(this.feed, eye, this.referee.avatar?.state);
   }
 
   /** Brings the avatar to the room's tick, and drops the inputs that it was waiting for. */

@@ -1,6 +1,8 @@
 /** A client's side of play: snapshots in, predicted ticks and their inputs out. Handed the time. */
 import { BitReader } from '../../transport/bits.js';
 import type { Connection } from '../../transport/connection.js';
+import { ConnectionError, MalformedError } from '../../transport/errors.js';
+import { RateLimit } from '../../transport/rate-limit.js';
 import type { Game } from '../game/define-game.js';
 import type { Values } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
@@ -41,6 +43,7 @@ export class ClientLoop {
   private readonly schema: Schema;
   private readonly roomTime = new RoomTime();
   private readonly inputClock: InputClock;
+  private readonly snapshotRate: RateLimit;
   private readonly news: (() => void)[] = [];
   /** Of the newest snapshot's first part. */
   private snapshotSequence = 0;
@@ -53,6 +56,7 @@ export class ClientLoop {
   constructor(
     game: Game,
     private readonly connection: Connection,
+    private readonly maxEntities: number,
     private readonly listener: LoopListener,
   ) {
     const { schema } = game;
@@ -60,6 +64,8 @@ export class ClientLoop {
     this.controls = new Controls(schema.input);
     this.entityEvents = new EntityEvents((error) => listener.onError(error));
     this.mirror = new Mirror(schema, this.entityEvents);
+    const perSecond = schema.settings.tickRate / schema.ticksPerSnapshot;
+    this.snapshotRate = new RateLimit(2 * perSecond, 4 * perSecond);
     this.inputClock = new InputClock(schema.tickMs);
     this.prediction = new Prediction(game, new WorldView(schema, this.mirror.world), (error) =>
       this.news.push(() => listener.onError(error)),
@@ -160,6 +166,11 @@ export class ClientLoop {
     const reader = new BitReader(bytes);
     const { part, tick } = readStart(reader, Math.max(0, mirror.tick));
     if (sequence - part < this.snapshotSequence || tick < mirror.tick) return false;
+    const isNew = sequence - part > this.snapshotSequence;
+    if (isNew === (tick === mirror.tick))
+      throw new MalformedError('snapshots and ticks do not match');
+    // Each can cost a replay, so a room must not be able to send them as fast as it likes.
+    if (isNew && !this.snapshotRate.allows(nowMs)) return false;
     const header = part === 0 ? readHeader(reader, schema.avatar, tick) : undefined;
     const records = readRecords(reader, schema, tick, mirror.world);
     while (!reader.isAtEnd) records.push(...readRecords(reader, schema, tick, mirror.world));
@@ -169,6 +180,11 @@ export class ClientLoop {
     const instant = this.instant(nowMs);
     this.playback.addSnapshot(records, tick, instant);
     if (header) this.applyHeader(header, instant);
+    if (mirror.world.size > this.maxEntities) {
+      this.connection.abort(
+        new ConnectionError('bad-peer', `The room sent over ${this.maxEntities} entities.`),
+      );
+    }
     return true;
   }
 

@@ -9,6 +9,7 @@ export type EntityEvent = 'add' | 'change' | 'remove';
 export class EntityEvents implements MirrorListener {
   private readonly listeners: Listeners;
   private news: { event: EntityEvent; entity: EntityState; mask: number }[] = [];
+  private readonly announced = new Set<number>();
   /** The own avatar, and its values when it was last announced. */
   private own: { entity: EntityState; values: readonly unknown[] } | undefined;
 
@@ -21,15 +22,15 @@ export class EntityEvents implements MirrorListener {
   }
 
   onAdded(entity: EntityState): void {
-    this.note('add', entity, 0);
+    this.news.push({ event: 'add', entity, mask: -1 });
   }
 
   onChanged(entity: EntityState, mask: number): void {
-    this.note('change', entity, mask);
+    if (!this.listeners.isEmpty) this.news.push({ event: 'change', entity, mask });
   }
 
   onRemoved(entity: EntityState): void {
-    this.note('remove', entity, 0);
+    this.news.push({ event: 'remove', entity, mask: 0 });
   }
 
   /** The own avatar changes by prediction too, so it is compared instead. */
@@ -52,18 +53,24 @@ export class EntityEvents implements MirrorListener {
     }
 
     if (this.news.length === 0) return;
-    const { news } = this;
+    const { news, announced } = this;
     const scene = latest();
     this.news = [];
     for (const { event, entity, mask } of news) {
-      const names = entity.type.fields.filter(({ bit }) => bit & mask).map(({ name }) => name);
-      const args = event === 'change' ? [scene.plain(entity), names] : [scene.plain(entity)];
-      this.listeners.emit(`${event} ${entity.type.name}`, ...args);
+      const { id, type } = entity;
+      // A body that changes hands is for a moment both the avatar and one of the others.
+      if (event === 'remove' ? scene.has(type, id) || !announced.delete(id) : !scene.has(type, id))
+        continue;
+      const isNew = event === 'add' && !announced.has(id);
+      if (isNew) announced.add(id);
+      const name = `${event === 'add' && !isNew ? 'change' : event} ${type.name}`;
+      if (!this.listeners.has(name)) continue;
+      if (event === 'remove' || isNew) {
+        this.listeners.emit(name, scene.plain(entity));
+      } else {
+        const fields = type.fields.filter(({ bit }) => bit & mask).map((field) => field.name);
+        this.listeners.emit(name, scene.get(type.name, id), fields);
+      }
     }
-  }
-
-  private note(event: EntityEvent, entity: EntityState, mask: number): void {
-    if (this.listeners.isEmpty || !this.listeners.has(`${event} ${entity.type.name}`)) return;
-    this.news.push({ event, entity, mask });
   }
 }

@@ -12,6 +12,7 @@ import { Mailbox } from './mailbox.js';
 import type { Correction } from './prediction.js';
 
 const KEPT_CORRECTIONS = 256;
+const MAX_ENTITIES = 2_000_000;
 
 type AnySeen = Seen<Shape, string>;
 
@@ -20,6 +21,8 @@ export interface ClientSetup {
   readonly connection: Connection;
   readonly room: string;
   readonly clock: () => number;
+  /** A room that sends more ends the connection. Default: a little over what a room can hold. */
+  readonly maxEntities?: number;
   /** The first snapshot is in, and the clock is set. */
   readonly onReady?: () => void;
   /** Gets the errors that no listener does. */
@@ -39,7 +42,15 @@ export class GameClient implements Client {
   #corrections: readonly Correction[] = [];
   #correctionCount = 0;
 
-  constructor({ game, connection, room, clock, onReady, onError }: ClientSetup) {
+  constructor({
+    game,
+    connection,
+    room,
+    clock,
+    maxEntities = MAX_ENTITIES,
+    onReady,
+    onError,
+  }: ClientSetup) {
     const errors = new Listeners(onError);
     const report = (error: unknown): void =>
       errors.has('error') ? errors.emit('error', error) : onError(error);
@@ -51,7 +62,7 @@ export class GameClient implements Client {
     this.#events = new Listeners(report);
     this.#actions = new Listeners(report);
     this.#mailbox = new Mailbox(game.schema, connection, report);
-    this.#loop = new ClientLoop(game, connection, {
+    this.#loop = new ClientLoop(game, connection, maxEntities, {
       onReady: () => onReady?.(),
       onCorrection: (correction) => {
         this.#correctionCount++;

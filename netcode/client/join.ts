@@ -1,50 +1,81 @@
 /** Runs a client on a real connection and the real clock. */
-import type { ConnectOptions } from '../../transport/connect.js';
+import { type ConnectOptions, connectWith } from '../../transport/connect.js';
 import type { Connection } from '../../transport/connection.js';
 import { ConnectionError } from '../../transport/errors.js';
+import type { Platform } from '../../transport/links/link.js';
+import type { RoomSettings, Welcome } from '../../transport/signaling/signals.js';
 import { type Game, untyped } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
-import { logSparingly } from '../jobs/log-sparingly.js';
+import type { RecordOf } from '../game/state.js';
 import type { Client } from './client.js';
 import { GameClient } from './game-client.js';
+import { logSparingly } from './log-sparingly.js';
 
 const FIRST_SNAPSHOT_MS = 5000;
+/** What a player's page may make ours hold. A server is believed up to the size of a room. */
+const MAX_HOSTED_ENTITIES = 100_000;
 
-export interface JoinOptions extends Pick<ConnectOptions, 'url' | 'dataChannel'> {
-  /** A room's code. Default: any room with a free seat, or a new one. */
+export interface JoinOptions<S extends Shape = Shape>
+  extends Pick<ConnectOptions, 'url' | 'credentials' | 'dataChannel'> {
+  /** A room's code. Default: any public room with a free seat, or a new one. */
   readonly room?: string | null;
+  /** Opens a new dedicated room instead. */
+  readonly create?: RoomSettings;
+  /** The fields of the definition's `join`, for `onJoin`. One that is left out has its starting value. */
+  readonly options?: Partial<RecordOf<S['join']>>;
 }
 
 export function joinWith<S extends Shape>(
-  connect: (options: ConnectOptions) => Promise<Connection>,
+  platform: Platform,
   typedGame: Game<S>,
-  { url, room, dataChannel }: JoinOptions,
+  { url, room, create, options, credentials, dataChannel }: JoinOptions<S>,
 ): Promise<Client<S>> {
   return new Promise((resolve, reject) => {
     const game = untyped(typedGame);
-    const onConnection = (connection: Connection, code = ''): void => {
-      const timeout = setTimeout(() => {
-        const message = `${url} let us in but sent no game state. Check the server's log.`;
-        connection.abort(new ConnectionError('timed-out', message));
-      }, FIRST_SNAPSHOT_MS);
-      const client: GameClient = new GameClient({
-        game,
-        connection,
-        room: code,
-        clock: () => performance.now(),
-        onError: logSparingly(),
-        onReady() {
-          clearTimeout(timeout);
-          resolve(client as unknown as Client<S>);
-        },
-      });
-      keepTicking(client, connection);
-      connection.whenClosed((reason) => {
+    if (create && typeof room === 'string') throw new TypeError('Give room or create, not both.');
+    connectWith(platform, {
+      url,
+      room,
+      create,
+      credentials,
+      dataChannel,
+      definition: game.schema.hash,
+      options: game.schema.join.acceptSome(options),
+      onConnection: (connection, welcome) =>
+        resolve(runClient(game, connection, welcome) as unknown as Promise<Client<S>>),
+    }).catch(reject);
+  });
+}
+
+/** Resolves once the first state has arrived. */
+export function runClient(
+  game: Game,
+  connection: Connection,
+  { room = '', hosted }: Pick<Welcome, 'room' | 'hosted'>,
+): Promise<Client> {
+  return new Promise((resolve, reject) => {
+    const timeout = setTimeout(() => {
+      connection.abort(
+        new ConnectionError('timed-out', 'The room let us in, but sent no game state.'),
+      );
+    }, FIRST_SNAPSHOT_MS);
+    const client: GameClient = new GameClient({
+      game,
+      connection,
+      room,
+      maxEntities: hosted ? MAX_HOSTED_ENTITIES : undefined,
+      clock: () => performance.now(),
+      onError: logSparingly(),
+      onReady() {
         clearTimeout(timeout);
-        reject(reason);
-      });
-    };
-    connect({ url, room, dataChannel, definition: game.schema.hash, onConnection }).catch(reject);
+        resolve(client);
+      },
+    });
+    keepTicking(client, connection);
+    connection.whenClosed((reason) => {
+      clearTimeout(timeout);
+      reject(reason);
+    });
   });
 }
 

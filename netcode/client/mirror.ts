@@ -92,7 +92,8 @@ export class Mirror {
       const entity = new EntityState(id, shape.type, [...values], tick);
       // A client knows only whether it is the owner.
       entity.ownerId = Number(shape.owned);
-      if (known) this.world.remove(known);
+      // It is back in view, and its last appearance must not be drawn beside it.
+      if (known) this.world.despawn(known, Number.NEGATIVE_INFINITY);
       this.world.add(entity);
       this.playheads.onNews(entity, lag, 0, tick, drawTick);
       this.listener.onAdded(entity);

@@ -1,12 +1,22 @@
-import { connect } from '../../transport/node.js';
+import { nodePlatform } from '../../transport/links/node-platform.js';
+import type { RoomListing } from '../../transport/signaling/signals.js';
 import type { Game } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
 import type { Client } from './client.js';
 import { type JoinOptions, joinWith } from './join.js';
+import { type ListOptions, listRoomsWith } from './list-rooms.js';
 
 export * from './index.js';
 
 /** Resolves once the first state has arrived. Rejects with a `ConnectionError`. */
-export function join<S extends Shape>(game: Game<S>, options: JoinOptions): Promise<Client<S>> {
-  return joinWith(connect, game, options);
+export function join<S extends Shape>(game: Game<S>, options: JoinOptions<S>): Promise<Client<S>> {
+  return joinWith(nodePlatform, game, options);
+}
+
+/** Up to 100 public rooms of this game: those with a free seat first, and of them the fullest. */
+export function listRooms<S extends Shape>(
+  game: Game<S>,
+  options: ListOptions,
+): Promise<readonly RoomListing[]> {
+  return listRoomsWith(nodePlatform, game, options);
 }

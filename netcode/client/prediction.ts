@@ -81,13 +81,17 @@ export class Prediction {
   /** Returns a correction if the room's word changed what was predicted. */
   reconcile(header: SnapshotHeader): Correction | undefined {
     for (const [tick, input] of this.inputs) {
-      if (tick > header.ownTick) break;
+      if (tick > Math.max(header.ownTick, this.tick - this.maxReplayTicks)) break;
       this.settledInput = input;
       this.inputs.delete(tick);
     }
     const notice = header.correction;
     const correction = this.isNew(notice) ? this.correct(notice, header) : this.update(header);
-    this.state?.forget(Math.min(header.ownTick, this.tick) - DRAWN_TICKS);
+    const oldestTick = Math.max(
+      this.tick - this.maxReplayTicks,
+      Math.min(header.ownTick, this.tick),
+    );
+    this.state?.forget(oldestTick - DRAWN_TICKS);
     return correction;
   }
 

@@ -37,7 +37,8 @@ export class Scene {
   }
 
   get(name: string, id: number): object | undefined {
-    return this.find(this.schema.entities.named(name), id);
+    const entity = this.find(this.schema.entities.named(name), id);
+    return entity && this.plain(entity);
   }
 
   plain(entity: EntityState): object {
@@ -65,10 +66,15 @@ export class Scene {
     return plain;
   }
 
-  private find(type: EntityType, id: number): object | undefined {
+  has(type: EntityType, id: number): boolean {
+    return this.find(type, id) !== undefined;
+  }
+
+  private find(type: EntityType, id: number): EntityState | undefined {
     const { own } = this.moment;
     const entity = id === own?.id ? own : this.world.find(id);
-    if (entity?.type !== type || !(entity === own || this.moment.shows(entity))) return undefined;
-    return this.plain(entity);
+    return entity?.type === type && (entity === own || this.moment.shows(entity))
+      ? entity
+      : undefined;
   }
 }

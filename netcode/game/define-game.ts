@@ -27,6 +27,7 @@ export function defineGame<
   ToRoom extends Records = None,
   ToClient extends Records = None,
   Jobs extends Records = None,
+  Join extends Fields = None,
 >(
   definition: Partial<Settings> & {
     readonly input: Input;
@@ -38,6 +39,8 @@ export function defineGame<
     readonly messages?: { readonly toRoom?: ToRoom; readonly toClient?: ToClient };
     /** What the room can schedule, with the fields of each job's arguments. */
     readonly jobs?: Jobs;
+    /** What a player says about themselves when they join, such as a name. */
+    readonly join?: Join;
   },
 ): GameDefinition<{
   input: Input;
@@ -47,6 +50,7 @@ export function defineGame<
   toRoom: ToRoom;
   toClient: ToClient;
   jobs: Jobs;
+  join: Join;
 }> {
   const {
     input,
@@ -55,16 +59,21 @@ export function defineGame<
     actions = {},
     messages = {},
     jobs = {},
+    join = {},
     ...settings
   } = definition;
   const { toRoom = {}, toClient = {} } = messages;
-  const shape: Shape = { input, entities, avatar, actions, toRoom, toClient, jobs };
+  const shape: Shape = { input, entities, avatar, actions, toRoom, toClient, jobs, join };
   return { rules: (rules) => gameOf(shape, settings, rules) };
+}
+
+export function isGame(value: unknown): value is Game {
+  return (value as Partial<Game> | undefined)?.schema instanceof Schema;
 }
 
 /** The netcode works on names and masks, and needs none of the game's own types. */
 export function untyped<S extends Shape>(game: Game<S>): Game {
-  if (!(game?.schema instanceof Schema)) {
+  if (!isGame(game)) {
     throw new TypeError('This is not a game. Pass the result of defineGame({ … }).rules({ … }).');
   }
   return game as unknown as Game;

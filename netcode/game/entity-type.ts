@@ -66,7 +66,7 @@ export class EntityType {
       this.reach = { enter: radius, leave: radius + hysteresis };
     }
     this.priority = priority;
-    this.updateInterval = Math.max(1, Math.round(snapshotsPerSecond / updateRate));
+    this.updateInterval = Math.max(1, Math.ceil(snapshotsPerSecond / updateRate - 1e-9));
     const position = positionFields(name, this.fields, options);
     this.positionSlots = position.map(({ index }) => index);
     this.dimensions = position[0]?.codec.parts?.count ?? position.length;

@@ -88,6 +88,16 @@ export class RecordType {
     return this.build(({ codec, name, path }) => codec.accept(given[name], path));
   }
 
+  /** A field that is left out has its starting value. */
+  acceptSome(given: Values = {}): Values {
+    for (const name of Object.keys(given)) fieldNamed(this.name, this.fields, name);
+    return this.build(({ codec, name, path }) =>
+      Object.hasOwn(given, name) && given[name] !== undefined
+        ? codec.accept(given[name], path)
+        : codec.initial,
+    );
+  }
+
   /** What the other side reads after `write(values)`. */
   round(values: Values): Values {
     return this.build(({ codec, name }) => codec.round(values[name]));

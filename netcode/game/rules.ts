@@ -22,6 +22,8 @@ export interface PlayerStats extends ConnectionStats {
 
 export interface Player<S extends Shape> {
   readonly id: number;
+  /** The name that the server's `authenticate` gave, if it gave one. */
+  readonly account: string | undefined;
   readonly avatar: Entity<S, S['avatar']> | undefined;
   readonly stats: PlayerStats;
   send<Name extends keyof S['toClient'] & string>(
@@ -114,7 +116,7 @@ export interface ActionContext<S extends Shape> {
 export interface Rules<S extends Shape> {
   onCreate?(room: Room<S>): unknown;
   /** Spawn the player's avatar here. If it throws, the player is refused. */
-  onJoin(room: Room<S>, player: Player<S>): unknown;
+  onJoin(room: Room<S>, player: Player<S>, options: RecordOf<S['join']>): unknown;
   onLeave?(room: Room<S>, player: Player<S>): unknown;
   /** Runs on the authority and, ahead of it, on the owner's client. It writes only `me`. */
   move(me: MovingAvatar<S>, input: RecordOf<S['input']>, context: MoveContext<S>): void;

@@ -17,6 +17,7 @@ export interface Shape {
   readonly toRoom: Records;
   readonly toClient: Records;
   readonly jobs: Records;
+  readonly join: Fields;
 }
 
 export interface JobType {
@@ -27,6 +28,8 @@ export interface JobType {
 /** Room is left for the tick and the sight that follow an input's fields. */
 const MAX_INPUT_BYTES = LIMITS.inputBytes - 52;
 const MAX_MESSAGE_BYTES = LIMITS.messageBytes - 8;
+/** As JSON, with credentials beside them, they must fit one signal. */
+const MAX_JOIN_BYTES = 2000;
 /** History is kept this much longer than an input can be late or a target rewound. */
 const HISTORY_MARGIN_MS = 1500;
 const AHEAD_MARGIN_MS = 2500;
@@ -57,6 +60,7 @@ export class Schema {
   /** Inputs and reports stamped further ahead of the room than this are dropped. */
   readonly maxAheadTicks: number;
   readonly input: RecordType;
+  readonly join: RecordType;
   readonly entities: Catalog<EntityType>;
   readonly avatar: EntityType;
   readonly actions: Catalog<RecordType>;
@@ -76,6 +80,7 @@ export class Schema {
     this.maxAheadTicks = this.ticks(this.settings.maxPredictMs + AHEAD_MARGIN_MS);
 
     this.input = new RecordType('input', 0, shape.input, MAX_INPUT_BYTES);
+    this.join = new RecordType('join', 0, shape.join, MAX_JOIN_BYTES);
     this.entities = new Catalog(
       'an entity type',
       Object.entries(shape.entities).map(([name, definition], index) => {
@@ -110,7 +115,7 @@ export class Schema {
     const lists = [this.entities, this.actions, this.toRoom, this.toClient].map(({ items }) =>
       items.map(({ name, fields }) => signatureOf(name, fields)),
     );
-    const input = signatureOf('input', this.input.fields);
+    const input = [this.input, this.join].map(({ name, fields }) => signatureOf(name, fields));
     this.hash = fnv1a(
       JSON.stringify([
         version,

@@ -9,20 +9,38 @@ export interface RunningWorker {
   stop(): void;
 }
 
-export function startWorker(
-  options: Pick<JobWorkerOptions, 'budgetMs' | 'onError'> = {},
-): RunningWorker {
+/** One timer. Setting it again replaces the last time, and it may ring when nothing is due. */
+export interface Alarm {
+  set(delayMs: number, ring: () => void): void;
+  stop(): void;
+}
+
+export function timeoutAlarm(): Alarm {
   let timeout: ReturnType<typeof setTimeout> | undefined;
+  return {
+    set(delayMs, ring) {
+      clearTimeout(timeout);
+      timeout = setTimeout(ring, delayMs);
+    },
+    stop: () => clearTimeout(timeout),
+  };
+}
+
+export function startWorker({
+  alarm = timeoutAlarm(),
+  ...options
+}: Pick<JobWorkerOptions, 'budgetMs' | 'onError'> & {
+  readonly alarm?: Alarm;
+} = {}): RunningWorker {
   /** Minus infinity while awake or stopped, when no new work needs a wake-up. */
   let wakeAtMs = Number.POSITIVE_INFINITY;
   let stopped = false;
 
   const wakeBy = (atMs: number): void => {
     if (atMs >= wakeAtMs) return;
-    clearTimeout(timeout);
     wakeAtMs = atMs;
     const sleepMs = Math.ceil(atMs - clock());
-    timeout = setTimeout(wake, Math.max(0, Math.min(MAX_SLEEP_MS, sleepMs)));
+    alarm.set(Math.max(0, Math.min(MAX_SLEEP_MS, sleepMs)), wake);
   };
   const wake = (): void => {
     wakeAtMs = Number.NEGATIVE_INFINITY;
@@ -40,7 +58,7 @@ export function startWorker(
     stop(): void {
       stopped = true;
       wakeAtMs = Number.NEGATIVE_INFINITY;
-      clearTimeout(timeout);
+      alarm.stop();
     },
   };
 }

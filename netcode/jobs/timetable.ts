@@ -6,6 +6,8 @@
 import { Heap } from './heap.js';
 
 const COARSE_SPAN = 1024;
+/** Bucket keys stay whole numbers. In milliseconds it is 35,000 years. */
+const MAX_DUE = 2 ** 50;
 const MAX_ENTRIES = 2 ** 24;
 /** With the row, an id fits a double. */
 const ORDER_MASK = 2 ** 29 - 1;
@@ -56,7 +58,7 @@ export class Timetable<Item> {
 
   /** Returns an id, which stays harmless once its item has gone. */
   add(due: number, item: Item): number {
-    if (!Number.isFinite(due)) throw new RangeError(`A job cannot be due at ${due}.`);
+    if (!(Math.abs(due) <= MAX_DUE)) throw new RangeError(`A job cannot be due at ${due}.`);
     const row = this.allocate();
     this.items[row] = item;
     this.dues[2 * row] = due;

@@ -43,7 +43,8 @@ export class Feed {
   private readonly inSight = new Line<Watch>();
   private readonly world = new Line<Replica>();
   /**
-   * Changed effects must arrive within their notice, so they lead every snapshot until one is
+   * A changed effect must arrive within its notice, and a teleport no later than the next place.
+   * So they lead every snapshot until one is
    * delivered, instead of waiting to be found lost.
    */
   private readonly urgent = new Map<Replica, { mask: number; round: number }>();
@@ -55,6 +56,10 @@ export class Feed {
   };
   private chunks: readonly Chunk[] = [];
   private sentChunks = 0;
+  private readonly lines: readonly { readonly length: number }[];
+  /** A turn goes on in the next packet, or large records of one line could fill every packet. */
+  private turn = 0;
+  private turnLeft = RECORDS_PER_TURN;
   private lostChunks: Chunk[] = [];
   /** The newest snapshot that arrived whole, and the newest that did with its broadcast. */
   private knownRound = NEVER;
@@ -67,6 +72,7 @@ export class Feed {
     private readonly stillMaySee: (entity: Replica, feed: Feed) => boolean,
   ) {
     this.backlog = new Backlog(schema.entities.items);
+    this.lines = [this.backlog, this.inSight, this.world];
   }
 
   get owedCount(): number {
@@ -169,7 +175,7 @@ export class Feed {
     let hasRoom = true;
     if (isFirst && this.urgent.size > 0)
       hasRoom = this.writeUrgent(writer, records, parcel, maxBytes / 2);
-    while (hasRoom && this.owedCount > 0) hasRoom = this.takeTurns(records, parcel);
+    while (hasRoom && this.owedCount > 0) hasRoom = this.takeTurn(records, parcel);
     records.end();
     for (const { bytes } of chunks) writer.bytes(bytes);
     return parcel;
@@ -262,29 +268,38 @@ export class Feed {
     return true;
   }
 
-  private takeTurns(records: RecordWriter, parcel: Parcel): boolean {
+  /** Writes one record from the line whose turn it is, and returns whether it fitted. */
+  private takeTurn(records: RecordWriter, parcel: Parcel): boolean {
     const { backlog, inSight, world } = this;
     const { number, tick } = this.shipment.round;
-    const hasRivals = inSight.length + world.length > 0;
-    for (let count = 0; backlog.length > 0 && !(hasRivals && count === RECORDS_PER_TURN); count++) {
+    const lines = this.lines;
+    if (this.turnLeft === 0 || lines[this.turn]?.length === 0) {
+      do this.turn = (this.turn + 1) % lines.length;
+      while (lines[this.turn]?.length === 0);
+      this.turnLeft = RECORDS_PER_TURN;
+    }
+    const line = lines[this.turn];
+    if (line === backlog) {
       const watch = backlog.mostPressing(number) as Watch;
       if (!this.pay(watch, records, parcel)) return false;
       backlog.remove(watch);
-    }
-    if (hasRivals) this.streamedTick = tick;
-    for (let count = 0; inSight.first && count < RECORDS_PER_TURN; count++) {
-      if (!this.pay(inSight.first, records, parcel)) return false;
+    } else if (line === inSight) {
+      if (!this.pay(inSight.first as Watch, records, parcel)) return false;
       inSight.removeFirst();
-    }
-    for (let count = 0; world.first && count < RECORDS_PER_TURN; count++) {
-      const entity = world.first;
-      if (this.sees(entity)) {
-        if (!records.spawn(entity, entity.ownerId === this.playerId)) return false;
-        parcel.entities.push(entity);
-        parcel.masks.push(WHOLE);
-      }
+    } else {
+      if (!this.present(world.first as Replica, records, parcel)) return false;
       world.removeFirst();
     }
+    if (line !== backlog) this.streamedTick = tick;
+    this.turnLeft--;
+    return true;
+  }
+
+  private present(entity: Replica, records: RecordWriter, parcel: Parcel): boolean {
+    if (!this.sees(entity)) return true;
+    if (!records.spawn(entity, entity.ownerId === this.playerId)) return false;
+    parcel.entities.push(entity);
+    parcel.masks.push(WHOLE);
     return true;
   }
 

@@ -11,6 +11,8 @@ import type { Replica } from './replica.js';
 const REFRESH_MS = 250;
 /** More spawns than this in one snapshot are a world being loaded, and stream in nearest first. */
 const CROWD = 256;
+/** Once newcomers have been given this many entities in one snapshot, the others wait for the next. */
+const MAX_INTRODUCED = 20_000;
 
 export class Publisher {
   readonly broadcast: Broadcast;
@@ -20,6 +22,7 @@ export class Publisher {
   private readonly refreshRounds: number;
   /** Entities with changes held back by their update rate, by the round that they are due in. */
   private readonly held = new Map<number, Replica[]>();
+  private introducedCount = 0;
   private readonly refreshNow = new Set<Feed>();
   /** Who owned each entity before it changed hands. */
   private readonly lastOwners = new Map<Replica, number[]>();
@@ -51,9 +54,9 @@ export class Publisher {
     for (const watch of feed.view.watches.values()) feed.view.remove(watch);
   }
 
-  /** Also for when what it looks from has jumped. */
-  lookFrom(feed: Feed, eye: Replica | undefined): void {
-    feed.view.eye = eye;
+  lookFrom(feed: Feed, eye: Replica | undefined, avatar: Replica | undefined): void {
+    feed.view.eye = eye ?? avatar;
+    feed.view.avatar = avatar;
     if (this.feeds.has(feed.playerId)) this.refreshNow.add(feed);
   }
 
@@ -80,6 +83,7 @@ export class Publisher {
     }
     this.held.delete(round);
     this.lastOwners.clear();
+    this.introducedCount = 0;
 
     for (const feed of this.feeds.values()) {
       const isDue = (round + feed.playerId) % this.refreshRounds === 0;
@@ -93,9 +97,12 @@ export class Publisher {
 
   private introduce(feed: Feed, spawned: readonly Replica[], round: number): void {
     if (!feed.isIntroduced) {
+      // Sorting a large world for each of a crowd of newcomers would hold up the tick.
+      if (this.introducedCount > MAX_INTRODUCED) return;
       feed.isIntroduced = true;
       const unfiltered = this.schema.entities.items.filter((type) => !type.isFiltered);
       const all = ([] as Replica[]).concat(...unfiltered.map((type) => this.world.ofType(type)));
+      this.introducedCount += all.length;
       feed.introduce(all.filter((entity) => !entity.isDespawned));
     } else if (spawned.length > CROWD) {
       feed.view.locate();
@@ -116,15 +123,26 @@ export class Publisher {
     if (isNew || mask & type.positionMask) this.relevancy.onMoved(entity);
     if (isNew && !type.isFiltered) spawned.push(entity);
     else if (isNew || needsReview) this.review(entity, round);
-    if (isNew || (mask === 0 && !lagChanged)) return;
+    if (isNew) return;
 
+    // Kept apart from the update rate, through which others could tell that a hidden field changed.
+    const hidden = mask & ~type.othersMask;
+    if (hidden !== 0) this.tellOwner(entity, hidden, round);
+    if (mask === hidden && !lagChanged) return;
     const dueRound = entity.publishedRound + type.updateInterval;
-    const isPressing = lagChanged || (mask & (type.effectMask | type.teleport.bit)) !== 0;
+    const isPressing = lagChanged || (mask & ~hidden & (type.effectMask | type.teleport.bit)) !== 0;
     const isFirstHeld = entity.heldMask === 0;
     if (isFirstHeld) entity.heldSince = round;
-    entity.heldMask |= mask;
+    entity.heldMask |= mask & ~hidden;
     if (round >= dueRound || isPressing) this.release(entity, round, lagChanged);
     else if (isFirstHeld) this.hold(entity, dueRound);
+  }
+
+  private tellOwner(entity: Replica, mask: number, round: number): void {
+    const feed = this.feeds.get(entity.ownerId);
+    if (!feed || feed.isOwnAvatar(entity)) return;
+    feed.owe(entity, mask, 0, round);
+    if (mask & entity.type.effectMask) feed.hurry(entity, mask & entity.type.effectMask, round);
   }
 
   private hold(entity: Replica, dueRound: number): void {
@@ -133,32 +151,30 @@ export class Publisher {
     else this.held.set(dueRound, [entity]);
   }
 
-  /** A change to hidden fields alone must not show, even as an empty record. */
   private release(entity: Replica, round: number, lagChanged = false): void {
     const { type, heldMask: mask, ownerId } = entity;
     if (entity.isDespawned || (mask === 0 && !lagChanged)) return;
     const waited = round - entity.heldSince;
+    const pressing = mask & type.teleport.bit ? mask : mask & type.effectMask;
     entity.heldMask = 0;
     entity.publishedRound = round;
 
     if (type.isFiltered) {
       for (const watch of entity.watchers ?? []) {
         const { feed } = watch;
-        const visible = mask & type.visibleMask(feed.playerId === ownerId);
-        if (visible !== 0 || lagChanged) feed.owe(entity, visible, waited, round, watch);
-        if (visible & type.effectMask) feed.hurry(entity, visible & type.effectMask, round);
+        const visible = type.visibleMask(feed.playerId === ownerId);
+        if (mask & visible || lagChanged) feed.owe(entity, mask & visible, waited, round, watch);
+        if (pressing & visible) feed.hurry(entity, pressing & visible, round);
       }
       return;
     }
-    const shared = mask & type.ownerMask & type.othersMask;
+    const shared = mask & type.ownerMask;
     if (shared !== 0 || lagChanged) this.broadcast.changes.push({ entity, mask: shared, waited });
-    const concernsAll = (mask & type.othersMask & (type.effectMask | ~shared)) !== 0;
-    if (!concernsAll && mask === shared) return;
-    for (const feed of concernsAll ? this.feeds.values() : [this.feeds.get(ownerId)]) {
-      if (!feed || feed.isOwnAvatar(entity)) continue;
-      const visible = mask & type.visibleMask(feed.playerId === ownerId);
-      if (visible & ~shared) feed.owe(entity, visible & ~shared, waited, round);
-      if (visible & type.effectMask) feed.hurry(entity, visible & type.effectMask, round);
+    if (mask === shared && pressing === 0) return;
+    for (const feed of this.feeds.values()) {
+      const visible = feed.isOwnAvatar(entity) ? 0 : type.visibleMask(feed.playerId === ownerId);
+      if (mask & ~shared & visible) feed.owe(entity, mask & ~shared, waited, round);
+      if (pressing & visible) feed.hurry(entity, pressing & visible, round);
     }
   }
 

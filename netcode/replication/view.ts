@@ -12,6 +12,8 @@ const INDEX_SPAN = 2 ** 20;
 export class View implements Visibility {
   /** What it looks from. Without one, it stays where it last was. */
   eye: Replica | undefined;
+  /** What it goes back to when the eye is despawned. */
+  avatar: Replica | undefined;
   center: Vec3 | undefined;
   /** How often `center` has changed. With the grids' versions, it lets an idle view be left alone. */
   moves = 0;
@@ -25,9 +27,8 @@ export class View implements Visibility {
   private readonly lists = new Map<EntityType, EntityState[]>();
 
   locate(): void {
-    if (!this.eye || this.eye.isDespawned) {
-      this.eye = undefined;
-    } else if (this.eye.type.dimensions > 0) {
+    if (this.eye?.isDespawned) this.eye = this.avatar;
+    if (this.eye && this.eye.type.dimensions > 0) {
       this.center ??= { x: Number.NaN, y: Number.NaN, z: Number.NaN };
       const { center } = this;
       const { x, y, z } = center;

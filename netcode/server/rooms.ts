@@ -1,64 +1,106 @@
-/** A server's dedicated rooms, by code. A room opens for its first player and closes after its last. */
+/** A server's dedicated rooms. One opens for its first player, and closes after its last. */
 import { randomInt } from 'node:crypto';
-import type { Connection } from '../../transport/connection.js';
 import { ConnectionError } from '../../transport/errors.js';
-import { Authority } from '../authority/authority.js';
+import { Acceptor, type OnConnection } from '../../transport/signaling/acceptor.js';
+import type { RoomSettings } from '../../transport/signaling/signals.js';
+import { newToken } from '../../transport/signaling/token.js';
+import { Authority, acceptJoinOptions } from '../authority/authority.js';
 import type { ProblemListener } from '../authority/problems.js';
 import type { Game } from '../game/define-game.js';
 import type { JobWorker } from '../jobs/job-worker.js';
+import type { ListedRoom } from '../relay/directory.js';
+import type { DedicatedRooms } from '../relay/gateway.js';
+import type { RelayParts } from '../relay/relay.js';
+import { RoomMetrics } from './room-metrics.js';
 
-/** No 0, 1, I, L or O, which are misread. */
-const CODE_ALPHABET = '23456789ABCDEFGHJKMNPQRSTUVWXYZ';
-const CODE_LENGTH = 8;
+export interface RoomsOptions extends Partial<ProblemListener> {
+  /** How long a silent player keeps their seat. Default 30,000. */
+  readonly graceMs?: number;
+}
 
-export class Rooms {
-  private readonly byCode = new Map<string, Authority>();
+export class Rooms implements DedicatedRooms {
+  readonly definition: string;
+  readonly acceptor: Acceptor;
+  readonly authorities = new Map<ListedRoom, Authority>();
+  private readonly metrics: RoomMetrics;
 
   constructor(
     private readonly game: Game,
     private readonly worker: JobWorker,
-    private readonly problems: ProblemListener,
-  ) {}
-
-  get all(): Authority[] {
-    return [...this.byCode.values()];
-  }
-
-  /** Returns the room's code. Throws a `ConnectionError` if there is no such room, or no seat. */
-  seat(connection: Connection, code: string | undefined): string {
-    const authority = code === undefined ? this.anyWithASeat() : this.named(code);
-    authority.admit(connection);
-    return authority.room.code;
-  }
-
-  private named(code: string): Authority {
-    const authority = this.byCode.get(code.trim().toUpperCase());
-    if (authority) return authority;
-    throw new ConnectionError(
-      'room-not-found',
-      'No room has that code. Check it, or join without one; a room closes when its last player leaves.',
-    );
-  }
-
-  private anyWithASeat(): Authority {
-    return this.all.find((authority) => !authority.isFull) ?? this.open();
-  }
-
-  private open(): Authority {
-    const letter = (): string => CODE_ALPHABET.charAt(randomInt(CODE_ALPHABET.length));
-    const code = Array.from({ length: CODE_LENGTH }, letter).join('');
-    if (this.byCode.has(code)) return this.open();
-    const authority = new Authority(this.game, {
-      ...this.problems,
-      code,
-      seed: randomInt(2 ** 32),
-      worker: this.worker,
-      onEmpty: () => {
-        authority.close();
-        this.byCode.delete(code);
-      },
+    private readonly parts: RelayParts,
+    private readonly options: RoomsOptions,
+  ) {
+    this.definition = game.schema.hash;
+    this.metrics = new RoomMetrics(parts.registry);
+    this.acceptor = new Acceptor(newToken, {
+      definition: this.definition,
+      graceMs: options.graceMs,
+      maxConnections: parts.limits.maxConnections,
+      onConnection: this.seating(undefined, ''),
+      onError: (err) => parts.log.error({ err }, 'A connection failed.'),
     });
-    this.byCode.set(code, authority);
-    return authority;
+  }
+
+  seating(listed: ListedRoom | undefined, network: string): OnConnection {
+    return (connection, { create = {}, options, account }, nowMs) => {
+      // Checked first, so that no room is opened for a player who is then refused.
+      const accepted = acceptJoinOptions(this.game.schema, options);
+      const room = listed ?? this.open(create, network, nowMs);
+      this.authorities.get(room)?.admit(connection, { options: accepted, account });
+      this.metrics.watch(connection);
+      return room.code;
+    };
+  }
+
+  private open(settings: RoomSettings, network: string, nowMs: number): ListedRoom {
+    const { game, worker, metrics, definition } = this;
+    const { directory, log } = this.parts;
+    const most = game.schema.settings.maxPlayers;
+    const { maxPlayers = most } = settings;
+    if (maxPlayers < 1 || maxPlayers > most) {
+      throw new ConnectionError(
+        'refused',
+        `maxPlayers is ${maxPlayers}. This game allows 1 to ${most}.`,
+      );
+    }
+    return directory.open(network, nowMs, (code) => {
+      const room: ListedRoom = {
+        code,
+        definition,
+        maxPlayers,
+        hosted: false,
+        isPublic: !settings.private,
+        get players() {
+          return authority.seatsTaken;
+        },
+      };
+      const authority = new Authority(game, {
+        code,
+        maxPlayers,
+        worker,
+        seed: randomInt(2 ** 32),
+        onError:
+          this.options.onError ??
+          ((err) =>
+            log.error({ room: code, tick: err.tick, rule: err.rule, err: err.cause }, err.message)),
+        onOverload: (overload) => {
+          metrics.droppedSeconds.inc(overload.droppedMs / 1000);
+          if (this.options.onOverload) this.options.onOverload(overload);
+          else
+            log.error(overload, 'A room cannot keep its tick rate, so its game time has slowed.');
+        },
+        onCorrection: (cause) => metrics.corrections.inc({ cause }),
+        afterTick: (startedMs) => metrics.tickSeconds.observe((worker.clock() - startedMs) / 1000),
+        onEmpty: () => {
+          authority.close();
+          this.authorities.delete(room);
+          directory.remove(room);
+          log.info({ room: code }, 'A room closed.');
+        },
+      });
+      this.authorities.set(room, authority);
+      log.info({ room: code }, 'A room opened.');
+      return room;
+    });
   }
 }

@@ -1,26 +1,15 @@
-/** A dedicated server: rooms of one game, behind the transport's listener. */
-import type { RequestListener } from 'node:http';
-import serveStatic from 'serve-static';
-import { type Listener, listen, type NetworkOptions } from '../../transport/listen.js';
-import type { Overload, ProblemListener } from '../authority/problems.js';
+/** A dedicated server: a relay that also runs rooms of one game. */
 import { type Game, untyped } from '../game/define-game.js';
 import type { Room } from '../game/rules.js';
 import type { Shape } from '../game/schema.js';
-import { logSparingly } from '../jobs/log-sparingly.js';
 import { startWorker } from '../jobs/start-worker.js';
-import { Rooms } from './rooms.js';
+import { type Log, type Relay, type RelayOptions, startRelay } from '../relay/relay.js';
+import { Rooms, type RoomsOptions } from './rooms.js';
 
-/** `onError` and `onOverload` default to the console. */
-export interface ServeOptions extends NetworkOptions, Partial<ProblemListener> {
-  /** A folder of files to serve on the same port, such as the game's page. */
-  readonly page?: string;
-  /** How long a silent player keeps their seat. Default 30,000. */
-  readonly graceMs?: number;
-  /** The most players at once, in all rooms. Default 2,000. */
-  readonly maxConnections?: number;
-}
+/** `onError` and `onOverload` default to the log. */
+export interface ServeOptions extends RelayOptions, RoomsOptions {}
 
-export interface Server<S extends Shape = Shape> extends Listener {
+export interface Server<S extends Shape = Shape> extends Relay {
   readonly rooms: readonly Room<S>[];
 }
 
@@ -29,38 +18,27 @@ export async function serve<S extends Shape>(
   options: ServeOptions,
 ): Promise<Server<S>> {
   const game = untyped(typedGame);
-  const log = logSparingly();
-  const logOverload = ({ room, droppedMs }: Overload): void =>
-    log(`Room ${room} cannot keep its tick rate, and has dropped ${droppedMs} ms of game time.`);
-  const { page, onError = log, onOverload = logOverload } = options;
-  const { worker, stop } = startWorker({ onError: log });
-  const rooms = new Rooms(game, worker, { onError, onOverload });
-  const listener = await listen({
-    ...options,
-    definition: game.schema.hash,
-    onRequest: page === undefined ? undefined : filesIn(page),
-    onError: log,
-    onConnection: (connection, code) => rooms.seat(connection, code),
+  let log: Log | undefined;
+  let rooms: Rooms | undefined;
+  const { worker, stop } = startWorker({ onError: (err) => log?.error({ err }, 'A job failed.') });
+  const relay = await startRelay(options, (parts) => {
+    ({ log } = parts);
+    rooms = new Rooms(game, worker, parts, options);
+    return rooms;
   });
   return {
-    ...listener,
+    ...relay,
     get rooms() {
-      return rooms.all.map(({ room }) => room as unknown as Room<S>);
+      return Array.from(
+        rooms?.authorities.values() ?? [],
+        ({ room }) => room as unknown as Room<S>,
+      );
     },
     async close() {
-      await listener.close();
+      await relay.close();
       // The last players' leave rules may still be queued.
       while (worker.nextRunMs === Number.NEGATIVE_INFINITY) worker.run();
       stop();
     },
   };
-}
-
-function filesIn(folder: string): RequestListener {
-  const respond = serveStatic(folder, { fallthrough: false });
-  return (request, response) =>
-    respond(request, response, (error) => {
-      if (response.headersSent) response.destroy();
-      else response.writeHead(error?.status ?? 404, { 'content-length': 0 }).end();
-    });
 }

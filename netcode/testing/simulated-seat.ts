@@ -4,7 +4,7 @@ import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
 import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
 import { ConnectionError } from '../../transport/errors.js';
 import { checkDuration, type SimulatedLink } from '../../transport/links/simulated.js';
-import type { Authority } from '../authority/authority.js';
+import type { Admission, Authority } from '../authority/authority.js';
 import type { Session } from '../authority/session.js';
 import { GameClient } from '../client/game-client.js';
 import type { Game } from '../game/define-game.js';
@@ -13,6 +13,7 @@ import { PausableLink } from './pausable-link.js';
 export interface SeatSetup {
   readonly game: Game;
   readonly authority: Authority;
+  readonly admission: Admission;
   readonly link: SimulatedLink;
   readonly clockRate: number;
   readonly now: () => number;
@@ -44,7 +45,7 @@ export class SimulatedSeat {
 
     const roomSide = new Connection(roomNow(), { gateMarginMs: GATE_MARGIN_MS.server });
     roomSide.attach(this.roomEnd, roomNow());
-    this.session = authority.admit(roomSide);
+    this.session = authority.admit(roomSide, setup.admission);
     const connection = new Connection(clock());
     connection.attach(this.clientEnd, clock());
     this.connection = connection;

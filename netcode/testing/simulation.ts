@@ -9,7 +9,7 @@ import type { Client } from '../client/client.js';
 import { type Game, untyped } from '../game/define-game.js';
 import type { Player, Room } from '../game/rules.js';
 import type { Shape } from '../game/schema.js';
-import type { Entity } from '../game/state.js';
+import type { Entity, RecordOf } from '../game/state.js';
 import { JobWorker } from '../jobs/job-worker.js';
 import { SimulatedSeat } from './simulated-seat.js';
 
@@ -27,7 +27,11 @@ export interface SimulationOptions {
   readonly onError?: (error: unknown) => void;
 }
 
-export interface SimulatedJoinOptions {
+export interface SimulatedJoinOptions<S extends Shape = Shape> {
+  /** As for `join`. */
+  readonly options?: Partial<RecordOf<S['join']>>;
+  /** What `authenticate` would have given. */
+  readonly account?: string;
   /** Laid over the simulation's own. */
   readonly network?: Partial<Conditions>;
   /** How fast this machine's clock runs; 1.001 gains a millisecond each second. Default 1. */
@@ -98,7 +102,13 @@ export class Simulation<S extends Shape = Shape> {
   }
 
   /** The player enters the room at once. Their client has its first state a round trip later. */
-  join({ network, clockRate = 1, trace }: SimulatedJoinOptions = {}): SimulatedClient<S> {
+  join({
+    network,
+    clockRate = 1,
+    trace,
+    options,
+    account,
+  }: SimulatedJoinOptions<S> = {}): SimulatedClient<S> {
     if (!(clockRate > 0 && clockRate <= 100)) {
       throw new RangeError(`clockRate is ${clockRate}. Give a number above 0, up to 100.`);
     }
@@ -109,6 +119,7 @@ export class Simulation<S extends Shape = Shape> {
     const seat = new SimulatedSeat({
       game: this.#game,
       authority: this.#authority,
+      admission: { options: this.#game.schema.join.acceptSome(options), account },
       link,
       clockRate,
       now,

@@ -4,6 +4,8 @@ import type { FieldInfo } from '../game/record-type.js';
 import type { EntityState } from './entity-state.js';
 
 export class World<Entity extends EntityState = EntityState> {
+  /** With those that are despawned but not yet forgotten. */
+  size = 0;
   /** The entities that have a history, in batches by when they got it or were last looked at. */
   private readonly batches: { readonly tick: number; readonly entities: Entity[] }[] = [];
   private touched: Entity[] = [];
@@ -32,15 +34,9 @@ export class World<Entity extends EntityState = EntityState> {
     // Sorted only when it is read, as a large world arrives nearest first, in no order of id.
     if ((list.at(-1)?.id ?? 0) > entity.id) this.unsorted.add(entity.type);
     list.push(entity);
+    this.size++;
     this.byType.set(entity.type, list);
     this.byId.set(entity.id, entity);
-  }
-
-  /** At once, history and all. */
-  remove(entity: Entity): void {
-    const list = this.byType.get(entity.type) ?? [];
-    list.splice(list.indexOf(entity), 1);
-    this.byId.delete(entity.id);
   }
 
   set(entity: Entity, field: FieldInfo, value: unknown, tick: number, heldUntil?: number): boolean {
@@ -74,6 +70,7 @@ export class World<Entity extends EntityState = EntityState> {
     this.touched = [];
     for (const type of thinned) {
       const kept = this.ofType(type).filter(({ despawnTick }) => despawnTick > tick);
+      this.size -= this.ofType(type).length - kept.length;
       this.byType.set(type, kept);
     }
   }

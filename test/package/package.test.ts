@@ -66,7 +66,7 @@ describeWith(['package'], 'the installed package', () => {
   );
 
   test('bundles for a browser with no Node code and no shims', async () => {
-    const entries = ['', '/client', '/testing', '/transport', '/jobs'];
+    const entries = ['', '/client', '/host', '/testing', '/transport', '/jobs'];
     const contents = entries
       .map((entry, i) => `export * as entry${i} from 'tautline${entry}';`)
       .join('');

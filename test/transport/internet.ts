@@ -45,7 +45,7 @@ export function internet({ dial = {}, accept = {}, offer = description(), loss =
     path.client = end('server');
     path.server = end('client');
     post('server', (to) => {
-      acceptor.accept(to, { address: '192.0.2.1', port: 4000 }, now);
+      acceptor.accept(to, { answerChannel, candidate: { address: '192.0.2.1', port: 4000 } }, now);
       post('client', (client) => client.onOpen?.(now));
     });
     sockets.push(path);
@@ -81,21 +81,18 @@ export function internet({ dial = {}, accept = {}, offer = description(), loss =
   }
 
   let tokens = 0;
-  const acceptor = new Acceptor(
-    { answerChannel, newToken: () => `token ${tokens++}` },
-    {
-      definition: 'a',
-      onConnection(connection) {
-        net.server = connection;
-      },
-      ...accept,
+  const acceptor = new Acceptor(() => `token ${tokens++}`, {
+    definition: 'a',
+    onConnection(connection) {
+      net.server = connection;
     },
-  );
+    ...accept,
+  });
   const dialer = new Dialer(
-    { openSocket, offerChannel },
+    { openSocket, openChannel: offerChannel },
     { url: 'ws://server', definition: 'a', ...dial },
     {
-      onConnect: (connection, room) => Object.assign(net, { client: connection, room }),
+      onConnect: (connection, { room }) => Object.assign(net, { client: connection, room }),
       onFail: (error) => Object.assign(net, { error, failedAt: now }),
     },
   );

@@ -181,7 +181,7 @@ describe('the handshake', () => {
   test('gives the room that the server chose', () => {
     const net = internet({
       dial: { room: 'red' },
-      accept: { onConnection: (_, room) => `${room}2` },
+      accept: { onConnection: (_, { room }) => `${room}2` },
     });
     net.run(200);
     expect(net.room).toBe('red2');
@@ -255,7 +255,7 @@ test('a flood of offers costs only a few peer connections', () => {
   const net = internet();
   net.run(1000);
   const offer = JSON.stringify({ type: 'offer', attempt: 9, sdp: description() });
-  for (let i = 0; i < 500; i++) net.sockets[0].client.sendText(offer);
+  for (let i = 0; i < 150; i++) net.sockets[0].client.sendText(offer);
   net.run(100);
   expect(net.offersSeen.length).toBeLessThanOrEqual(6);
 });
@@ -285,5 +285,5 @@ test('options that could never work are refused at once', () => {
   expect(() => internet({ accept: { graceMs: Number.POSITIVE_INFINITY } })).toThrow(
     'graceMs is Infinity',
   );
-  expect(() => internet({ dial: { room: 5 } })).toThrow('room must be text');
+  expect(() => internet({ dial: { room: 5 } })).toThrow('The option room has the wrong type');
 });

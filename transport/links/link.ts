@@ -1,4 +1,6 @@
-export type LinkKind = 'datachannel' | 'websocket';
+/** Best first. A relayed link is a DataChannel to a relay, which forwards to the other end. */
+export const LINK_KINDS = ['datachannel', 'relayed', 'websocket'] as const;
+export type LinkKind = (typeof LINK_KINDS)[number];
 
 /** Carries datagrams, and may lose, repeat, delay or reorder them. Its owner sets the callbacks. */
 export interface Link {
@@ -22,8 +24,31 @@ export interface Socket extends Link {
 /** A DataChannel, from before it opens. One side's description is handed to the other. */
 export interface Channel extends Link {
   acceptDescription(sdp: string): void;
+  /** Only after the description. One that is of no use is ignored. */
+  acceptCandidate(candidate: string): void;
   onDescription?: (sdp: string) => void;
+  onCandidate?: (candidate: string) => void;
   onOpen?: (nowMs: number) => void;
+}
+
+export interface IceServer {
+  readonly urls: string;
+  readonly username?: string;
+  readonly credential?: string;
+}
+
+export interface ChannelSetup {
+  readonly role: 'offer' | 'answer';
+  readonly kind: Exclude<LinkKind, 'websocket'>;
+  readonly iceServers: readonly IceServer[];
+}
+
+/** How a browser, Node or a test makes links. */
+export interface Platform {
+  openSocket(url: string): Socket;
+  openChannel(setup: ChannelSetup): Channel;
+  /** For a page that is about to go. Returns the way to stop listening. */
+  whenLeaving?(listener: () => void): () => void;
 }
 
 /** Both ends create the channel themselves, so that each can pick its own settings. */

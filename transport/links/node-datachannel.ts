@@ -1,28 +1,35 @@
 /** The DataChannel in Node, at either end. */
+import { isIP } from 'node:net';
 import { type DataChannel, PeerConnection, type RtcConfig } from 'node-datachannel';
 import { messageOf } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { type Channel, NEGOTIATED_CHANNEL } from './link.js';
+import { type Channel, type ChannelSetup, type IceServer, NEGOTIATED_CHANNEL } from './link.js';
 
 /** With a lifetime, usrsctp gives a lost packet up without shrinking its window. */
 const CHANNEL_SETTINGS = { ...NEGOTIATED_CHANNEL, unordered: true, maxPacketLifeTime: 1 };
 
+function urlOf({ urls, username, credential = '' }: IceServer): string {
+  if (username === undefined) return urls;
+  return urls.replace(':', `:${encodeURIComponent(username)}:${encodeURIComponent(credential)}@`);
+}
+
 export class NodeChannel implements Channel {
-  readonly kind = 'datachannel';
+  readonly kind: Channel['kind'];
+  onCandidate?: Channel['onCandidate'];
   onDescription?: Channel['onDescription'];
   onOpen?: Channel['onOpen'];
   onPacket?: Channel['onPacket'];
   onClose?: Channel['onClose'];
   private readonly peer: PeerConnection;
   private readonly channel: DataChannel;
+  private readonly role: ChannelSetup['role'];
   private closed = false;
 
-  constructor(
-    private readonly role: 'offer' | 'answer',
-    config: Partial<RtcConfig> = {},
-  ) {
+  constructor({ role, kind, iceServers }: ChannelSetup, config: Partial<RtcConfig> = {}) {
+    this.role = role;
+    this.kind = kind;
     this.peer = new PeerConnection('tautline', {
-      iceServers: [],
+      iceServers: iceServers.map(urlOf),
       disableAutoNegotiation: true,
       maxMessageSize: LIMITS.frameBytes,
       ...config,
@@ -34,6 +41,7 @@ export class NodeChannel implements Channel {
     });
     this.channel.onClosed(() => this.end('the DataChannel closed'));
     this.peer.onLocalDescription((sdp) => this.onDescription?.(sdp));
+    this.peer.onLocalCandidate((candidate) => this.onCandidate?.(candidate.replace(/^a=/, '')));
     this.channel.onOpen(() => this.onOpen?.(performance.now()));
     this.channel.onMessage((message) => {
       // A text message is no packet; as an empty one it is counted with the other nonsense.
@@ -52,6 +60,16 @@ export class NodeChannel implements Channel {
     }
   }
 
+  acceptCandidate(candidate: string): void {
+    // A name, such as a browser's `.local` one, would start a look-up. That peer reaches us instead.
+    if (!isIP(candidate.split(' ')[4] ?? '')) return;
+    try {
+      this.peer.addRemoteCandidate(candidate, '');
+    } catch {
+      // Malformed, or the connection has closed meanwhile.
+    }
+  }
+
   send(packet: Uint8Array): void {
     try {
       // False means queued, not refused.
@@ -65,7 +83,7 @@ export class NodeChannel implements Channel {
   close(): void {
     if (this.closed) return;
     this.closed = true;
-    this.onDescription = this.onOpen = this.onPacket = this.onClose = undefined;
+    this.onDescription = this.onCandidate = this.onOpen = this.onPacket = this.onClose = undefined;
     this.channel.close();
     this.peer.close();
   }

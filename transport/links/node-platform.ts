@@ -1,6 +1,6 @@
 import { WebSocket } from 'ws';
 import { LIMITS } from '../limits.js';
-import type { Platform } from '../signaling/dialer.js';
+import type { Platform } from './link.js';
 import { NodeChannel } from './node-datachannel.js';
 import { WebSocketLink } from './websocket.js';
 
@@ -13,5 +13,5 @@ export const NODE_SOCKET_OPTIONS = {
 
 export const nodePlatform: Platform = {
   openSocket: (url) => new WebSocketLink(new WebSocket(url, NODE_SOCKET_OPTIONS)),
-  offerChannel: () => new NodeChannel('offer'),
+  openChannel: (setup) => new NodeChannel(setup),
 };

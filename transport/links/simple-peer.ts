@@ -1,7 +1,7 @@
 /** The DataChannel in a browser. */
 import type SimplePeer from 'simple-peer';
 import { messageOf } from '../errors.js';
-import { type Channel, NEGOTIATED_CHANNEL } from './link.js';
+import { type Channel, type ChannelSetup, NEGOTIATED_CHANNEL } from './link.js';
 
 /** Firefox recovers from an outage only without a lifetime, and Chromium rides out loss only with one. */
 function channelSettings(): RTCDataChannelInit {
@@ -11,20 +11,30 @@ function channelSettings(): RTCDataChannelInit {
 }
 
 export class SimplePeerChannel implements Channel {
-  readonly kind = 'datachannel';
+  readonly kind: Channel['kind'];
   onDescription?: Channel['onDescription'];
+  onCandidate?: Channel['onCandidate'];
   onOpen?: Channel['onOpen'];
   onPacket?: Channel['onPacket'];
   onClose?: Channel['onClose'];
   private peer: SimplePeer.Instance | undefined;
+  private readonly loaded: Promise<void>;
   private closed = false;
 
-  constructor() {
-    this.offer().catch((error: unknown) => this.end(messageOf(error)));
+  constructor(private readonly setup: ChannelSetup) {
+    this.kind = setup.kind;
+    this.loaded = this.load().catch((error: unknown) => this.end(messageOf(error)));
   }
 
   acceptDescription(sdp: string): void {
-    this.peer?.signal({ type: 'answer', sdp });
+    this.signal({ type: this.setup.role === 'offer' ? 'answer' : 'offer', sdp });
+  }
+
+  acceptCandidate(candidate: string): void {
+    this.signal({
+      type: 'candidate',
+      candidate: { candidate, sdpMLineIndex: 0 } as RTCIceCandidate,
+    });
   }
 
   send(packet: Uint8Array<ArrayBuffer>): void {
@@ -37,22 +47,30 @@ export class SimplePeerChannel implements Channel {
 
   close(): void {
     this.closed = true;
-    this.onDescription = this.onOpen = this.onPacket = this.onClose = undefined;
+    this.onDescription = this.onCandidate = this.onOpen = this.onPacket = this.onClose = undefined;
     this.peer?.destroy();
     this.peer = undefined;
   }
 
-  private async offer(): Promise<void> {
+  private signal(data: SimplePeer.SignalData): void {
+    this.loaded
+      .then(() => this.peer?.signal(data))
+      .catch((error: unknown) => this.end(messageOf(error)));
+  }
+
+  private async load(): Promise<void> {
     // Loaded once play has begun on the WebSocket. Only the prebuilt file runs without Node's globals.
     const { default: Peer } = await import('simple-peer/simplepeer.min.js');
     if (this.closed) return;
     // Left to itself, simple-peer would contact public STUN servers.
-    const config = { iceServers: [] };
-    const peer = new Peer({ initiator: true, config, channelConfig: channelSettings() });
+    const config = { iceServers: [...this.setup.iceServers] };
+    const initiator = this.setup.role === 'offer';
+    const peer = new Peer({ initiator, config, channelConfig: channelSettings() });
     this.peer = peer;
     peer.on('signal', (signal) => {
-      // Candidates stay here: the server learns our address from the packets that reach it.
-      if (signal.type === 'offer' && signal.sdp) this.onDescription?.(signal.sdp);
+      if ('sdp' in signal && signal.sdp) this.onDescription?.(signal.sdp);
+      else if (signal.type === 'candidate' && signal.candidate.candidate)
+        this.onCandidate?.(signal.candidate.candidate);
     });
     peer.on('connect', () => this.onOpen?.(performance.now()));
     peer.on('data', (packet: Uint8Array) => this.onPacket?.(packet, performance.now()));

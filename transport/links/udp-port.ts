@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RtcConfig } from 'node-datachannel';
-import type { Channel } from './link.js';
+import type { Channel, ChannelSetup } from './link.js';
 import { NodeChannel } from './node-datachannel.js';
 
 const RELEASE_POLL_MS = 10;
@@ -28,7 +28,7 @@ export class UdpPort {
       portRangeEnd: port,
       bindAddress: address,
     };
-    this.holder = new NodeChannel('offer', this.config);
+    this.holder = this.channel('offer');
   }
 
   /** Rejects if the port is taken, where native code would abort. No `address` means every one. */
@@ -38,7 +38,11 @@ export class UdpPort {
   }
 
   answer(): Channel {
-    return new NodeChannel('answer', this.config);
+    return this.channel('answer');
+  }
+
+  private channel(role: ChannelSetup['role']): Channel {
+    return new NodeChannel({ role, kind: 'datachannel', iceServers: [] }, this.config);
   }
 
   /** Call once every channel is closed. The library lets go a moment later, on its own thread. */

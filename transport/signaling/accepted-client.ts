@@ -1,84 +1,71 @@
-/** The server's signaling with one admitted client, across all of its sockets. */
+/** A server's or a host's signaling with one admitted client, across all of its sockets. */
 import type { Connection } from '../connection.js';
 import { ConnectionError } from '../errors.js';
-import type { Channel, Socket } from '../links/link.js';
+import { LIMITS } from '../limits.js';
+import type { Channel, IceServer, Socket } from '../links/link.js';
 import { RateLimit } from '../rate-limit.js';
-import { rebuildDescription, type UdpAddress } from './sdp.js';
-import {
-  type Description,
-  decodeSignal,
-  encodeSignal,
-  type Signal,
-  type Welcome,
-} from './signals.js';
+import { ChannelAnswerer, type Entrance } from './channel-answerer.js';
+import { ChannelDialer } from './channel-dialer.js';
+import { decodeSignal, type Signal, sendSignal, type Welcome } from './signals.js';
 
-/** Each offer costs a peer connection. An honest client makes one every few seconds at most. */
-const OFFERS_PER_SECOND = 1;
-const OFFER_BURST = 5;
-const OPENING_MS = 15_000;
+export interface ClientEntrance extends Entrance {
+  readonly iceServers?: readonly IceServer[];
+  /** On a host: its own end of the path through the relay. */
+  offerRelayedChannel?(): Channel;
+}
 
 export class AcceptedClient {
   private socket: Socket | undefined;
-  private opening: { channel: Channel; sinceMs: number } | undefined;
-  private readonly offerRate = new RateLimit(OFFERS_PER_SECOND, OFFER_BURST);
+  private entrance: ClientEntrance | undefined;
+  private relayed: ChannelDialer | undefined;
+  private readonly answerer: ChannelAnswerer;
+  private readonly signalRate = new RateLimit(LIMITS.signalsPerSecond, LIMITS.signalBurst);
 
   constructor(
     readonly connection: Connection,
     private readonly welcome: Welcome,
-    private readonly answerChannel: () => Channel,
   ) {
+    this.answerer = new ChannelAnswerer(this.signal, (channel, nowMs) =>
+      connection.attach(channel, nowMs),
+    );
     connection.whenClosed(({ code, message }) => {
-      this.abandonOpening();
+      this.answerer.close();
       this.signal({ type: 'bye', code, message });
     });
   }
 
-  /** `candidate` is where a client that came by this socket can reach the UDP port. */
-  adopt(socket: Socket, candidate: UdpAddress, nowMs: number): void {
+  adopt(socket: Socket, entrance: ClientEntrance, nowMs: number): void {
     this.socket = socket;
-    this.signal(this.welcome);
-    socket.onText = (text, atMs) => this.handle(decodeSignal(text), candidate, atMs);
-    this.connection.attach(socket, nowMs);
+    this.entrance = entrance;
+    this.signal({ ...this.welcome, iceServers: entrance.iceServers });
+    socket.onText = (text, atMs) =>
+      this.handle(this.signalRate.allows(atMs) ? decodeSignal(text) : undefined, entrance, atMs);
+    this.connection.attach(socket, nowMs, () => {
+      this.socket = undefined;
+    });
+    if (!entrance.offerRelayedChannel) return;
+    const offer = (): Channel => this.entrance?.offerRelayedChannel?.() as Channel;
+    this.relayed ??= new ChannelDialer(this.connection, 'relay', offer, this.signal);
+    this.relayed.startOver();
   }
 
   update(nowMs: number): void {
-    if (this.opening && nowMs - this.opening.sinceMs > OPENING_MS) this.abandonOpening();
+    this.answerer.update(nowMs);
+    this.relayed?.update(nowMs, this.socket !== undefined);
     this.connection.update(nowMs);
   }
 
-  private handle(signal: Signal | undefined, candidate: UdpAddress, nowMs: number): void {
-    if (signal?.type === 'offer') {
-      if (this.offerRate.allows(nowMs)) this.answer(signal, candidate, nowMs);
-    } else if (signal?.type === 'bye') {
+  private handle(signal: Signal | undefined, entrance: Entrance, nowMs: number): void {
+    if (signal?.type === 'offer') this.answerer.acceptOffer(signal, entrance, nowMs);
+    else if (signal?.type === 'candidate') this.answerer.acceptCandidate(signal, entrance);
+    else if (signal?.type === 'answer' && this.relayed) this.relayed.acceptAnswer(signal);
+    else if (signal?.type === 'bye')
       this.connection.abort(new ConnectionError('closed', 'The client left.'));
-    } else {
-      this.connection.abort(new ConnectionError('bad-peer', 'The client sent a malformed signal.'));
-    }
+    else
+      this.connection.abort(
+        new ConnectionError('bad-peer', 'The client sent a malformed signal, or too many.'),
+      );
   }
 
-  private answer({ attempt, sdp }: Description, candidate: UdpAddress, nowMs: number): void {
-    const offer = rebuildDescription(sdp);
-    if (!offer) return;
-    this.abandonOpening();
-    const channel = this.answerChannel();
-    this.opening = { channel, sinceMs: nowMs };
-    channel.onDescription = (own) => {
-      const answer = rebuildDescription(own, candidate);
-      if (answer) this.signal({ type: 'answer', attempt, sdp: answer });
-    };
-    channel.onOpen = (atMs) => {
-      this.opening = undefined;
-      this.connection.attach(channel, atMs);
-    };
-    channel.acceptDescription(offer);
-  }
-
-  private abandonOpening(): void {
-    this.opening?.channel.close();
-    this.opening = undefined;
-  }
-
-  private signal(signal: Signal): void {
-    this.socket?.sendText(encodeSignal(signal));
-  }
+  private readonly signal = (signal: Signal): void => sendSignal(this.socket, signal);
 }

@@ -3,7 +3,8 @@ import type { Connection } from '../connection.js';
 import { messageOf } from '../errors.js';
 import type { Channel } from '../links/link.js';
 import type { Fallback } from '../stats.js';
-import type { Description } from './signals.js';
+import { MAX_CANDIDATES, rebuildDescription } from './sdp.js';
+import type { Candidate, Description } from './signals.js';
 
 /** A handshake under heavy loss can take far longer than it takes to suspect a firewall. */
 const SUSPECT_BLOCKED_MS = 4000;
@@ -12,71 +13,110 @@ const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 30_000;
 /** A channel that lasted this long resets the wait between attempts. */
 const STABLE_MS = 10_000;
+/** A direct path is given this long before the relay is asked for a channel. */
+const RELAY_AFTER_MS = 1500;
 
 const OPENING: Fallback = { code: 'opening', message: 'The DataChannel is still opening.' };
+const GONE_QUIET: Fallback = {
+  code: 'channel-lost',
+  message: 'The DataChannel has stopped delivering packets.',
+};
 const UDP_BLOCKED: Fallback = {
   code: 'udp-blocked',
   message:
     "No DataChannel opened, so UDP seems to be blocked. Check the firewalls at both ends, and the server's UDP port and public address.",
 };
-const GONE_QUIET: Fallback = {
-  code: 'channel-lost',
-  message: 'The DataChannel has stopped delivering packets.',
+const NO_DIRECT_PATH: Fallback = {
+  code: 'no-direct-path',
+  message:
+    'The host cannot be reached directly, so the relay forwards. A STUN server may find a way.',
 };
 
+/** Who is at the channel's other end. */
+export type Target = 'server' | 'peer' | 'relay';
+
+interface Attempt {
+  readonly channel: Channel;
+  readonly sinceMs: number;
+  readonly candidates: string[];
+  answered: boolean;
+}
+
 export class ChannelDialer {
+  fallback = OPENING;
   private attempts = 0;
-  private opening: { channel: Channel; sinceMs: number; answered: boolean } | undefined;
+  private opening: Attempt | undefined;
   private attached = false;
-  private nextAttemptMs = 0;
+  private nextAttemptMs: number | undefined;
   private retryMs = FIRST_RETRY_MS;
 
   constructor(
     private readonly connection: Connection,
+    private readonly target: Target,
     private readonly offerChannel: () => Channel,
-    private readonly sendOffer: (offer: Description) => void,
+    private readonly signal: (signal: Description | Candidate) => void,
   ) {
-    connection.fallback = OPENING;
     connection.whenClosed(() => this.opening?.channel.close());
   }
 
   update(nowMs: number, canSignal: boolean): void {
+    const isDirect = this.connection.link === 'datachannel';
+    if (this.target === 'relay' && (isDirect || this.nextAttemptMs === undefined)) {
+      this.nextAttemptMs = nowMs + RELAY_AFTER_MS;
+    }
     if (this.opening) {
       const waitedMs = nowMs - this.opening.sinceMs;
-      if (waitedMs > SUSPECT_BLOCKED_MS) this.connection.fallback = UDP_BLOCKED;
-      if (waitedMs > ATTEMPT_MS) this.retryLater(UDP_BLOCKED, nowMs);
+      const blocked = this.target === 'peer' ? NO_DIRECT_PATH : UDP_BLOCKED;
+      if (waitedMs > SUSPECT_BLOCKED_MS) this.fallback = blocked;
+      if (waitedMs > ATTEMPT_MS) this.retryLater(blocked, nowMs);
     } else if (this.attached) {
       // Should acks stop, the connection leaves the channel well before it gives it up.
-      if (this.connection.link === 'datachannel') this.connection.fallback = GONE_QUIET;
-    } else if (canSignal && nowMs >= this.nextAttemptMs) {
+      if (isDirect) this.fallback = GONE_QUIET;
+    } else if (canSignal && nowMs >= (this.nextAttemptMs ?? nowMs)) {
       this.attempt(nowMs);
     }
   }
 
   acceptAnswer({ attempt, sdp }: Description): void {
-    if (!this.opening || this.opening.answered || attempt !== this.attempts) return;
-    this.opening.answered = true;
-    this.opening.channel.acceptDescription(sdp);
+    const { opening } = this;
+    const answer = this.target === 'peer' ? rebuildDescription(sdp) : sdp;
+    if (!opening || opening.answered || attempt !== this.attempts || !answer) return;
+    opening.answered = true;
+    opening.channel.acceptDescription(answer);
+    for (const candidate of opening.candidates) opening.channel.acceptCandidate(candidate);
+  }
+
+  /** One that comes before the answer waits for it. */
+  acceptCandidate({ attempt, candidate }: Candidate): void {
+    const { opening } = this;
+    if (this.target !== 'peer' || attempt !== this.attempts) return;
+    if (!opening || opening.candidates.length >= MAX_CANDIDATES) return;
+    opening.candidates.push(candidate);
+    if (opening.answered) opening.channel.acceptCandidate(candidate);
   }
 
   /** The socket was replaced, so the network may be another, and an offer may have been lost. */
   startOver(): void {
     this.opening?.channel.close();
-    this.opening = undefined;
-    this.nextAttemptMs = 0;
+    this.opening = this.nextAttemptMs = undefined;
     this.retryMs = FIRST_RETRY_MS;
   }
 
   private attempt(nowMs: number): void {
     const attempt = ++this.attempts;
+    const relayed = this.target === 'relay' || undefined;
     const unavailable = (reason: string, atMs: number): void => {
       const message = `A DataChannel could not be set up: ${reason}`;
       this.retryLater({ code: 'unavailable', message }, atMs);
     };
     try {
       const channel = this.offerChannel();
-      this.opening = { channel, sinceMs: nowMs, answered: false };
-      channel.onDescription = (sdp) => this.sendOffer({ type: 'offer', attempt, sdp });
+      this.opening = { channel, sinceMs: nowMs, candidates: [], answered: false };
+      channel.onDescription = (sdp) => this.signal({ type: 'offer', attempt, sdp, relayed });
+      // A server learns our address from the packets that reach it, so only a peer is told any.
+      if (this.target === 'peer') {
+        channel.onCandidate = (candidate) => this.signal({ type: 'candidate', attempt, candidate });
+      }
       channel.onClose = unavailable;
       channel.onOpen = (atMs) => this.attach(channel, atMs);
     } catch (error) {
@@ -87,7 +127,7 @@ export class ChannelDialer {
   private attach(channel: Channel, nowMs: number): void {
     this.opening = undefined;
     this.attached = true;
-    this.connection.fallback = OPENING;
+    this.fallback = OPENING;
     this.connection.attach(channel, nowMs, (reason, lostAtMs) => {
       this.attached = false;
       if (lostAtMs - nowMs > STABLE_MS) this.retryMs = FIRST_RETRY_MS;
@@ -99,7 +139,7 @@ export class ChannelDialer {
   private retryLater(fallback: Fallback, nowMs: number): void {
     this.opening?.channel.close();
     this.opening = undefined;
-    this.connection.fallback = fallback;
+    this.fallback = fallback;
     this.nextAttemptMs = nowMs + this.retryMs;
     this.retryMs = Math.min(LAST_RETRY_MS, 2 * this.retryMs);
   }

@@ -1,62 +1,86 @@
 /** The client's side of signaling: the handshake, then a new socket whenever one is needed. */
 import { Connection, type ConnectionOptions } from '../connection.js';
 import { ConnectionError, messageOf } from '../errors.js';
-import type { Channel, Socket } from '../links/link.js';
-import { ChannelDialer } from './channel-dialer.js';
+import type { IceServer, Platform, Socket } from '../links/link.js';
+import { ChannelDialer, type Target } from './channel-dialer.js';
 import {
-  checkName,
+  type Bye,
+  checkSignal,
   decodeSignal,
-  encodeSignal,
+  type Hello,
+  type JoinRequest,
   PROTOCOL_VERSION,
   type Signal,
+  sendSignal,
   type Welcome,
 } from './signals.js';
 
-const HANDSHAKE_MS = 5000;
+export const HANDSHAKE_MS = 5000;
+export const REDIAL_INTERVAL_MS = 1000;
 /** After a change of network the old links fail in silence, so a new socket is tried beside them. */
 const REDIAL_AFTER_SILENCE_MS = 2500;
-const REDIAL_INTERVAL_MS = 1000;
+/** Twice the heartbeat. Once the relay has lost a host, a silence this long means that it has gone. */
+const ORPHAN_SILENCE_MS = 1000;
+/** A host is only another player. An honest one never sends nonsense at all. */
+const MAX_MALFORMED_FROM_HOST = 8;
 
-/** How a browser, Node or a test makes links. */
-export interface Platform {
-  openSocket(url: string): Socket;
-  offerChannel(): Channel;
-}
-
-export interface DialOptions extends Pick<ConnectionOptions, 'onError'> {
+export interface DialOptions
+  extends Pick<ConnectionOptions, 'onError'>,
+    Pick<JoinRequest, 'create' | 'options'> {
   /** The server's address, such as `http://localhost:4000`. */
   readonly url: string;
   /** Names what the bytes mean. The server refuses any but its own. */
   readonly definition: string;
   /** Null is the same as none, as `URLSearchParams.get` gives it. */
   readonly room?: string | null;
+  /** Handed to the server's `authenticate`, and to nobody else. */
+  readonly credentials?: string;
   /** `false` keeps the connection on the WebSocket. Default `true`. */
   readonly dataChannel?: boolean;
 }
 
 export interface DialListener {
   /** Runs before the first packet is read. */
-  onConnect(connection: Connection, room: string | undefined, nowMs: number): void;
+  onConnect(connection: Connection, welcome: Pick<Welcome, 'room' | 'hosted'>, nowMs: number): void;
   onFail(error: ConnectionError): void;
 }
 
+export function unreachable(url: string, reason: string): ConnectionError {
+  const advice = 'Check the address, and that the server is running and allows this page.';
+  return new ConnectionError('unreachable', `Cannot reach ${url}: ${reason}. ${advice}`);
+}
+
+export function errorOf(signal: Signal | undefined, url: string): ConnectionError {
+  if (signal?.type === 'bye') return new ConnectionError(signal.code, signal.message);
+  return new ConnectionError(
+    'bad-peer',
+    `${url} does not speak Tautline's protocol. Check the address.`,
+  );
+}
+
 export class Dialer {
+  private hello: Hello;
   private connection: Connection | undefined;
-  private channels: ChannelDialer | undefined;
-  private token: string | undefined;
+  private direct: ChannelDialer | undefined;
+  private relayed: ChannelDialer | undefined;
+  private iceServers: readonly IceServer[] = [];
   private socket: Socket | undefined;
   /** A socket that has not been welcomed yet. */
   private dialing: Socket | undefined;
   private dialedAtMs = Number.NEGATIVE_INFINITY;
   private failed = false;
+  /** Why the relay can do no more for us. A direct channel to a host plays on without it. */
+  private orphaned: ConnectionError | undefined;
 
   constructor(
     private readonly platform: Platform,
     private readonly options: DialOptions,
     private readonly listener: DialListener,
   ) {
-    checkName('definition', options.definition);
-    checkName('room', options.room ?? '');
+    const { definition, credentials, create } = options;
+    const request = { room: options.room ?? undefined, create, options: options.options };
+    this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, credentials, ...request };
+    checkSignal(this.hello);
   }
 
   /** The first call dials. */
@@ -67,27 +91,26 @@ export class Dialer {
 
     const sinceDialMs = nowMs - this.dialedAtMs;
     const silentMs = connection?.silentForMs(nowMs) ?? 0;
-    if (this.dialing) {
+    if (this.orphaned) {
+      if (silentMs > ORPHAN_SILENCE_MS || connection?.link !== 'datachannel')
+        this.end(this.orphaned);
+    } else if (this.dialing) {
       if (sinceDialMs > HANDSHAKE_MS) this.abandonDial(`no answer in ${HANDSHAKE_MS / 1000} s`);
     } else if (!this.socket || silentMs > REDIAL_AFTER_SILENCE_MS) {
       if (sinceDialMs >= REDIAL_INTERVAL_MS) this.dial(nowMs);
     }
-    this.channels?.update(nowMs, this.socket !== undefined && !this.dialing);
+    const canSignal = this.socket !== undefined && !this.dialing;
+    this.relayed?.update(nowMs, canSignal);
+    this.direct?.update(nowMs, canSignal);
+    if (connection && this.direct) connection.fallback = this.direct.fallback;
   }
 
   private dial(nowMs: number): void {
-    const { url, definition } = this.options;
-    const room = this.options.room ?? undefined;
     this.dialedAtMs = nowMs;
     try {
-      const socket = this.platform.openSocket(url);
+      const socket = this.platform.openSocket(this.options.url);
       this.dialing = socket;
-      socket.onOpen = () => {
-        const { token } = this;
-        socket.sendText(
-          encodeSignal({ type: 'hello', version: PROTOCOL_VERSION, definition, room, token }),
-        );
-      };
+      socket.onOpen = () => sendSignal(socket, this.hello);
       socket.onText = (text, atMs) => this.handle(decodeSignal(text), socket, atMs);
       socket.onClose = (reason) => this.abandonDial(reason);
     } catch (error) {
@@ -98,52 +121,64 @@ export class Dialer {
   private abandonDial(reason: string): void {
     this.dialing?.close();
     this.dialing = undefined;
-    if (this.connection) return;
-    const advice = 'Check the address, and that the server is running and allows this page.';
-    this.end(
-      new ConnectionError('unreachable', `Cannot reach ${this.options.url}: ${reason}. ${advice}`),
-    );
+    if (!this.connection) this.end(unreachable(this.options.url, reason));
   }
 
   private handle(signal: Signal | undefined, socket: Socket, nowMs: number): void {
-    if (signal?.type === 'welcome' && socket === this.dialing) {
-      this.adopt(socket, signal, nowMs);
-    } else if (signal?.type === 'answer') {
-      this.channels?.acceptAnswer(signal);
-    } else if (signal?.type === 'bye') {
-      this.end(new ConnectionError(signal.code, signal.message));
-    } else {
-      const message = `${this.options.url} does not speak Tautline's protocol. Check the address.`;
-      this.end(new ConnectionError('bad-peer', message));
-    }
+    if (signal?.type === 'welcome' && socket === this.dialing) this.adopt(socket, signal, nowMs);
+    else if (signal?.type === 'answer')
+      (signal.relayed ? this.relayed : this.direct)?.acceptAnswer(signal);
+    else if (signal?.type === 'candidate') this.direct?.acceptCandidate(signal);
+    else if (signal?.type === 'bye' && this.connection) this.onBye(signal, socket);
+    else this.end(errorOf(signal, this.options.url));
+  }
+
+  private onBye(bye: Bye, socket: Socket): void {
+    const error = errorOf(bye, this.options.url);
+    const mayPass = bye.code === 'server-full' || bye.code === 'unreachable';
+    if (mayPass && socket === this.dialing) this.abandonDial(bye.message);
+    else if (bye.fromRelay && this.relayed) this.orphaned ??= error;
+    else this.end(error);
   }
 
   private adopt(socket: Socket, welcome: Welcome, nowMs: number): void {
     const isFirst = !this.connection;
     const connection = this.connection ?? this.open(welcome, nowMs);
+    this.iceServers = welcome.iceServers ?? [];
     this.dialing = undefined;
     this.socket = socket;
     connection.attach(socket, nowMs, () => {
       this.socket = undefined;
     });
-    this.channels?.startOver();
-    if (isFirst) this.listener.onConnect(connection, welcome.room, nowMs);
+    this.direct?.startOver();
+    this.relayed?.startOver();
+    if (isFirst) this.listener.onConnect(connection, welcome, nowMs);
     this.update(nowMs);
   }
 
-  private open({ token, graceMs }: Welcome, nowMs: number): Connection {
-    const connection = new Connection(nowMs, { graceMs, onError: this.options.onError });
+  private open({ token, graceMs, room, hosted }: Welcome, nowMs: number): Connection {
+    const { definition, dataChannel, onError } = this.options;
+    const maxMalformed = hosted ? MAX_MALFORMED_FROM_HOST : undefined;
+    const connection = new Connection(nowMs, { graceMs, onError, maxMalformed });
     this.connection = connection;
-    this.token = token;
-    const signal = (sent: Signal): void => this.socket?.sendText(encodeSignal(sent));
+    this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, room, token };
+    const signal = (sent: Signal): void => sendSignal(this.socket, sent);
     connection.whenClosed(() => {
       this.dialing?.close();
       signal({ type: 'bye', code: 'closed', message: '' });
     });
-    if (this.options.dataChannel === false) {
+
+    const dialerTo = (target: Target): ChannelDialer => {
+      const kind = target === 'relay' ? 'relayed' : 'datachannel';
+      const offer = () =>
+        this.platform.openChannel({ role: 'offer', kind, iceServers: this.iceServers });
+      return new ChannelDialer(connection, target, offer, signal);
+    };
+    if (dataChannel === false) {
       connection.fallback = { code: 'disabled', message: 'The dataChannel option is false.' };
     } else {
-      this.channels = new ChannelDialer(connection, () => this.platform.offerChannel(), signal);
+      this.direct = dialerTo(hosted ? 'peer' : 'server');
+      this.relayed = hosted ? dialerTo('relay') : undefined;
     }
     return connection;
   }

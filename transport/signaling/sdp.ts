@@ -12,6 +12,9 @@ export interface UdpAddress {
 /** RFC 8445 section 5.1.2.1, for a host candidate of the highest preference. */
 const HOST_PRIORITY = 2_130_706_431;
 
+/** From a peer, for one attempt. Each makes us send a few packets to an address of its choosing. */
+export const MAX_CANDIDATES = 32;
+
 const KEPT_LINES = [
   /^a=ice-ufrag:[A-Za-z0-9+/]{4,256}$/m,
   /^a=ice-pwd:[A-Za-z0-9+/]{22,256}$/m,

@@ -82,7 +82,7 @@ await asCell(({ workload: name, ticks, replication }) => {
     const end = new FarEnd(index, index < DECODING_CLIENTS);
     const roomSide = new Connection(0, { gateMarginMs: 100, onError: fail });
     roomSide.attach(end, 0);
-    authority.admit(roomSide);
+    authority.admit(roomSide, { options: {} });
     return { end, roomSide };
   });
 

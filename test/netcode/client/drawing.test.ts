@@ -163,3 +163,13 @@ test('an entity that was at rest starts to move when it moved, not before', () =
   while (ann.draw().get('post', post.id).x === 0) sim.run(1);
   expect(ann.draw().othersTick).toBeGreaterThan(tick - 1.01);
 });
+
+test('a teleport whose snapshot is lost still does not glide', () => {
+  const { sim, ann } = start({ game: withDrones(), loss: 0.2 });
+  const drone = sim.room.spawn('drone');
+  sim.run(500);
+  for (let jump = 1; jump <= 60; jump++) {
+    sim.room.teleport(drone, { position: { x: 0, y: 500 * (jump % 2) } });
+    frames(sim, 60, 400, () => expect(ann.draw().get('drone', drone.id).position.y % 500).toBe(0));
+  }
+});

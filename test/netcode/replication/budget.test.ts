@@ -172,3 +172,25 @@ test('a scoreboard of 100 players costs each a few hundred bytes a second', () =
   expect(rows[0].pingMs).toBeUndefined();
   expect(rows[99].pingMs).toBeCloseTo(119, -1.3);
 });
+
+test('large changes that fill every packet do not keep a newcomer from the rest of the world', () => {
+  const entities = {
+    snake: entity({ body: t.list(t.vec2(), 40) }),
+    food: entity(place),
+    berry: entity(place, { relevancy: { radius: 600 } }),
+  };
+  const onTick = (room, { tick }) => {
+    for (const snake of room.all('snake'))
+      snake.body = Array.from({ length: 40 }, (_, i) => ({ x: tick + i, y: 200 }));
+  };
+  const sim = simulate(gameOf(entities, { onTick }), {
+    network: { rttMs: 60, bytesPerSecond: 30_000 },
+  });
+  const counts = { snake: 20, food: 100, berry: 100 };
+  for (const [type, length] of Object.entries(counts))
+    Array.from({ length }, () => sim.room.spawn(type));
+  sim.run(100);
+  const ann = sim.join();
+  sim.run(5000);
+  expect(Object.keys(counts).map((type) => ann.all(type).length)).toEqual(Object.values(counts));
+});

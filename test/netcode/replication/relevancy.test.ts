@@ -176,3 +176,42 @@ test('options that cannot work are refused', () => {
   expect(define({ priority: 0 })).toThrow('it: priority is 0');
   expect(define({ radius: 5 })).toThrow('it: "radius" is not one of');
 });
+
+test('walking to and fro through a wood loses no tree', () => {
+  const { sim, room, ann, onServer } = start();
+  for (let x = 0; x < 100; x++) room.spawn('tree', { x });
+  for (let step = 0; step < 1500; step++) {
+    onServer.position.x = 50 + 20 * Math.sin(step / 17) * Math.sin(step / 101);
+    sim.run(33);
+  }
+  onServer.position.x = 50;
+  sim.run(5000);
+  const near = ann.all('tree').filter(({ x }) => Math.abs(x - 50) <= 10);
+  expect(near.map(({ x }) => x)).toEqual(Array.from({ length: 21 }, (_, i) => 40 + i));
+});
+
+test('the view goes back to the avatar when what it looked from is despawned', () => {
+  const { sim, room, ann } = start();
+  const [, far] = [1, 500, 501].map((x) => room.spawn('tree', { x }));
+  sim.playerOf(ann).lookFrom(far);
+  sim.run(500);
+  expect(ann.all('tree').map(({ x }) => x)).toEqual([500, 501]);
+  room.despawn(far);
+  sim.run(500);
+  expect(ann.all('tree').map(({ x }) => x)).toEqual([1]);
+});
+
+test('when two players swap bodies, callbacks still tell each of every pawn once', () => {
+  const { sim, room, ann } = start({ network: { rttMs: 100, loss: 0.3 } });
+  const players = [ann, sim.join()].map((client) => sim.playerOf(client));
+  const sprites = new Set();
+  ann.onAdd('pawn', ({ id }) => expect(sprites.size).toBe(sprites.add(id).size - 1));
+  ann.onRemove('pawn', ({ id }) => expect(sprites.delete(id)).toBe(true));
+  for (let swap = 0; swap < 20; swap++) {
+    const bodies = players.map(({ avatar }) => avatar);
+    for (const body of bodies) room.setOwner(body, undefined);
+    for (const [i, body] of bodies.entries()) room.setOwner(body, players[1 - i]);
+    sim.run(2000);
+    expect(sprites).toEqual(new Set([1, 2]));
+  }
+});

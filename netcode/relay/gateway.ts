@@ -1,0 +1,231 @@
+/** The front door: reads each socket's first signal, checks who it is, and sends it where it belongs. */
+import { ConnectionError, hostLeft } from '../../transport/errors.js';
+import type { Socket } from '../../transport/links/link.js';
+import type { Service, Visitor } from '../../transport/ports.js';
+import {
+  type Acceptor,
+  expired,
+  type OnConnection,
+  shutDown,
+} from '../../transport/signaling/acceptor.js';
+import { Lobby, serverFull } from '../../transport/signaling/lobby.js';
+import {
+  checkOpening,
+  type Hello,
+  type Host,
+  type List,
+  refuse,
+  type Signal,
+  sendSignal,
+} from '../../transport/signaling/signals.js';
+import { networkOf } from '../../transport/visitors.js';
+import type { Directory, ListedRoom } from './directory.js';
+import { HostedRoom, type HostedRoomOwner } from './hosted-room.js';
+import type { RelayLimits } from './limits.js';
+import type { Party } from './splice.js';
+
+const MAX_ACCOUNT_LENGTH = 256;
+
+export interface AuthenticationRequest {
+  readonly purpose: 'join' | 'host' | 'list';
+  /** What the client passed as `credentials`. */
+  readonly credentials: string | undefined;
+  readonly address: string;
+  readonly origin: string | undefined;
+  /** The code that it asks for, if any. */
+  readonly room: string | undefined;
+}
+
+/** `true` admits; so does a name, which becomes `player.account`. Anything else, or a throw, refuses. */
+export type Authenticate = (request: AuthenticationRequest) => unknown;
+
+/** The rooms that run in this process. */
+export interface DedicatedRooms {
+  readonly definition: string;
+  readonly acceptor: Acceptor;
+  /** Seats a player in `room`, or without one in a new room. */
+  seating(room: ListedRoom | undefined, network: string): OnConnection;
+}
+
+export interface GatewayOptions {
+  readonly directory: Directory;
+  readonly limits: RelayLimits;
+  readonly dedicated: DedicatedRooms | undefined;
+  readonly authenticate: Authenticate | undefined;
+  readonly clock: () => number;
+  onRefused(error: ConnectionError, address: string): void;
+  onForwarded(bytes: number): void;
+  onError(error: unknown): void;
+}
+
+export class Gateway implements Service, HostedRoomOwner {
+  readonly forwardedBytesPerSecond: number;
+  readonly tickets = new Map<string, HostedRoom>();
+  /** By the host's token. */
+  private readonly hosted = new Map<string, HostedRoom>();
+  private readonly lobby: Lobby;
+
+  constructor(private readonly options: GatewayOptions) {
+    this.lobby = new Lobby(options.limits.maxHandshakes);
+    this.forwardedBytesPerSecond = options.limits.forwardedBytesPerSecond;
+  }
+
+  get isIdle(): boolean {
+    return (
+      this.lobby.size + this.hosted.size === 0 && (this.options.dedicated?.acceptor.isIdle ?? true)
+    );
+  }
+
+  get guests(): number {
+    let guests = 0;
+    for (const room of this.hosted.values()) guests += room.guests;
+    return guests;
+  }
+
+  accept(socket: Socket, visitor: Visitor, nowMs: number): void {
+    this.lobby.enter(socket, nowMs, (signal) =>
+      this.route({ socket, visitor }, signal).catch((error: unknown) => {
+        const isRefusal = error instanceof ConnectionError;
+        const refusal = isRefusal ? error : new ConnectionError('refused', 'The server failed.');
+        if (!isRefusal) this.options.onError(error);
+        this.options.onRefused(refusal, visitor.address);
+        this.lobby.leave(socket);
+        refuse(socket, refusal, true);
+      }),
+    );
+  }
+
+  update(nowMs: number): void {
+    this.lobby.update(nowMs);
+    for (const room of this.hosted.values()) room.update(nowMs);
+    this.options.dedicated?.acceptor.update(nowMs);
+  }
+
+  close(nowMs: number): void {
+    this.lobby.close(shutDown());
+    for (const room of this.hosted.values()) room.close(shutDown());
+    this.options.dedicated?.acceptor.close(nowMs);
+  }
+
+  abort(): void {
+    this.options.dedicated?.acceptor.abort();
+  }
+
+  onForwarded(bytes: number): void {
+    this.options.onForwarded(bytes);
+  }
+
+  onClosed(room: HostedRoom): void {
+    if (this.hosted.delete(room.token)) this.options.directory.remove(room);
+  }
+
+  private async route(party: Party, signal: Signal | undefined): Promise<void> {
+    const { socket } = party;
+    if (signal?.type === 'attach') {
+      const room = this.tickets.get(signal.ticket);
+      if (!room) throw new ConnectionError('refused', 'No guest is waiting with that ticket.');
+      this.lobby.leave(socket);
+      room.attach(signal.ticket, party, this.options.clock());
+      return;
+    }
+    if (signal?.type !== 'hello' && signal?.type !== 'host' && signal?.type !== 'list') {
+      throw new ConnectionError('bad-peer', 'Expected a hello.');
+    }
+    checkOpening(signal);
+    // A token is proof of an earlier admission.
+    const isResuming = signal.type !== 'list' && signal.token !== undefined;
+    const account = isResuming ? undefined : await this.authenticate(signal, party.visitor);
+    if (!this.lobby.leave(socket)) return;
+
+    const nowMs = this.options.clock();
+    if (signal.type === 'host') {
+      this.host(party, signal, nowMs);
+    } else if (signal.type === 'hello') {
+      this.join(party, { ...signal, account, credentials: undefined }, nowMs);
+    } else {
+      sendSignal(socket, {
+        type: 'rooms',
+        rooms: this.options.directory.listings(signal.definition),
+      });
+      socket.close();
+    }
+  }
+
+  private async authenticate(
+    signal: Hello | Host | List,
+    { address, origin }: Visitor,
+  ): Promise<string | undefined> {
+    const { authenticate } = this.options;
+    if (!authenticate) return undefined;
+    const purpose = signal.type === 'hello' ? 'join' : signal.type;
+    const room = signal.type === 'hello' ? signal.room : undefined;
+    const verdict = await authenticate({
+      purpose,
+      credentials: signal.credentials,
+      address,
+      origin,
+      room,
+    });
+    if (verdict === true) return undefined;
+    if (typeof verdict !== 'string' || verdict === '') {
+      throw new ConnectionError('refused', 'The server did not accept these credentials.');
+    }
+    if (verdict.length <= MAX_ACCOUNT_LENGTH) return verdict;
+    throw new RangeError(`authenticate gave a name of over ${MAX_ACCOUNT_LENGTH} characters.`);
+  }
+
+  private host({ socket, visitor }: Party, signal: Host, nowMs: number): void {
+    const open = (code: string): HostedRoom => new HostedRoom(code, signal, this);
+    const room =
+      signal.token === undefined
+        ? this.options.directory.open(networkOf(visitor.address), nowMs, open)
+        : this.hosted.get(signal.token);
+    if (!room) throw expired();
+    this.hosted.set(room.token, room);
+    room.adoptControl(socket, nowMs);
+  }
+
+  private join(party: Party, hello: Hello, nowMs: number): void {
+    const { dedicated, limits } = this.options;
+    const network = networkOf(party.visitor.address);
+    const room = this.roomFor(hello, network, nowMs);
+    if (room instanceof HostedRoom) {
+      checkOpening(hello, room.definition);
+      if (this.guests >= limits.maxConnections) throw serverFull();
+      room.invite(party, hello, nowMs);
+    } else if (dedicated) {
+      dedicated.acceptor.admit(
+        party.socket,
+        hello,
+        party.visitor,
+        nowMs,
+        dedicated.seating(room, network),
+      );
+    } else {
+      const message =
+        'This relay runs no rooms of its own, and no host has a seat. Join by code, or host a game.';
+      throw new ConnectionError('room-not-found', message);
+    }
+  }
+
+  /** Undefined for a dedicated room that is yet to be opened, or is being resumed. */
+  private roomFor(
+    { token, room: code, create, definition }: Hello,
+    network: string,
+    nowMs: number,
+  ): ListedRoom | undefined {
+    const { directory, dedicated } = this.options;
+    if (token !== undefined) {
+      const room = directory.peek(code);
+      if (room instanceof HostedRoom && room.knows(token)) return room;
+      if (dedicated?.acceptor.knows(token)) return undefined;
+      throw dedicated ? expired() : hostLeft();
+    }
+    if (create) return undefined;
+    if (code !== undefined) return directory.find(code, network, nowMs);
+    // Where there are dedicated rooms, nobody is put on a stranger's page unasked.
+    return directory
+      .list(definition)
+      .find((room) => room.players < room.maxPlayers && room.hosted === !dedicated);
+  }
+}

@@ -1,0 +1,162 @@
+/**
+ * Joins one guest's socket to the one that the host opened for them. Signals and packets pass
+ * between these two and nowhere else. Acks run from end to end, so the relay keeps no packet.
+ */
+import { DEFAULT_GRACE_MS } from '../../transport/connection.js';
+import { ConnectionError } from '../../transport/errors.js';
+import { LIMITS, PACKET_OVERHEAD_BYTES } from '../../transport/limits.js';
+import type { Channel, Socket } from '../../transport/links/link.js';
+import type { Visitor } from '../../transport/ports.js';
+import { RateLimit } from '../../transport/rate-limit.js';
+import { ChannelAnswerer } from '../../transport/signaling/channel-answerer.js';
+import {
+  decodeSignal,
+  refuse,
+  type Signal,
+  sendSignal,
+} from '../../transport/signaling/signals.js';
+
+export interface SpliceOwner {
+  readonly code: string;
+  readonly forwardedBytesPerSecond: number;
+  onWelcomed(token: string): void;
+  onForwarded(bytes: number): void;
+  onEnded(splice: Splice): void;
+}
+
+export interface Party {
+  readonly socket: Socket;
+  readonly visitor: Visitor;
+}
+
+class End {
+  channel: Channel | undefined;
+  /** Whether its last packet came by the channel. */
+  prefersChannel = false;
+  readonly answerer: ChannelAnswerer;
+  readonly signalRate = new RateLimit(LIMITS.signalsPerSecond, LIMITS.signalBurst);
+  readonly floodRate = new RateLimit(2 * LIMITS.packetsPerSecond, 4 * LIMITS.packetsPerSecond);
+  readonly byteRate: RateLimit;
+
+  constructor(
+    readonly party: Party,
+    bytesPerSecond: number,
+    onPacket: (from: End, packet: Uint8Array, byChannel: boolean, nowMs: number) => void,
+  ) {
+    this.byteRate = new RateLimit(bytesPerSecond, Math.max(bytesPerSecond, 2 * LIMITS.packetBytes));
+    party.socket.onPacket = (packet, nowMs) => onPacket(this, packet, false, nowMs);
+    this.answerer = new ChannelAnswerer(
+      (signal) => sendSignal(party.socket, signal),
+      (channel) => {
+        this.channel?.close();
+        this.channel = channel;
+        channel.onPacket = (packet, nowMs) => onPacket(this, packet, true, nowMs);
+        channel.onClose = () => {
+          this.channel = undefined;
+        };
+      },
+    );
+  }
+}
+
+export class Splice {
+  private readonly guest: End;
+  private readonly host: End;
+  private isWelcomed = false;
+  private isOver = false;
+
+  constructor(
+    guest: Party,
+    host: Party,
+    private readonly owner: SpliceOwner,
+    private heardAtMs: number,
+  ) {
+    this.guest = this.endFor(guest);
+    this.host = this.endFor(host);
+  }
+
+  update(nowMs: number): void {
+    this.guest.answerer.update(nowMs);
+    this.host.answerer.update(nowMs);
+    if (nowMs - this.heardAtMs > DEFAULT_GRACE_MS) this.end();
+  }
+
+  /** Without a reason, the guest dials again. */
+  end(reason?: ConnectionError): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    if (reason) refuse(this.guest.party.socket, reason, true);
+    for (const { party, answerer, channel } of [this.guest, this.host]) {
+      answerer.close();
+      channel?.close();
+      party.socket.close();
+    }
+    this.owner.onEnded(this);
+  }
+
+  private endFor(party: Party): End {
+    const end = new End(party, this.owner.forwardedBytesPerSecond, (...args) =>
+      this.forward(...args),
+    );
+    party.socket.onClose = () => this.end();
+    party.socket.onText = (text, nowMs) =>
+      this.pass(end, end.signalRate.allows(nowMs) ? decodeSignal(text) : undefined, nowMs);
+    return end;
+  }
+
+  private forward(from: End, packet: Uint8Array, byChannel: boolean, nowMs: number): void {
+    if (!from.floodRate.allows(nowMs)) {
+      this.end(misbehaved());
+      return;
+    }
+    this.heardAtMs = nowMs;
+    from.prefersChannel = byChannel;
+    const wireBytes = packet.length + PACKET_OVERHEAD_BYTES;
+    if (packet.length > LIMITS.packetBytes || !from.byteRate.allows(nowMs, wireBytes)) return;
+    const to = from === this.guest ? this.host : this.guest;
+    // Like stays with like, so that each path is judged whole. An end with no channel of its own
+    // still reaches the other by whichever link that one has chosen.
+    const usesChannel = from.channel ? byChannel : to.prefersChannel;
+    ((usesChannel && to.channel) || to.party.socket).send(packet as Uint8Array<ArrayBuffer>);
+    this.owner.onForwarded(packet.length);
+  }
+
+  private pass(from: End, signal: Signal | undefined, nowMs: number): void {
+    const isHost = from === this.host;
+    const { socket } = (isHost ? this.guest : this.host).party;
+    if (signal?.type === 'offer' && signal.relayed) {
+      if (this.isWelcomed) from.answerer.acceptOffer(signal, from.party.visitor, nowMs);
+    } else if (
+      signal?.type === 'candidate' ||
+      (signal?.type === (isHost ? 'answer' : 'offer') && !signal.relayed)
+    ) {
+      sendSignal(socket, signal);
+    } else if (signal?.type === 'bye') {
+      sendSignal(socket, { ...signal, fromRelay: undefined });
+      this.end();
+    } else if (signal?.type === 'welcome' && isHost && !this.isWelcomed) {
+      // Of a host's welcome only the token is believed.
+      const { token } = signal;
+      const { iceServers } = this.guest.party.visitor;
+      this.isWelcomed = true;
+      this.owner.onWelcomed(token);
+      sendSignal(socket, {
+        type: 'welcome',
+        token,
+        graceMs: DEFAULT_GRACE_MS,
+        room: this.owner.code,
+        hosted: true,
+        iceServers,
+      });
+    } else {
+      this.end(misbehaved());
+    }
+  }
+}
+
+function misbehaved(): ConnectionError {
+  return new ConnectionError(
+    'bad-peer',
+    'The host or the guest sent a malformed signal, or too much.',
+  );
+}

@@ -1,0 +1,137 @@
+#!/usr/bin/env node
+/** The `tautline` command. */
+import { readFileSync, statSync } from 'node:fs';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { levels, pino } from 'pino';
+import { messageOf } from '../../transport/errors.js';
+import { type Game, isGame } from '../game/define-game.js';
+import type { Authenticate } from '../relay/gateway.js';
+import { type Relay, type RelayOptions, relay } from '../relay/relay.js';
+import { loadDefault } from './load-module.js';
+import { serve } from './serve.js';
+
+interface Flags extends Omit<RelayOptions, 'authenticate' | 'tls' | 'log'> {
+  readonly authenticate?: string;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
+  readonly logLevel: string;
+}
+
+const wholeUpTo =
+  (max: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text.trim()) && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from 0 to ${max}.`);
+  };
+const port = wholeUpTo(65_535);
+const count = wholeUpTo(1e9);
+const list = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
+const word = (text: string): string => text.trim();
+
+const FLAGS: [flag: string, help: string, parse: (text: string) => unknown, fallback?: unknown][] =
+  [
+    ['--port <number>', 'the TCP port', port, 4000],
+    [
+      '--host <address>',
+      'the address to listen on; 0.0.0.0 admits other machines',
+      word,
+      '127.0.0.1',
+    ],
+    ['--udp-port <number>', "the UDP port (default: the TCP port's number)", port],
+    ['--public-address <ip>', 'the address that clients send UDP to, behind NAT or a proxy', word],
+    [
+      '--public-udp-port <number>',
+      'the UDP port that they send to, if a router maps another',
+      port,
+    ],
+    ['--page <folder>', 'files to serve on the same port', word],
+    ['--origins <list>', "pages that may connect, besides the server's own and localhost", list],
+    ['--authenticate <file>', 'a module whose default export admits or refuses each client', word],
+    ['--tls-cert <file>', 'a certificate chain in PEM, for HTTPS', word],
+    ['--tls-key <file>', 'its private key', word],
+    ['--proxies <number>', 'how many proxies stand in front and add to X-Forwarded-For', count],
+    ['--stun <list>', 'STUN servers for clients, such as stun:example.com:3478', list],
+    ['--turn <list>', 'TURN servers for clients, such as turn:example.com:3478', list],
+    ['--turn-secret <text>', "coturn's static-auth-secret", word],
+    ['--metrics-port <number>', 'serve /metrics on this port', port],
+    ['--metrics-host <address>', 'the address for metrics (default: 127.0.0.1)', word],
+    ['--max-connections <number>', 'players, and apart from them guests (default: 2000)', count],
+    ['--max-per-address <number>', 'WebSockets from one address (default: 512)', count],
+    ['--max-handshakes <number>', 'unfinished handshakes (default: 1000)', count],
+    ['--max-rooms <number>', 'rooms (default: 1000)', count],
+    ['--max-rooms-per-address <number>', 'rooms opened by one address (default: 100)', count],
+    ['--max-guesses <number>', 'wrong room codes from one address at once (default: 100)', count],
+    ['--forwarded-bytes-per-second <number>', 'for each guest, each way (default: 256000)', count],
+  ];
+
+function withFlags(command: Command): Command {
+  const named = (option: Option): Option =>
+    option.env(`TAUTLINE_${option.name().toUpperCase().replaceAll('-', '_')}`);
+  for (const [flag, help, parse, fallback] of FLAGS) {
+    command.addOption(named(new Option(flag, help)).argParser(parse).default(fallback));
+  }
+  const level = new Option('--log-level <level>', 'the least that is logged');
+  return command.addOption(
+    named(level)
+      .choices([...Object.keys(levels.values), 'silent'])
+      .default('info'),
+  );
+}
+
+async function run(flags: Flags, start: (options: RelayOptions) => Promise<Relay>): Promise<void> {
+  const { tlsCert, tlsKey, page } = flags;
+  if (!tlsCert !== !tlsKey) throw new Error('Give --tls-cert and --tls-key together.');
+  if (page !== undefined && !statSync(page, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Error(`--page: ${page} is not a folder.`);
+  }
+  const authenticate =
+    flags.authenticate === undefined ? undefined : await loadDefault(flags.authenticate);
+  if (flags.authenticate !== undefined && typeof authenticate !== 'function') {
+    throw new Error(`${flags.authenticate}: its default export is not a function.`);
+  }
+  const tls =
+    tlsCert && tlsKey ? { cert: readFileSync(tlsCert), key: readFileSync(tlsKey) } : undefined;
+  const log = pino({ level: flags.logLevel });
+  const server = await start({
+    ...flags,
+    tls,
+    log,
+    authenticate: authenticate as Authenticate | undefined,
+  });
+
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.once(signal, async () => {
+      log.info({ signal }, 'Shutting down.');
+      await server.close();
+      // A game's own timers or database pool must not keep the process alive.
+      process.exit();
+    });
+  }
+  const { url, udpPort, metricsPort } = server;
+  log.info({ url, udpPort, metricsPort }, `Listening at ${url}`);
+}
+
+async function loadGame(file: string): Promise<Game> {
+  const game = await loadDefault(file);
+  if (isGame(game)) return game;
+  throw new Error(
+    `${file}: its default export is not a game. Export defineGame({ … }).rules({ … }).`,
+  );
+}
+
+const program = new Command('tautline').description('Multiplayer netcode for browser games.');
+withFlags(program.command('serve'))
+  .description('run dedicated rooms of a game, and a relay')
+  .argument('<game-file>', 'a TypeScript or JavaScript file whose default export is the game')
+  .action(async (file: string, flags: Flags) => {
+    const game = await loadGame(file);
+    await run(flags, (options) => serve(game, options));
+  });
+withFlags(program.command('relay'))
+  .description("do the signaling and forwarding for rooms that run in players' pages")
+  .action((flags: Flags) => run(flags, relay));
+
+process.setSourceMapsEnabled(true);
+await program
+  .parseAsync()
+  .catch((error: unknown) => program.error(`error: ${messageOf(error).replace(/\s*\n\s*/g, ' ')}`));
