@@ -89,12 +89,7 @@ export async function openPorts(
   }
   const origins = (options.origins ?? []).map(originOf);
   const iceServers = iceServersFrom(options);
-  const http = tls
-    ? createTlsServer(
-        { ...HTTP_TIMEOUTS, ...tls, handshakeTimeout: HTTP_TIMEOUTS.headersTimeout },
-        onRequest,
-      )
-    : createServer(HTTP_TIMEOUTS, onRequest);
+  const http = tls ? secureServer(tls, onRequest) : createServer(HTTP_TIMEOUTS, onRequest);
   if (proxies === 0) limitTcp(http, TCP_PER_SOCKET * maxPerAddress);
   const udp = await bindBothPorts(http, options);
 
@@ -159,6 +154,17 @@ export async function openPorts(
     udpPort: udp.port,
     close: () => (closing ??= shutDown()),
   };
+}
+
+function secureServer(tls: NetworkOptions['tls'], onRequest: RequestListener): Server {
+  try {
+    return createTlsServer(
+      { ...HTTP_TIMEOUTS, ...tls, handshakeTimeout: HTTP_TIMEOUTS.headersTimeout },
+      onRequest,
+    );
+  } catch (cause) {
+    throw new Error(`The TLS certificate or key cannot be used: ${messageOf(cause)}`, { cause });
+  }
 }
 
 function limitTcp(http: Server, maxPerAddress: number): void {

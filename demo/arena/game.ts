@@ -6,13 +6,16 @@ const SPEED = 7; // metres a second
 const DASH_SPEED = 20;
 const DASH_MS = 180;
 export const RECHARGE_MS = 1200;
+const NAME_LENGTH = 16;
 
 export default defineGame({
   maxPlayers: STARTS.length,
+  join: { name: t.text(NAME_LENGTH) },
   input: { move: t.stick(), dash: t.press() },
   entities: {
     player: entity({
       seat: t.int(0, STARTS.length - 1).initialOnly(),
+      name: t.text(NAME_LENGTH).initialOnly(),
       position: t.vec2({ min: 0, max: Math.max(WIDTH, HEIGHT) }),
       facing: t.angle({ precision: 0.02 }),
       dashing: t.effect(),
@@ -21,10 +24,10 @@ export default defineGame({
   },
   avatar: 'player',
 }).rules({
-  onJoin(room, player) {
+  onJoin(room, player, { name }) {
     const taken = room.all('player').map(({ seat }) => seat);
     const seat = STARTS.findIndex((_, index) => !taken.includes(index));
-    room.spawn('player', { seat, position: STARTS[seat] }, { owner: player });
+    room.spawn('player', { seat, name, position: STARTS[seat] }, { owner: player });
   },
 
   move(me, { move, dash }, { dt }) {

@@ -41,7 +41,7 @@ export function paint(canvas: HTMLCanvasElement, frame: Frame<Arena>): void {
 
 function paintPlayer(
   context: CanvasRenderingContext2D,
-  { seat, position, facing, dashing, recharging }: Seen<Arena, 'player'>,
+  { seat, name, position, facing, dashing, recharging }: Seen<Arena, 'player'>,
   isMe: boolean,
 ): void {
   const disc = (x: number, radius: number, fill: string): void => {
@@ -62,6 +62,15 @@ function paintPlayer(
     context.arc(0, 0, PLAYER_RADIUS + 0.22, -TURN / 4, (charge - 0.25) * TURN);
     context.stroke();
   }
+  context.save();
+  // Drawn large and scaled down, because browsers round a font's size to whole pixels.
+  context.scale(0.02, 0.02);
+  context.font = '600 28px system-ui';
+  context.textAlign = 'center';
+  context.fillStyle = colour;
+  context.fillText(name, 0, -56);
+  context.restore();
+
   context.rotate(facing);
   if (dashing.active) {
     for (const back of [1, 2, 3]) disc(-0.4 * back, PLAYER_RADIUS - 0.1 * back, `${colour}33`);

@@ -23,8 +23,10 @@ describeWith(['chromium'], 'the arena', () => {
     browser = await launchChromium();
     const viewport = { width: 640, height: 480 };
     ann = await openPage(browser, url, { viewport });
+    await ann.click('text=Play on the server');
     await ann.waitForFunction('window.client');
     bob = await openPage(browser, url, { viewport });
+    await bob.click('text=Play on the server');
   });
   afterAll(async () => {
     await browser?.close();
@@ -83,6 +85,7 @@ describeWith(['chromium'], 'the arena', () => {
       };
     });
     await page.goto(url);
+    await page.click('text=Play on the server');
     await poll(page, text('link')).toBe('DataChannel');
     const settings = '[channel.ordered, channel.maxPacketLifeTime, channel.negotiated, iceServers]';
     expect(await page.evaluate(settings)).toEqual([false, 50, true, []]);
@@ -93,15 +96,40 @@ describeWith(['chromium'], 'the arena', () => {
     await poll(ann, text('players')).toBe('2');
   });
 
+  test('a page hosts; guests come by code and by link, and are told when it goes', async () => {
+    const host = await openPage(browser, url);
+    await host.fill('[name=name]', '<b>Hal</b>');
+    await host.click('text=Host a game');
+    await poll(host, text('players')).toBe('1');
+    const byCode = await openPage(browser, url);
+    await byCode.fill('[name=code]', ` ${(await host.evaluate(text('room'))).toLowerCase()}`);
+    await byCode.press('[name=code]', 'Enter');
+    const byLink = await openPage(
+      browser,
+      await host.evaluate('document.getElementById("room").href'),
+    );
+    for (const guest of [byCode, byLink]) {
+      await poll(guest, text('players')).toBe('3');
+      await poll(guest, text('link')).toBe('DataChannel');
+      expect(await guest.evaluate('client.all("player")[0].name')).toBe('<b>Hal</b>');
+    }
+    await host.close();
+    for (const guest of [byCode, byLink]) {
+      await poll(guest, text('problem')).toMatch(/The host has left/);
+      expect(guest.problems).toEqual([]);
+      await guest.close();
+    }
+  });
+
   test('a wrong room code is explained on the page', async () => {
     const page = await openPage(browser, `${url}/?room=<b>nope</b>`);
-    await poll(page, text('notice')).toMatch(/No room has that code/);
+    await poll(page, text('problem')).toMatch(/No room has that code/);
   });
 
   test('a stopped server tells its players and exits, and nothing was thrown', async () => {
     server.kill('SIGINT');
     expect(await once(server, 'exit')).toEqual([0, null]);
-    await poll(ann, text('notice')).toMatch(/server has shut down/);
+    await poll(ann, text('problem')).toMatch(/server has shut down/);
     expect([...ann.problems, ...bob.problems]).toEqual([]);
   });
 });

@@ -7,7 +7,7 @@ export const NEAR_ADDRESS = '10.77.0.1';
 const DELAY_LINE = fileURLToPath(new URL('delay-line.py', import.meta.url));
 
 /** Each helper ends when its standard input does, so none can outlive the test. */
-async function startHelper(command, args) {
+export async function startHelper(command, args) {
   const helper = spawn(command, args, { stdio: ['pipe', 'pipe', 'inherit'] });
   await once(helper.stdout, 'data', { signal: AbortSignal.timeout(10_000) });
   return helper;

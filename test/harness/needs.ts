@@ -5,6 +5,9 @@ import { chromiumPath, onPath } from './machine.js';
 /** Each gives the reason why it is not met, or nothing. */
 const NEEDS = {
   chromium: () => !chromiumPath() && 'Chromium is not installed',
+  firefox: () => !onPath('firefox-esr') && 'firefox-esr is not installed',
+  coturn: () => !onPath('turnserver') && 'coturn is not installed',
+  openssl: () => !onPath('openssl') && 'openssl is not installed',
   package: () =>
     !process.env.TAUTLINE_INSTALLED_IN && 'only `npm test` installs the packed package',
   namespaces() {

@@ -23,6 +23,9 @@ const DEBIAN_PACKAGES = {
   nft: 'nftables',
   python3: 'python3',
   nsenter: 'util-linux',
+  'firefox-esr': 'firefox-esr',
+  turnserver: 'coturn',
+  openssl: 'openssl',
 };
 
 const isRoot = process.getuid?.() === 0;

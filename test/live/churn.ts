@@ -1,24 +1,38 @@
-/** Joins and leaves, some before the DataChannel opens, some as it does, and some after. */
+/** Joins and leaves, some before the DataChannel opens, some as it does, and most after. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { join } from 'tautline/client';
 import { serve } from 'tautline/server';
 import corridor from '../examples/corridor.js';
 
-const server = await serve(corridor, { port: 0 });
+const LANES = 20;
+const server = await serve(corridor, { port: 0, maxRoomsPerAddress: 10_000 });
 let joins = 0;
-let reachedChannel = false;
+let onChannel = 0;
 
-await Promise.all(
-  Array.from({ length: 10 }, async (_, lane) => {
-    for (let round = 0; round < 30; round++) {
-      const client = await join(corridor, { url: server.url });
-      joins++;
-      client.hold({ run: 1 });
-      await sleep((lane * round) % 150);
-      reachedChannel ||= client.stats.link === 'datachannel';
-      await client.leave();
-    }
-  }),
-);
+async function memoryAfter(count) {
+  const visit = async (lane) => {
+    const client = await join(corridor, { url: server.url });
+    joins++;
+    client.hold({ run: 1 });
+    await sleep(lane);
+    for (let i = 0; lane > 4 && i < 100 && client.stats.link !== 'datachannel'; i++)
+      await sleep(20);
+    if (client.stats.link === 'datachannel') onChannel++;
+    await client.leave();
+  };
+  await Promise.all(
+    Array.from({ length: LANES }, async (_, lane) => {
+      for (let round = 0; round < count / LANES; round++) await visit(lane);
+    }),
+  );
+  await sleep(1500);
+  globalThis.gc();
+  return process.memoryUsage();
+}
+
+const before = await memoryAfter(400);
+const after = await memoryAfter(2000);
 await server.close();
-console.log(JSON.stringify({ joins, reachedChannel, rooms: server.rooms.length }));
+const grown = (name) => (after[name] - before[name]) / 2 ** 20;
+const grownMb = { rss: grown('rss'), heapUsed: grown('heapUsed') };
+console.log(JSON.stringify({ joins, onChannel, rooms: server.rooms.length, grownMb }));

@@ -235,17 +235,22 @@ test('the transport alone carries inputs, payloads and a 1 MiB message', async (
   expect(inputs).toEqual([1, 2, 3]);
 });
 
-test('after many joins and leaves at every stage of opening, the process exits', async () => {
+test('over 2,000 joins and leaves, at every stage of opening, memory is flat and the process exits', async () => {
   const { stdout } = await promisify(execFile)(
     process.execPath,
-    ['--import', 'tsx', 'test/live/churn.ts'],
+    ['--expose-gc', '--import', 'tsx', 'test/live/churn.ts'],
     {
       cwd: root,
-      timeout: 60_000,
+      timeout: 170_000,
     },
   );
-  expect(JSON.parse(stdout)).toEqual({ joins: 300, reachedChannel: true, rooms: 0 });
-});
+  const { joins, onChannel, rooms, grownMb } = JSON.parse(stdout);
+  expect([joins, rooms]).toEqual([2400, 0]);
+  expect(onChannel).toBeGreaterThan(1000);
+  // A peer that leaked would leave 285 KB behind at each end: over a gigabyte in all.
+  expect(grownMb.rss).toBeLessThan(60);
+  expect(grownMb.heapUsed).toBeLessThan(2);
+}, 180_000);
 
 test('after 10,000 joins and leaves, only the one who stayed and their room are held', async () => {
   const args = ['--expose-gc', '--import', 'tsx', 'test/live/leaks.ts'];

@@ -1,9 +1,18 @@
 /** What the network tests drive in Chromium. */
 import { join } from 'tautline/client';
+import { host } from 'tautline/host';
 import { connect } from 'tautline/transport';
 import game, { moves } from './recorded-game.js';
 
 const timers = [];
+const peers = [];
+
+window.RTCPeerConnection = class extends RTCPeerConnection {
+  constructor(...args) {
+    super(...args);
+    peers.push(this);
+  }
+};
 
 Object.assign(window, {
   moves,
@@ -11,9 +20,20 @@ Object.assign(window, {
   pongs: [],
   arrivals: [],
 
-  async enter() {
-    window.client = await join(game, { url: location.origin });
+  async enter(room) {
+    const options = { url: location.origin };
+    window.client = await (room === 'host' ? host(game, options) : join(game, { ...options, room }));
     window.client.onMessage('pong', ({ count }) => window.pongs.push(count));
+  },
+
+  /** The kinds of candidate at both ends of the first peer connection that is up. */
+  async path() {
+    const stats = await peers.find((peer) => peer.connectionState === 'connected').getStats();
+    const pair = stats.get([...stats.values()].find(({ type }) => type === 'transport').selectedCandidatePairId);
+    return [pair.localCandidateId, pair.remoteCandidateId].map((id) => {
+      const { candidateType, relayProtocol } = stats.get(id);
+      return relayProtocol ? 'relay' : candidateType;
+    });
   },
 
   /** Turns twice a second, and sends numbered messages. */

@@ -1,6 +1,6 @@
 /** The client's side of signaling: the handshake, then a new socket whenever one is needed. */
 import { Connection, type ConnectionOptions } from '../connection.js';
-import { ConnectionError, messageOf } from '../errors.js';
+import { ConnectionError, hostLeft, messageOf } from '../errors.js';
 import type { IceServer, Platform, Socket } from '../links/link.js';
 import { ChannelDialer, type Target } from './channel-dialer.js';
 import {
@@ -92,8 +92,8 @@ export class Dialer {
     const sinceDialMs = nowMs - this.dialedAtMs;
     const silentMs = connection?.silentForMs(nowMs) ?? 0;
     if (this.orphaned) {
-      if (silentMs > ORPHAN_SILENCE_MS || connection?.link !== 'datachannel')
-        this.end(this.orphaned);
+      if (connection?.link !== 'datachannel') this.end(this.orphaned);
+      else if (silentMs > ORPHAN_SILENCE_MS) this.end(hostLeft());
     } else if (this.dialing) {
       if (sinceDialMs > HANDSHAKE_MS) this.abandonDial(`no answer in ${HANDSHAKE_MS / 1000} s`);
     } else if (!this.socket || silentMs > REDIAL_AFTER_SILENCE_MS) {

@@ -1,0 +1,78 @@
+import { once } from 'node:events';
+import { defineGame, entity, t } from 'tautline';
+import { expect, onTestFinished } from 'vitest';
+import { WebSocket } from 'ws';
+
+export const party = defineGame({
+  maxPlayers: 4,
+  join: { name: t.text(8), team: t.enum(['red', 'blue']) },
+  input: { run: t.int(-1, 1) },
+  entities: {
+    guest: entity({ x: t.float(), name: t.text(8), team: t.text(4), account: t.text(20) }),
+  },
+  avatar: 'guest',
+}).rules({
+  onJoin: (room, player, options) =>
+    room.spawn('guest', { ...options, account: player.account }, { owner: player }),
+  move(me, { run }, { dt }) {
+    me.x += 5 * run * dt;
+  },
+});
+
+export async function closing(opening) {
+  const opened = await opening;
+  onTestFinished(() => (opened.close ?? opened.leave).call(opened));
+  return opened;
+}
+
+export const soon = (read) => expect.poll(read, { timeout: 10_000 });
+export const codeOf = (promise) =>
+  promise.then(
+    () => 'accepted',
+    (error) => error.code,
+  );
+export const opening = (type, fields) => ({
+  type,
+  version: 1,
+  definition: party.schema.hash,
+  ...fields,
+});
+
+/** A socket that speaks the signaling by hand. */
+export async function raw(url, first, options) {
+  const socket = new WebSocket(url, options);
+  onTestFinished(() => socket.terminate());
+  const end = {
+    socket,
+    signals: [],
+    packets: [],
+    say: (signal) => socket.send(JSON.stringify(signal)),
+  };
+  socket.on('message', (data, isBinary) =>
+    isBinary ? end.packets.push(data) : end.signals.push(JSON.parse(data)),
+  );
+  socket.on('error', () => {});
+  await once(socket, 'open');
+  if (first) end.say(first);
+  let heard = 0;
+  end.next = async () => {
+    await expect
+      .poll(() => end.signals.length, { timeout: 6000, interval: 5 })
+      .toBeGreaterThan(heard);
+    return end.signals[heard++];
+  };
+  return end;
+}
+
+/** A host written by hand. `admit` takes the next guest as far as the welcome. */
+export async function rawHost(url, fields) {
+  const control = await raw(url, opening('host', { isPublic: false, maxPlayers: 4, ...fields }));
+  const { room, token } = await control.next();
+  async function admit(welcome = {}) {
+    const line = await raw(url, { type: 'attach', ticket: (await control.next()).ticket });
+    line.hello = await line.next();
+    line.say({ type: 'welcome', token: 'guest token', graceMs: 1000, ...welcome });
+    return line;
+  }
+  return { control, room, token, admit };
+}
