@@ -3,6 +3,7 @@ import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
+import { defineGame, entity } from 'tautline';
 import { join, listRooms } from 'tautline/client';
 import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
@@ -309,4 +310,19 @@ test('no sequence of signals, from a guest or from a host, makes the server thro
   }
   expect(errors).toEqual([]);
   expect(await codeOf(join(party, { url: server.url }))).toBe('accepted');
+});
+
+test('a host that sends entities without end is cut off at 100,000', async () => {
+  const swarm = defineGame({ input: {}, entities: { dot: entity({}) }, avatar: 'dot' });
+  const onJoin = (room, { id }) =>
+    id > 1 && Array.from({ length: 100_500 }, () => room.spawn('dot'));
+  const game = swarm.rules({ onJoin, move() {} });
+  const { url } = await closing(relay({ port: 0 }));
+  const { room } = await closing(host(game, { url, onError() {} }));
+  const guest = await join(game, { url, room });
+  const reason = await new Promise((resolve) => guest.on('close', resolve));
+  expect(reason).toMatchObject({
+    code: 'bad-peer',
+    message: expect.stringContaining('100000 entities'),
+  });
 });

@@ -22,14 +22,18 @@ Object.assign(window, {
 
   async enter(room) {
     const options = { url: location.origin };
-    window.client = await (room === 'host' ? host(game, options) : join(game, { ...options, room }));
+    window.client = await (room === 'host'
+      ? host(game, options)
+      : join(game, { ...options, room }));
     window.client.onMessage('pong', ({ count }) => window.pongs.push(count));
   },
 
   /** The kinds of candidate at both ends of the first peer connection that is up. */
   async path() {
     const stats = await peers.find((peer) => peer.connectionState === 'connected').getStats();
-    const pair = stats.get([...stats.values()].find(({ type }) => type === 'transport').selectedCandidatePairId);
+    const pair = stats.get(
+      [...stats.values()].find(({ type }) => type === 'transport').selectedCandidatePairId,
+    );
     return [pair.localCandidateId, pair.remoteCandidateId].map((id) => {
       const { candidateType, relayProtocol } = stats.get(id);
       return relayProtocol ? 'relay' : candidateType;
