@@ -60,7 +60,8 @@ function play(client: ArenaClient): void {
   client.on('close', ({ message }) => {
     playing.abort();
     clearInterval(statsTimer);
-    show('notice', '');
+    for (const id of ['room', 'players', 'link', 'rtt', 'loss', 'corrections']) show(id, '–');
+    for (const id of ['notice', 'fallback']) show(id, '');
     show('problem', message);
     menu.hidden = false;
   });
