@@ -1,9 +1,13 @@
 /** Runs measurements, each in a process of its own so that none warms or litters the heap of another. */
 import { execFile } from 'node:child_process';
+import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-const round = (value) =>
+export const machine = () =>
+  `Node ${process.version}, ${cpus().length} cores, ${process.arch}, ${cpus()[0]?.model}`;
+
+export const round = (value) =>
   Number(value.toPrecision(value >= 1000 ? String(Math.round(value)).length : 3));
 
 export const percentile = (values, share) =>
@@ -58,7 +62,7 @@ export function report(ratios, results) {
   const row = ([value, { atLeast, atMost } = {}]) => ({
     value: round(value),
     ...(atLeast && { target: `at least ${atLeast}`, met: value >= atLeast }),
-    ...(atMost && { target: `at most ${atMost}`, met: value <= atMost }),
+    ...(atMost !== undefined && { target: `at most ${atMost}`, met: value <= atMost }),
   });
   console.table(
     Object.fromEntries(Object.entries(ratios).map(([name, ratio]) => [name, row(ratio)])),

@@ -1,34 +1,66 @@
-/** `npm run bench -- SUITE [--quick] [--json]`. */
-import { execSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { cpus } from 'node:os';
-import { parseArgs } from 'node:util';
-import { jobsSuite } from './jobs/suite.js';
-import { replicationSuite } from './replication/suite.js';
+/** `npm run bench -- SUITE`. Installs what is missing, then runs in a network namespace of its own. */
+import { execSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { installPrograms, isolated } from '../harness/setup.js';
+import { machine } from './cells.js';
 
-const SUITES = { replication: replicationSuite, jobs: jobsSuite };
-const USAGE = `Usage: npm run bench -- ${Object.keys(SUITES).join('|')} [--quick] [--json]`;
-
-function parse() {
+/** The registry is out of reach from inside the namespace, so installing comes first. */
+async function relaunch(needsPrograms) {
+  const cwd = new URL('.', import.meta.url);
   try {
-    const options = { quick: { type: 'boolean' }, json: { type: 'boolean' } };
-    const { values, positionals } = parseArgs({ options, allowPositionals: true });
-    if (positionals.length !== 1 || !Object.hasOwn(SUITES, positionals[0]))
-      throw new Error('Name one suite.');
-    return { ...values, suite: SUITES[positionals[0]] };
-  } catch (error) {
-    console.error(`${error.message}\n${USAGE}`);
-    process.exit(2);
+    execSync('npm ls', { cwd, stdio: 'ignore' });
+  } catch {
+    console.error('Installing the peers.');
+    execSync('npm ci --silent', { cwd, stdio: 'inherit' });
   }
+  if (needsPrograms) installPrograms();
+  const scratch = mkdtempSync(join(tmpdir(), 'tautline-'));
+  const again = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
+  const [command, ...args] = isolated(again);
+  const env = { ...process.env, TAUTLINE_BENCH: '1', TMPDIR: scratch };
+  // Ctrl-C reaches the suite too; this process outlives it, to clean up.
+  process.on('SIGINT', () => {});
+  const [status] = await once(spawn(command, args, { env, stdio: 'inherit' }), 'exit');
+  rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+  process.exitCode = status ?? 130;
 }
 
-const { suite, quick, json } = parse();
-if (!existsSync(new URL('node_modules', import.meta.url))) {
-  console.error('Installing the peers.');
-  execSync('npm ci --silent', { cwd: new URL('.', import.meta.url), stdio: 'inherit' });
+const program = new Command('npm run bench --');
+
+function suite(name, description, { needsPrograms = false } = {}) {
+  return program
+    .command(name)
+    .description(description)
+    .option('--quick', 'take under 45 s')
+    .option('--json', 'end with one flat object of every figure')
+    .action(async (flags) => {
+      if (!process.env.TAUTLINE_BENCH) return relaunch(needsPrograms && !flags.simulated);
+      console.log(machine());
+      const hasNamespaces =
+        Boolean(process.env.TAUTLINE_OWN_NAMESPACE) && existsSync('/dev/net/tun');
+      const run = (await import(`./${name}/suite.js`))[`${name}Suite`];
+      const figures = await run({ ...flags, hasNamespaces });
+      if (flags.json) console.log(JSON.stringify(figures));
+    });
 }
-console.log(
-  `Node ${process.version}, ${cpus().length} cores, ${process.arch}, ${cpus()[0]?.model}`,
+
+suite('transport', 'delay under real loss, beside other transports', { needsPrograms: true })
+  .option('--condition <names...>', 'only these, such as loss10 or blackout2000')
+  .option('--contender <names...>', 'only these, such as tautline or webSocket')
+  .option('--seconds <number>', 'measured in each run (default: 30)')
+  .option('--repeats <number>', 'runs of each cell (default: 3)')
+  .option('--simulated', 'use the simulated link, where there are no namespaces')
+  .option('--report <file>', 'write an HTML report with charts')
+  .option('--chart <file>', 'write delay against loss as SVG');
+suite('movement', 'corrections and pull-back, beside Colyseus', { needsPrograms: true }).option(
+  '--trace <prefix>',
+  'also replay the Mahimahi trace PREFIX.up and PREFIX.down',
 );
-const figures = await suite({ quick });
-if (json) console.log(JSON.stringify(figures));
+suite('replication', 'bytes and CPU, beside @colyseus/schema');
+suite('jobs', 'timers, idle ticks and tick lateness');
+
+await program.parseAsync().catch((error) => program.error(error.message));

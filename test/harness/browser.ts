@@ -30,11 +30,12 @@ export async function openPage(browser, url, options = {}) {
 }
 
 /** A folder with a page that runs `entry`, bundled against the built package. */
-export async function bundlePage(entry) {
+export async function bundlePage(entry, alias) {
   const outdir = scratchFolder();
   await build({
     entryPoints: { page: entry },
     outdir,
+    alias,
     bundle: true,
     splitting: true,
     format: 'esm',

@@ -1,19 +1,58 @@
-"""Joins two TUN devices, and holds each IP packet for a fixed time. Ends when its input does.
+"""Joins two TUN devices, and delays, drops and queues the IP packets between them.
 
 The kernel's netem is often missing, and Node cannot open a TUN device.
-Usage: delay-line.py NAME NAME DELAY_MS
+Usage: delay-line.py NEAR FAR DELAY_MS
+
+Each line of input is JSON that maps near addresses to their own conditions. It is answered with what
+those paths carried since the last line, and how late this program ran. It ends when its input does.
 """
 
-import collections
 import fcntl
+import heapq
+import itertools
+import json
 import os
+import random
 import select
+import socket
 import struct
 import sys
 import time
+from dataclasses import dataclass
 
 TUNSETIFF = 0x400454CA
 IFF_TUN_WITHOUT_HEADER = 0x1001
+SOURCE, DESTINATION = slice(12, 16), slice(16, 20)
+
+
+@dataclass
+class Path:
+    """One direction. The names are those of the simulated link; blackouts are on CLOCK_MONOTONIC."""
+
+    rttMs: float
+    jitterMs: float = 0
+    loss: float = 0
+    burstLoss: float = 0
+    burstLength: float = 4
+    bytesPerSecond: float = float("inf")
+    queueMs: float = 10_000
+    blackouts: tuple = ()
+    offered: int = 0
+    in_burst: bool = False
+    busy_until: float = 0
+    last_arrival: float = 0
+
+    def arrival(self, size: int, now: float) -> float | None:
+        self.offered += size
+        self.in_burst = random.random() < (1 - 1 / self.burstLength if self.in_burst else self.burstLoss)
+        is_dark = any(start <= now < end for start, end in self.blackouts)
+        if is_dark or self.in_burst or random.random() < self.loss or self.busy_until - now > self.queueMs:
+            return None
+        self.busy_until = max(now, self.busy_until) + 1000 * size / self.bytesPerSecond
+        delay = self.rttMs / 2 + random.uniform(-self.jitterMs, self.jitterMs)
+        # As on a radio link, jitter does not reorder.
+        self.last_arrival = max(self.last_arrival, self.busy_until + delay)
+        return self.last_arrival
 
 
 def open_tun(name: str) -> int:
@@ -22,20 +61,43 @@ def open_tun(name: str) -> int:
     return device
 
 
+def now_ms() -> float:
+    return 1000 * time.monotonic()
+
+
+def reshape(conditions: dict) -> dict:
+    carried = {
+        socket.inet_ntoa(address): {"up": paths[far, address].offered, "down": path.offered}
+        for (device, address), path in paths.items()
+        if device == near
+    }
+    late_ms = sorted(lateness)[int(0.99 * len(lateness))] if lateness else 0
+    lateness.clear()
+    paths.clear()
+    for address, settings in conditions.items():
+        for device in near, far:
+            paths[device, socket.inet_aton(address)] = Path(**settings)
+    return {"bytes": carried, "lateP99Ms": late_ms}
+
+
 near, far = open_tun(sys.argv[1]), open_tun(sys.argv[2])
-delay = float(sys.argv[3]) / 1000
-held = collections.deque()
+plain = Path(rttMs=2 * float(sys.argv[3]))
+paths, held, lateness, order = {}, [], [], itertools.count()
 print("ready", flush=True)
 
 while True:
-    timeout = max(0, held[0][0] - time.monotonic()) if held else None
-    readable, _, _ = select.select([near, far, sys.stdin], [], [], timeout)
-    if sys.stdin in readable:
-        break
-    for device in readable:
-        held.append((time.monotonic() + delay, far if device == near else near, os.read(device, 65536)))
-    while held and held[0][0] <= time.monotonic():
-        _, device, packet = held.popleft()
+    timeout = max(0, held[0][0] - now_ms()) / 1000 if held else None
+    for device in select.select([near, far, sys.stdin], [], [], timeout)[0]:
+        if device is sys.stdin:
+            print(json.dumps(reshape(json.loads(device.readline() or sys.exit()))), flush=True)
+            continue
+        packet = os.read(device, 65536)
+        path = paths.get((device, packet[SOURCE if device == near else DESTINATION]), plain)
+        if (arrival := path.arrival(len(packet), now_ms())) is not None:
+            heapq.heappush(held, (arrival, next(order), far if device == near else near, packet))
+    while held and held[0][0] <= now_ms():
+        arrival, _, device, packet = heapq.heappop(held)
+        lateness.append(now_ms() - arrival)
         try:
             os.write(device, packet)
         except OSError:

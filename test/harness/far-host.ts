@@ -50,6 +50,18 @@ export async function startFarHost({ rttMs }) {
     heal: () => drop(undefined),
     /** Packets dropped on their way up since the last change. */
     droppedUp: () => Number(/packets (\d+)/.exec(near('nft list ruleset'))[1]),
+    /** Gives this side one more address, whose path can have conditions of its own. */
+    addAddress(index) {
+      const address = `10.77.0.${10 + index}`;
+      near(`ip address replace ${address}/24 dev near`);
+      return address;
+    },
+    /** Sets those paths' conditions, by address. Resolves to what they carried since the last call. */
+    async shape(conditions) {
+      line.stdin.write(`${JSON.stringify(conditions)}\n`);
+      const [answer] = await once(line.stdout, 'data');
+      return JSON.parse(answer);
+    },
     /** The host moves to another address, as a phone does when it leaves Wi-Fi. */
     renumber: (last) =>
       far(`ip address flush dev far

@@ -1,0 +1,53 @@
+/** The networks and workloads that every contender is run on. */
+export const CONTENDERS = {
+  webSocket: 'WebSocket',
+  reliable: 'Reliable channel',
+  unreliable: 'Unreliable channel',
+  geckos: 'geckos.io',
+  tautline: 'Tautline',
+};
+
+export const INPUTS = { hz: 60, bytes: 8 };
+const SMALL = { hz: 30, bytes: 200 };
+const LARGE = { hz: 60, bytes: 1000 };
+const NARROW = { bytesPerSecond: 50_000, queueMs: 500 };
+
+const condition = (network, rest) => ({
+  network: { rttMs: 60, ...network },
+  snapshots: SMALL,
+  ...rest,
+});
+
+export const CONDITIONS = {
+  loss0: condition({}),
+  loss2: condition({ loss: 0.02 }),
+  loss5: condition({ loss: 0.05 }),
+  loss10: condition({ loss: 0.1 }),
+  loss20: condition({ loss: 0.2 }),
+  bursts: condition({ burstLoss: 0.02, burstLength: 4 }),
+  jitter: condition({ jitterMs: 15, loss: 0.02 }),
+  rtt20: condition({ rttMs: 20, loss: 0.05 }),
+  rtt200: condition({ rttMs: 200, loss: 0.05 }),
+  largeLoss0: condition({}, { snapshots: LARGE }),
+  largeLoss20: condition({ loss: 0.2 }, { snapshots: LARGE }),
+  largeRtt200: condition({ rttMs: 200, loss: 0.05 }, { snapshots: LARGE }),
+  narrow: condition(NARROW),
+  largeNarrow: condition(NARROW, { snapshots: LARGE }),
+  largeShared: condition(NARROW, { snapshots: LARGE, hasDownload: true }),
+  blackout800: condition({}, { blackoutMs: 800 }),
+  blackout2000: condition({}, { blackoutMs: 2000 }),
+  blackout5000: condition({}, { blackoutMs: 5000 }),
+};
+
+/** What the targets need. */
+export const QUICK = ['loss10', 'loss20', 'largeLoss20', 'blackout2000'];
+
+/** `[start, end]` pairs. Each is followed by time to recover, and starts at a phase of its own. */
+export function blackoutsOf({ blackoutMs }, { fromMs, toMs }, random = Math.random) {
+  if (!blackoutMs) return [];
+  const periodMs = 2 * blackoutMs + 2500;
+  return Array.from({ length: Math.floor((toMs - fromMs) / periodMs) }, (_, i) => {
+    const startMs = fromMs + i * periodMs + 500 * random();
+    return [startMs, startMs + blackoutMs];
+  });
+}
