@@ -1,0 +1,30 @@
+/** How often, and how far, a player is pulled back: on virtual time, and beside Colyseus on a real link. */
+import { printCells, report } from '../cells.js';
+import { RTT_MS } from './game.js';
+import { runVersus } from './versus.js';
+import { readTrace, runVirtual } from './virtual.js';
+
+export async function movementSuite({ quick, trace, hasNamespaces }) {
+  // Read first, so that a wrong path fails at once.
+  const recording = trace === undefined ? undefined : readTrace(trace);
+  const { totals, byCause, ratios } = runVirtual({ quick, recording });
+  console.log('Virtual time, by maxLateMs. All but longestWaitMs are for one player and minute.');
+  printCells(totals);
+  console.log('The same corrections, by cause.');
+  printCells(byCause);
+  if (!recording) console.log('pullBackSaved needs a recorded link: give --trace PREFIX.');
+
+  let versus = {};
+  if (hasNamespaces) {
+    versus = await runVersus({ quick });
+    console.log(
+      `A real link with a ${RTT_MS} ms round trip. Corrections and pull-back are for one player and minute; a speed of 1 is walking.`,
+    );
+    printCells(versus);
+  } else {
+    console.log(
+      'The comparison with Colyseus is left out: it needs real TCP on a lossy link, and so network namespaces (Linux, with privileges).',
+    );
+  }
+  return report(ratios, { ...totals, ...byCause, ...versus });
+}
