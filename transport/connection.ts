@@ -125,6 +125,10 @@ export class Connection {
     return this.outbox.budget.bytesPerSecond;
   }
 
+  get hasHeard(): boolean {
+    return this.received.newest > 0;
+  }
+
   /** Until then, `stats.rttMs` is a guess. */
   get hasMeasuredRoundTrip(): boolean {
     return this.outbox.roundTrip.measured;

@@ -47,18 +47,21 @@ export interface NetworkOptions extends IceOptions {
   readonly tls?: { readonly cert: string | Buffer; readonly key: string | Buffer };
   /** How many proxies stand in front, each adding to `X-Forwarded-For`. Default 0. */
   readonly proxies?: number;
-  /** The most WebSockets from one address. Default 512. */
+  /** The most WebSockets from one address, and apart from them the most seats. Default 512. */
   readonly maxPerAddress?: number;
 }
 
 export interface Visitor extends ClientEntrance {
   readonly address: string;
   readonly origin: string | undefined;
+  /** Stops counting this socket against its address. */
+  uncount(): void;
 }
 
 export interface Service {
   readonly isIdle: boolean;
   accept(socket: Socket, visitor: Visitor, nowMs: number): void;
+  onRefused?(error: ConnectionError, who: Pick<Visitor, 'address' | 'origin'>): void;
   update(nowMs: number): void;
   close(nowMs: number): void;
   abort(): void;
@@ -87,6 +90,9 @@ export async function openPorts(
   if (publicAddress !== undefined && !isIP(publicAddress)) {
     throw new TypeError(`publicAddress is "${publicAddress}". Give an IP address, not a name.`);
   }
+  if (!(maxPerAddress >= 1)) {
+    throw new RangeError(`maxPerAddress is ${maxPerAddress}. Give a number of 1 or more.`);
+  }
   const origins = (options.origins ?? []).map(originOf);
   const iceServers = iceServersFrom(options);
   const http = tls ? secureServer(tls, onRequest) : createServer(HTTP_TIMEOUTS, onRequest);
@@ -99,12 +105,14 @@ export async function openPorts(
     service.update(performance.now());
   };
   const tally = new Tally(maxPerAddress);
+  const seats = new Tally(maxPerAddress);
   const sockets = new WebSocketServer({ server: http, ...NODE_SOCKET_OPTIONS });
   // Running out of descriptors is reported here, and must not end the process.
   sockets.on('error', () => {});
   sockets.on('connection', (webSocket, request) => {
     const socket = new WebSocketLink(webSocket);
     const address = addressOf(request, proxies);
+    const { origin } = request.headers;
     const giveBack = tally.take(networkOf(address));
     const pings = new RateLimit(LIMITS.signalsPerSecond, LIMITS.signalBurst);
     const onPing = (): unknown => pings.allows(performance.now()) || webSocket.terminate();
@@ -113,23 +121,30 @@ export async function openPorts(
       .on('pong', onPing)
       .on('close', () => giveBack?.());
     // Refusals are said over the socket, because a browser hides an HTTP one from the page.
+    const turnAway = (error: ConnectionError): void => {
+      refuse(socket, error);
+      service.onRefused?.(error, { address, origin });
+    };
     if (!giveBack) {
-      refuse(socket, new ConnectionError('server-full', 'Too many connections from this address.'));
+      turnAway(crowded());
     } else if (!isAllowedPage(request, origins)) {
       const message =
         "The server does not accept this page. Add its origin to the server's origins.";
-      refuse(socket, new ConnectionError('refused', message));
+      turnAway(new ConnectionError('refused', message));
     } else {
       const candidate = {
         address: publicAddress ?? plainAddress(request.socket.localAddress),
         port: publicUdpPort ?? udp.port,
       };
       const entrance = { candidate, iceServers: iceServers(), answerChannel: () => udp.answer() };
-      service.accept(
-        socket,
-        { ...entrance, address, origin: request.headers.origin },
-        performance.now(),
-      );
+      // A seat outlives its socket by the grace, so it is counted too.
+      const takeSeat = (): (() => void) => {
+        const seat = seats.take(networkOf(address));
+        if (!seat) throw crowded();
+        return seat;
+      };
+      const visitor = { ...entrance, address, origin, takeSeat, uncount: giveBack };
+      service.accept(socket, visitor, performance.now());
       timer ??= setTimeout(update, UPDATE_INTERVAL_MS);
     }
   });
@@ -156,6 +171,10 @@ export async function openPorts(
   };
 }
 
+function crowded(): ConnectionError {
+  return new ConnectionError('server-full', 'Too many connections from this address.');
+}
+
 function secureServer(tls: NetworkOptions['tls'], onRequest: RequestListener): Server {
   try {
     return createTlsServer(
@@ -179,10 +198,11 @@ function limitTcp(http: Server, maxPerAddress: number): void {
 export async function bindTcp(
   http: Server,
   port: number,
-  host = '127.0.0.1',
+  host: string | undefined,
 ): Promise<AddressInfo> {
   try {
-    await once(http.listen(port, host), 'listening');
+    // To Node an empty host means every address.
+    await once(http.listen(port, host || '127.0.0.1'), 'listening');
     return http.address() as AddressInfo;
   } catch (cause) {
     const message = `Cannot listen on TCP port ${port} (${messageOf(cause)}). Choose another port or host.`;

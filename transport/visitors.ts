@@ -26,8 +26,10 @@ export function networkOf(address: string): string {
 }
 
 export function originOf(page: string): string {
-  if (/^https?:\/\//.test(page) && URL.canParse(page)) return new URL(page).origin;
-  throw new TypeError(`"${page}" in origins is not an origin, such as "https://example.com".`);
+  if (/^https?:\/\/[^*]+$/.test(page) && URL.canParse(page)) return new URL(page).origin;
+  throw new TypeError(
+    `"${page}" in origins is not one exact origin, such as "https://example.com".`,
+  );
 }
 
 /** Browsers always name the page; other programs name none and are not a cross-site risk. */
@@ -48,12 +50,15 @@ export class Tally {
 
   constructor(private readonly limit: number) {}
 
-  /** Returns the way to give it back, or undefined at the limit. */
+  /** Returns the way to give it back, which counts once, or undefined at the limit. */
   take(network: string): (() => void) | undefined {
     const count = this.counts.get(network) ?? 0;
     if (count >= this.limit) return undefined;
     this.counts.set(network, count + 1);
+    let isHeld = true;
     return () => {
+      if (!isHeld) return;
+      isHeld = false;
       const left = (this.counts.get(network) ?? 1) - 1;
       if (left > 0) this.counts.set(network, left);
       else this.counts.delete(network);

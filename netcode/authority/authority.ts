@@ -32,6 +32,8 @@ export interface AuthorityOptions extends ProblemListener {
   readonly maxPlayers?: number;
   afterTick?(startedMs: number): void;
   onCorrection?(cause: Cause): void;
+  /** A rule has returned a promise. This one settles with it, and never rejects. */
+  onUnfinished?(rule: Promise<unknown>): void;
 }
 
 export interface Admission {
@@ -84,7 +86,12 @@ export class Authority implements SessionHost {
       random: new Random(seed),
       clock: worker.clock,
     });
-    this.rules = new RuleRunner(entities, this.room, (error) => options.onError(error));
+    this.rules = new RuleRunner(
+      entities,
+      this.room,
+      (error) => options.onError(error),
+      (rule) => options.onUnfinished?.(rule),
+    );
     this.snapshots = new SnapshotRound(entities, sessions);
     this.queue = new JobQueue(worker);
     this.queue.doAsync(() => this.rules.onCreate());

@@ -20,6 +20,7 @@ export class RuleRunner {
     private readonly entities: RoomEntities,
     private readonly room: RoomApi,
     private readonly onError: (error: RuleError) => void,
+    private readonly onUnfinished: (rule: Promise<unknown>) => void,
   ) {
     ({ schema: this.schema, rules: this.rules } = entities.game);
   }
@@ -108,7 +109,8 @@ export class RuleRunner {
   private run(name: string, rule: () => unknown): boolean {
     try {
       const result = rule();
-      if (result instanceof Promise) result.catch((error) => this.report(name, error));
+      if (result instanceof Promise)
+        this.onUnfinished(result.catch((error) => this.report(name, error)));
       return true;
     } catch (error) {
       this.report(name, error);

@@ -92,11 +92,13 @@ class Hosting implements LineListener {
     queue.doEvery(UPDATE_INTERVAL_MS, (nowMs) => this.update(nowMs));
   }
 
+  /** A room that is closing calls itself full, so that nobody is sent to it. */
   get players(): number {
+    if (this.isClosing) return this.maxPlayers;
     return this.authority?.seatsTaken ?? 1;
   }
 
-  onHosting(code: string): void {
+  onHosting(code: string, account: string | undefined): void {
     const { game, maxPlayers, onError } = this;
     const { worker } = this.running;
     const onOverload = (): void =>
@@ -130,7 +132,7 @@ class Hosting implements LineListener {
       this.acceptor.abort(hostLeft());
       connection.abort(new ConnectionError('closed', 'The page was left.'));
     });
-    this.authority.admit(roomSide, { options: this.ownOptions });
+    this.authority.admit(roomSide, { options: this.ownOptions, account });
   }
 
   onGuest({ ticket, iceServers = [] }: Ticket): void {

@@ -20,7 +20,7 @@ const PING_MS = 2000;
 
 export interface LineListener {
   readonly players: number;
-  onHosting(code: string): void;
+  onHosting(code: string, account: string | undefined): void;
   onGuest(ticket: Ticket): void;
   /** For good: no more guests can come. */
   onLost(error: ConnectionError): void;
@@ -84,7 +84,7 @@ export class RelayLine {
     const isFirst = this.request.token === undefined;
     if (signal?.type === 'hosting') {
       this.request = { ...this.request, token: signal.token, credentials: undefined };
-      if (isFirst) this.listener.onHosting(signal.room);
+      if (isFirst) this.listener.onHosting(signal.room, signal.account);
     } else if (signal?.type === 'guest') {
       this.listener.onGuest(signal);
     } else if (signal?.type === 'bye' && signal.code === 'server-full' && !isFirst) {

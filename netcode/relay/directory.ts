@@ -59,7 +59,7 @@ export class Directory {
   /** Once an address has guessed too often, even a right code is refused, or guessing would still pay. */
   find(code: string, network: string, nowMs: number): ListedRoom {
     if (this.guesses.isSpent(network, nowMs)) throw tooMany('wrong codes from this address');
-    const room = this.peek(code.trim().toUpperCase());
+    const room = this.peek(code);
     if (room) return room;
     this.guesses.allows(network, nowMs);
     throw new ConnectionError(

@@ -6,6 +6,7 @@ import {
   type Acceptor,
   expired,
   type OnConnection,
+  refusalFor,
   shutDown,
 } from '../../transport/signaling/acceptor.js';
 import { Lobby, serverFull } from '../../transport/signaling/lobby.js';
@@ -14,6 +15,7 @@ import {
   type Hello,
   type Host,
   type List,
+  type RoomSettings,
   refuse,
   type Signal,
   sendSignal,
@@ -21,10 +23,12 @@ import {
 import { networkOf } from '../../transport/visitors.js';
 import type { Directory, ListedRoom } from './directory.js';
 import { HostedRoom, type HostedRoomOwner } from './hosted-room.js';
-import type { RelayLimits } from './limits.js';
+import { AddressRates, type RelayLimits, tooMany } from './limits.js';
 import type { Party } from './splice.js';
 
 const MAX_ACCOUNT_LENGTH = 256;
+/** From one address to one hosted room. Each makes the host open a socket. */
+const INVITATIONS = { perSecond: 5, burst: 200 };
 
 export interface AuthenticationRequest {
   readonly purpose: 'join' | 'host' | 'list';
@@ -32,8 +36,10 @@ export interface AuthenticationRequest {
   readonly credentials: string | undefined;
   readonly address: string;
   readonly origin: string | undefined;
-  /** The code that it asks for, if any. */
+  /** The code that it asks for, in capitals. Without one it may be put in any public room. */
   readonly room: string | undefined;
+  /** It asks for a new dedicated room. */
+  readonly create: RoomSettings | undefined;
 }
 
 /** `true` admits; so does a name, which becomes `player.account`. Anything else, or a throw, refuses. */
@@ -53,7 +59,7 @@ export interface GatewayOptions {
   readonly dedicated: DedicatedRooms | undefined;
   readonly authenticate: Authenticate | undefined;
   readonly clock: () => number;
-  onRefused(error: ConnectionError, address: string): void;
+  onRefused: NonNullable<Service['onRefused']>;
   onForwarded(bytes: number): void;
   onError(error: unknown): void;
 }
@@ -64,6 +70,7 @@ export class Gateway implements Service, HostedRoomOwner {
   /** By the host's token. */
   private readonly hosted = new Map<string, HostedRoom>();
   private readonly lobby: Lobby;
+  private readonly invitations = new AddressRates(INVITATIONS.perSecond, INVITATIONS.burst);
 
   constructor(private readonly options: GatewayOptions) {
     this.lobby = new Lobby(options.limits.maxHandshakes);
@@ -83,16 +90,19 @@ export class Gateway implements Service, HostedRoomOwner {
   }
 
   accept(socket: Socket, visitor: Visitor, nowMs: number): void {
-    this.lobby.enter(socket, nowMs, (signal) =>
-      this.route({ socket, visitor }, signal).catch((error: unknown) => {
-        const isRefusal = error instanceof ConnectionError;
-        const refusal = isRefusal ? error : new ConnectionError('refused', 'The server failed.');
-        if (!isRefusal) this.options.onError(error);
-        this.options.onRefused(refusal, visitor.address);
+    const isIn = this.lobby.enter(socket, nowMs, (signal) =>
+      this.route({ socket, visitor }, withPlainCode(signal)).catch((error: unknown) => {
+        const refusal = refusalFor(error, this.options.onError);
+        this.onRefused(refusal, visitor);
         this.lobby.leave(socket);
         refuse(socket, refusal, true);
       }),
     );
+    if (!isIn) this.onRefused(serverFull(), visitor);
+  }
+
+  onRefused(error: ConnectionError, who: Pick<Visitor, 'address' | 'origin'>): void {
+    this.options.onRefused(error, who);
   }
 
   update(nowMs: number): void {
@@ -139,7 +149,7 @@ export class Gateway implements Service, HostedRoomOwner {
 
     const nowMs = this.options.clock();
     if (signal.type === 'host') {
-      this.host(party, signal, nowMs);
+      this.host(party, signal, account, nowMs);
     } else if (signal.type === 'hello') {
       this.join(party, { ...signal, account, credentials: undefined }, nowMs);
     } else {
@@ -158,13 +168,14 @@ export class Gateway implements Service, HostedRoomOwner {
     const { authenticate } = this.options;
     if (!authenticate) return undefined;
     const purpose = signal.type === 'hello' ? 'join' : signal.type;
-    const room = signal.type === 'hello' ? signal.room : undefined;
+    const { room, create } = signal as Partial<Hello>;
     const verdict = await authenticate({
       purpose,
       credentials: signal.credentials,
       address,
       origin,
       room,
+      create,
     });
     if (verdict === true) return undefined;
     if (typeof verdict !== 'string' || verdict === '') {
@@ -174,7 +185,12 @@ export class Gateway implements Service, HostedRoomOwner {
     throw new RangeError(`authenticate gave a name of over ${MAX_ACCOUNT_LENGTH} characters.`);
   }
 
-  private host({ socket, visitor }: Party, signal: Host, nowMs: number): void {
+  private host(
+    { socket, visitor }: Party,
+    signal: Host,
+    account: string | undefined,
+    nowMs: number,
+  ): void {
     const open = (code: string): HostedRoom => new HostedRoom(code, signal, this);
     const room =
       signal.token === undefined
@@ -182,7 +198,7 @@ export class Gateway implements Service, HostedRoomOwner {
         : this.hosted.get(signal.token);
     if (!room) throw expired();
     this.hosted.set(room.token, room);
-    room.adoptControl(socket, nowMs);
+    room.adoptControl(socket, account, nowMs);
   }
 
   private join(party: Party, hello: Hello, nowMs: number): void {
@@ -192,15 +208,17 @@ export class Gateway implements Service, HostedRoomOwner {
     if (room instanceof HostedRoom) {
       checkOpening(hello, room.definition);
       if (this.guests >= limits.maxConnections) throw serverFull();
+      if (!this.invitations.allows(`${room.code} ${network}`, nowMs)) throw tooMany('joins');
       room.invite(party, hello, nowMs);
     } else if (dedicated) {
-      dedicated.acceptor.admit(
+      const refusal = dedicated.acceptor.admit(
         party.socket,
         hello,
         party.visitor,
         nowMs,
         dedicated.seating(room, network),
       );
+      if (refusal) this.onRefused(refusal, party.visitor);
     } else {
       const message =
         'This relay runs no rooms of its own, and no host has a seat. Join by code, or host a game.';
@@ -228,4 +246,9 @@ export class Gateway implements Service, HostedRoomOwner {
       .list(definition)
       .find((room) => room.players < room.maxPlayers && room.hosted === !dedicated);
   }
+}
+
+/** People type codes in any case, and `authenticate` must see the one that is looked up. */
+function withPlainCode(signal: Signal | undefined): Signal | undefined {
+  return signal?.type === 'hello' ? { ...signal, room: signal.room?.trim().toUpperCase() } : signal;
 }

@@ -15,8 +15,10 @@ import { newToken } from '../../transport/signaling/token.js';
 import type { ListedRoom } from './directory.js';
 import { type Party, Splice, type SpliceOwner } from './splice.js';
 
-/** A host that is alive dials again within a second of losing its socket. */
+/** A host that can reach the relay is back within a second, so a guest waits no longer for one. */
 const RETURN_MS = 2000;
+/** A host pings every 2 s. */
+const OVERDUE_MS = 3500;
 /** Under the 5 s that a guest waits, so that it hears why. */
 const ATTACH_MS = 4000;
 /** Guests who resume hold two sockets for a moment. */
@@ -35,13 +37,14 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   readonly hosted = true;
   readonly token = newToken();
   readonly definition: string;
-  readonly isPublic: boolean;
   readonly maxPlayers: number;
   readonly forwardedBytesPerSecond: number;
-  /** As the host last reported. */
-  players = 1;
+  private readonly wantsListing: boolean;
+  private reportedPlayers = 1;
   private control: Socket | undefined;
-  private givesUpAtMs = 0;
+  /** Or when its socket closed. */
+  private heardAtMs = 0;
+  private isAnswering = true;
   private readonly waiting = new Map<string, { guest: Party; hello: Hello; sinceMs: number }>();
   private readonly splices = new Set<Splice>();
   /** What the host has given its guests to resume with. */
@@ -54,7 +57,7 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     private readonly owner: HostedRoomOwner,
   ) {
     this.definition = definition;
-    this.isPublic = isPublic;
+    this.wantsListing = isPublic;
     this.maxPlayers = Math.min(LIMITS.hostedPlayers, maxPlayers);
     this.forwardedBytesPerSecond = owner.forwardedBytesPerSecond;
   }
@@ -63,20 +66,30 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     return this.splices.size + this.waiting.size;
   }
 
+  /** Guests on their way in count, or a crowd would all be sent to one seat. */
+  get players(): number {
+    return Math.min(this.maxPlayers, Math.max(this.reportedPlayers, 1 + this.guests));
+  }
+
+  get isPublic(): boolean {
+    return this.wantsListing && this.isAnswering && this.control !== undefined;
+  }
+
   knows(token: string): boolean {
     return this.guestTokens.has(token);
   }
 
   /** The socket by which the host is told of guests. */
-  adoptControl(socket: Socket, nowMs: number): void {
+  adoptControl(socket: Socket, account: string | undefined, nowMs: number): void {
     this.control?.close();
     this.control = socket;
-    this.givesUpAtMs = nowMs + DEFAULT_GRACE_MS;
-    sendSignal(socket, { type: 'hosting', room: this.code, token: this.token });
+    this.heardAtMs = nowMs;
+    sendSignal(socket, { type: 'hosting', room: this.code, token: this.token, account });
+    for (const [ticket, { guest }] of this.waiting) this.announce(ticket, guest);
     socket.onPacket = () => this.close(hostLeft());
     socket.onClose = (_, atMs) => {
       this.control = undefined;
-      this.givesUpAtMs = atMs + RETURN_MS;
+      this.heardAtMs = atMs;
     };
     socket.onText = (text, atMs) => {
       const signal = this.signalRate.allows(atMs) ? decodeSignal(text) : undefined;
@@ -84,8 +97,8 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
         this.close(hostLeft());
         return;
       }
-      this.players = Math.min(this.maxPlayers, signal.players);
-      this.givesUpAtMs = atMs + DEFAULT_GRACE_MS;
+      this.reportedPlayers = signal.players;
+      this.heardAtMs = atMs;
       sendSignal(socket, signal);
     };
   }
@@ -105,12 +118,14 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
       guest.socket.onText =
       guest.socket.onPacket =
         () => this.takeWaiting(ticket)?.guest.socket.close();
-    sendSignal(this.control, { type: 'guest', ticket, iceServers: guest.visitor.iceServers });
+    this.announce(ticket, guest);
   }
 
   attach(ticket: string, host: Party, nowMs: number): void {
     const waiting = this.takeWaiting(ticket);
     if (!waiting) return;
+    // The guest's own socket has been counted, so this one cannot be had without limit.
+    host.visitor.uncount();
     this.splices.add(new Splice(waiting.guest, host, this, nowMs));
     sendSignal(host.socket, waiting.hello);
   }
@@ -131,14 +146,13 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   update(nowMs: number): void {
     for (const splice of this.splices) splice.update(nowMs);
     for (const [ticket, { guest, sinceMs }] of this.waiting) {
-      if (nowMs - sinceMs < ATTACH_MS) break;
+      const hasLeft = !this.control && nowMs - Math.max(sinceMs, this.heardAtMs) > RETURN_MS;
+      if (!hasLeft && nowMs - sinceMs < ATTACH_MS) break;
       this.takeWaiting(ticket);
-      refuse(
-        guest.socket,
-        new ConnectionError('unreachable', "The room's host does not answer. Try again."),
-      );
+      refuse(guest.socket, hasLeft ? hostLeft() : noAnswer(), true);
     }
-    if (nowMs > this.givesUpAtMs) this.close(hostLeft());
+    this.isAnswering = nowMs - this.heardAtMs < OVERDUE_MS;
+    if (nowMs - this.heardAtMs > DEFAULT_GRACE_MS) this.close(hostLeft());
   }
 
   close(reason: ConnectionError): void {
@@ -151,10 +165,18 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     this.owner.onClosed(this);
   }
 
+  private announce(ticket: string, { visitor }: Party): void {
+    sendSignal(this.control, { type: 'guest', ticket, iceServers: visitor.iceServers });
+  }
+
   private takeWaiting(ticket: string): { guest: Party; hello: Hello } | undefined {
     const waiting = this.waiting.get(ticket);
     this.waiting.delete(ticket);
     this.owner.tickets.delete(ticket);
     return waiting;
   }
+}
+
+function noAnswer(): ConnectionError {
+  return new ConnectionError('unreachable', "The room's host does not answer. Try again.");
 }

@@ -5,7 +5,7 @@ import { RateLimit } from '../../transport/rate-limit.js';
 export interface RelayLimits {
   /** Dedicated and hosted together. Default 1,000. */
   readonly maxRooms: number;
-  /** Rooms that one address has opened. It may open a tenth as many each second. Default 100. */
+  /** Rooms that one address has opened. It may open a tenth as many each second. Default 256. */
   readonly maxRoomsPerAddress: number;
   /** Sockets that have not finished their handshake. Default 1,000. */
   readonly maxHandshakes: number;
@@ -19,7 +19,7 @@ export interface RelayLimits {
 
 const DEFAULTS: RelayLimits = {
   maxRooms: 1000,
-  maxRoomsPerAddress: 100,
+  maxRoomsPerAddress: 256,
   maxHandshakes: 1000,
   maxConnections: 2000,
   forwardedBytesPerSecond: 256_000,

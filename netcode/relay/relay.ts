@@ -61,9 +61,9 @@ export async function startRelay(
     dedicated: makeDedicated({ directory, limits, registry: metrics.registry, log }),
     authenticate: options.authenticate,
     clock: () => performance.now(),
-    onRefused({ code }, address) {
+    onRefused({ code, message }, { address, origin }) {
       metrics.refusals.inc({ code });
-      log.warn({ code, address }, 'A client was refused.');
+      log.warn({ code, address, origin, reason: message }, 'A client was refused.');
     },
     onForwarded: (bytes) => metrics.forwardedBytes.inc(bytes),
     onError: (err) => log.error({ err }, 'A handshake failed.'),

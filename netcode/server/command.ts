@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 /** The `tautline` command. */
 import { readFileSync, statSync } from 'node:fs';
+import { join, resolve, sep } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { levels, pino } from 'pino';
 import { messageOf } from '../../transport/errors.js';
@@ -56,10 +57,10 @@ const FLAGS: [flag: string, help: string, parse: (text: string) => unknown, fall
     ['--metrics-port <number>', 'serve /metrics on this port', port],
     ['--metrics-host <address>', 'the address for metrics (default: 127.0.0.1)', word],
     ['--max-connections <number>', 'players, and apart from them guests (default: 2000)', count],
-    ['--max-per-address <number>', 'WebSockets from one address (default: 512)', count],
+    ['--max-per-address <number>', 'WebSockets, and seats, of one address (default: 512)', count],
     ['--max-handshakes <number>', 'unfinished handshakes (default: 1000)', count],
     ['--max-rooms <number>', 'rooms (default: 1000)', count],
-    ['--max-rooms-per-address <number>', 'rooms opened by one address (default: 100)', count],
+    ['--max-rooms-per-address <number>', 'rooms opened by one address (default: 256)', count],
     ['--max-guesses <number>', 'wrong room codes from one address at once (default: 100)', count],
     ['--forwarded-bytes-per-second <number>', 'for each guest, each way (default: 256000)', count],
   ];
@@ -83,6 +84,11 @@ async function run(flags: Flags, start: (options: RelayOptions) => Promise<Relay
   if (!tlsCert !== !tlsKey) throw new Error('Give --tls-cert and --tls-key together.');
   if (page !== undefined && !statSync(page, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Error(`--page: ${page} is not a folder.`);
+  }
+  for (const secret of [tlsKey, flags.authenticate]) {
+    if (page && secret && resolve(secret).startsWith(join(resolve(page), sep))) {
+      throw new Error(`--page would serve ${secret} to anyone. Keep it outside that folder.`);
+    }
   }
   const authenticate =
     flags.authenticate === undefined ? undefined : await loadDefault(flags.authenticate);
@@ -131,6 +137,10 @@ withFlags(program.command('relay'))
   .description("do the signaling and forwarding for rooms that run in players' pages")
   .action((flags: Flags) => run(flags, relay));
 
+// Compose leaves an unset variable empty, and Kubernetes sets `tcp://…` for a service of our name.
+for (const [name, value = ''] of Object.entries(process.env)) {
+  if (name.startsWith('TAUTLINE_') && /^\s*$|^(tcp|udp):\/\//.test(value)) delete process.env[name];
+}
 process.setSourceMapsEnabled(true);
 await program
   .parseAsync()

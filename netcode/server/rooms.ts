@@ -22,6 +22,8 @@ export class Rooms implements DedicatedRooms {
   readonly definition: string;
   readonly acceptor: Acceptor;
   readonly authorities = new Map<ListedRoom, Authority>();
+  /** Of `async` rules that are still running, such as an `onLeave` that saves. */
+  readonly unfinished = new Set<Promise<unknown>>();
   private readonly metrics: RoomMetrics;
 
   constructor(
@@ -88,6 +90,10 @@ export class Rooms implements DedicatedRooms {
           if (this.options.onOverload) this.options.onOverload(overload);
           else
             log.error(overload, 'A room cannot keep its tick rate, so its game time has slowed.');
+        },
+        onUnfinished: (rule) => {
+          this.unfinished.add(rule);
+          rule.then(() => this.unfinished.delete(rule));
         },
         onCorrection: (cause) => metrics.corrections.inc({ cause }),
         afterTick: (startedMs) => metrics.tickSeconds.observe((worker.clock() - startedMs) / 1000),

@@ -1,10 +1,13 @@
 /** A dedicated server: a relay that also runs rooms of one game. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Game, untyped } from '../game/define-game.js';
 import type { Room } from '../game/rules.js';
 import type { Shape } from '../game/schema.js';
 import { startWorker } from '../jobs/start-worker.js';
 import { type Log, type Relay, type RelayOptions, startRelay } from '../relay/relay.js';
 import { Rooms, type RoomsOptions } from './rooms.js';
+
+const UNFINISHED_RULES_MS = 5000;
 
 /** `onError` and `onOverload` default to the log. */
 export interface ServeOptions extends RelayOptions, RoomsOptions {}
@@ -39,6 +42,10 @@ export async function serve<S extends Shape>(
       // The last players' leave rules may still be queued.
       while (worker.nextRunMs === Number.NEGATIVE_INFINITY) worker.run();
       stop();
+      const patience = new AbortController();
+      const timeout = sleep(UNFINISHED_RULES_MS, undefined, { signal: patience.signal });
+      await Promise.race([Promise.all(rooms?.unfinished ?? []), timeout]);
+      patience.abort();
     },
   };
 }

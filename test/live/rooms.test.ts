@@ -74,6 +74,14 @@ describe('a hosted room', () => {
     );
   });
 
+  test('shares out a crowd that comes at once with no code', async () => {
+    const { url } = await closing(relay({ port: 0 }));
+    const four = (make) => Promise.all(Array.from({ length: 4 }, make));
+    await four(() => closing(host(party, { url, public: true, maxPlayers: 2 })));
+    const guests = await four(() => join(party, { url, dataChannel: false }));
+    expect(new Set(guests.map(({ room }) => room)).size).toBe(4);
+  });
+
   test('tells its guests when the host leaves; hosting again gives a fresh room and clock', async () => {
     const { url } = await closing(relay({ port: 0 }));
     const first = await host(party, { url });

@@ -50,6 +50,16 @@ describe('authenticate', () => {
     expect((await join(party, { url, credentials: 'key:ann' })).me.account).toBe('ann');
   });
 
+  test('sees the code that is looked up, however it was typed, and names a host too', async () => {
+    const seen = [];
+    const { url } = await closing(
+      relay({ port: 0, authenticate: ({ room }) => seen.push(room) && 'hal' }),
+    );
+    const { room, me } = await closing(host(party, { url }));
+    await join(party, { url, room: ` ${room.toLowerCase()}` });
+    expect([me.account, seen]).toEqual(['hal', [undefined, room]]);
+  });
+
   test('names the guest to a host, who never sees the credentials; no client can name itself', async () => {
     const { url } = await closing(relay({ port: 0, authenticate }));
     const { room, admit } = await rawHost(url, { credentials: 'key:hal' });
@@ -175,13 +185,16 @@ describe('the relay', () => {
     expect(line.signals.length).toBe(1);
   });
 
-  test('lets a host that lost its socket take its room back', async () => {
+  test('lets a host that lost its socket take its room back, with the guest who waits', async () => {
     const { url } = await closing(relay({ port: 0 }));
     const { control, room, token } = await rawHost(url);
     control.socket.terminate();
+    await sleep(3000);
+    const early = await raw(url, opening('hello', { room }));
+    await sleep(200);
     const again = await rawHost(url, { token });
-    await sleep(2500);
-    expect([again.room, (await guestOf(url, again)).welcome.room]).toEqual([room, room]);
+    await again.admit();
+    expect([again.room, (await early.next()).room]).toEqual([room, room]);
   });
 });
 
@@ -231,6 +244,45 @@ describe('limits', () => {
       'welcome',
       'server-full',
     ]);
+  });
+
+  test('a seat counts against its address after its socket has gone, but not for long if it never played', async () => {
+    const refusals = [];
+    const log = { ...quiet, warn: ({ code, address }) => refusals.push([code, address]) };
+    const { url } = await closing(serve(party, { port: 0, proxies: 1, maxPerAddress: 2, log }));
+    const visit = async (address) => {
+      const { next, socket } = await raw(url, opening('hello'), from(address));
+      const { type, code } = await next();
+      socket.terminate();
+      await sleep(50);
+      return code ?? type;
+    };
+    const answers = [];
+    for (const last of [1, 1, 1, 2]) answers.push(await visit(`10.0.0.${last}`));
+    expect(answers).toEqual(['welcome', 'welcome', 'server-full', 'welcome']);
+    expect(refusals).toEqual([['server-full', '10.0.0.1']]);
+    await sleep(5200);
+    expect(await visit('10.0.0.1')).toBe('welcome');
+  });
+
+  test("a host's sockets for its guests do not count against its address", async () => {
+    const { url } = await closing(relay({ port: 0, maxPerAddress: 5 }));
+    const { room } = await closing(host(party, { url }));
+    for (let guests = 0; guests < 3; guests++)
+      expect(await codeOf(join(party, { url, room }))).toBe('accepted');
+  });
+
+  test('one address cannot make a host open sockets without end', async () => {
+    const { url } = await closing(relay({ port: 0, proxies: 1 }));
+    const { control, room } = await rawHost(url);
+    const startedMs = performance.now();
+    for (let i = 0; i < 400; i++) {
+      const { socket } = await raw(url, opening('hello', { room }), from('10.0.0.1'));
+      await sleep(1);
+      socket.terminate();
+    }
+    expect(control.signals.length).toBeGreaterThan(100);
+    expect(control.signals.length).toBeLessThan(202 + (performance.now() - startedMs) / 200);
   });
 
   test.each(['maxRooms', 'maxRoomsPerAddress', 'maxConnections'])('%s', async (limit) => {

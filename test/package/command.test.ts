@@ -1,7 +1,7 @@
 /** The `tautline` command, as installed. */
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join as pathTo } from 'node:path';
 import { createInterface } from 'node:readline';
 import { join } from 'tautline/client';
@@ -113,6 +113,49 @@ describeWith(['package', 'openssl'], 'the command', () => {
     expect((await join(corridor, { url, room, credentials: 'open' })).all('runner').length).toBe(2);
   });
 
+  test('takes an empty variable as unset, and so stays on localhost', async () => {
+    const empty = { TAUTLINE_HOST: '', TAUTLINE_METRICS_HOST: '', TAUTLINE_PUBLIC_ADDRESS: '' };
+    const { url, metricsPort } = await started(
+      ['relay', '--port', '0', '--metrics-port', '0'],
+      empty,
+    );
+    for (const port of [new URL(url).port, metricsPort]) {
+      await expect(fetch(`http://127.0.0.2:${port}/`)).rejects.toThrow();
+      expect((await fetch(`http://127.0.0.1:${port}/`)).status).toBe(404);
+    }
+  });
+
+  test("lets a game's modules read the files beside them, and waits for an onLeave that saves", async () => {
+    mkdirSync(pathTo(cwd, 'maps'));
+    write('maps/one.txt', 'one');
+    write(
+      'maps/read.cjs',
+      "exports.old = require('node:fs').readFileSync(__dirname + '/one.txt');",
+    );
+    write(
+      'maps/save.ts',
+      `import { readFile, writeFile } from 'node:fs/promises';
+      import { setTimeout } from 'node:timers/promises';
+      import { old } from './read.cjs';
+      export async function onLeave(): Promise<void> {
+        await setTimeout(300);
+        const text = await readFile(new URL('one.txt', import.meta.url));
+        await writeFile(import.meta.dirname + '/saved.txt', text + ' ' + old);
+      }`,
+    );
+    write(
+      'saving.ts',
+      `import game from './corridor.js';
+      import { onLeave } from './maps/save.js';
+      export default { ...game, rules: { ...game.rules, onLeave } };`,
+    );
+    const { child, url } = await started(['serve', 'saving.ts', '--port', '0']);
+    await join(corridor, { url });
+    child.kill('SIGTERM');
+    await once(child, 'close');
+    expect(readFileSync(pathTo(cwd, 'maps/saved.txt'), 'utf8')).toBe('one one');
+  });
+
   test('speaks TLS with its own certificate', async () => {
     const request =
       'req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
@@ -134,11 +177,14 @@ describeWith(['package', 'openssl'], 'the command', () => {
     for (const [args, line] of [
       [`relay --port ${new URL(url).port}`, /Cannot listen on TCP port \d+ .*Choose another/],
       ['serve typo.ts', /typo.ts:2: Expected identifier/],
-      ['serve throws.ts', /throws.ts: t.int\(5, 1\): give two whole numbers/],
+      ['serve throws.ts', /throws.ts:1: t.int\(5, 1\): give two whole numbers/],
       ['serve other.ts', /other.ts: its default export is not a game/],
       ['serve missing.ts', /missing.ts: Could not resolve/],
       ['relay --port eighty', /'eighty' is invalid. Give a whole number/],
       ['relay --page nowhere', /nowhere is not a folder/],
+      ['relay --page . --authenticate other.ts', /would serve other.ts to anyone/],
+      ['relay --origins https://*.example.com', /not one exact origin/],
+      ['relay --max-per-address 0', /1 or more/],
       ['relay --turn turn:example.com', /needs turnSecret/],
       ['relay --tls-cert other.ts --tls-key other.ts', /TLS certificate or key/],
     ]) {

@@ -8,7 +8,12 @@ import { ChannelAnswerer, type Entrance } from './channel-answerer.js';
 import { ChannelDialer } from './channel-dialer.js';
 import { decodeSignal, type Signal, sendSignal, type Welcome } from './signals.js';
 
+/** A client answers its welcome at once, so one that never does is not worth the whole grace. */
+const FIRST_PACKET_MS = 5000;
+
 export interface ClientEntrance extends Entrance {
+  /** Counts a seat against the client's address, or throws. Returns the way to give it back. */
+  takeSeat?(): () => void;
   readonly iceServers?: readonly IceServer[];
   /** On a host: its own end of the path through the relay. */
   offerRelayedChannel?(): Channel;
@@ -53,6 +58,9 @@ export class AcceptedClient {
     this.answerer.update(nowMs);
     this.relayed?.update(nowMs, this.socket !== undefined);
     this.connection.update(nowMs);
+    if (this.connection.silentForMs(nowMs) > FIRST_PACKET_MS && !this.connection.hasHeard) {
+      this.connection.abort(new ConnectionError('timed-out', 'No packet came. Join again.'));
+    }
   }
 
   private handle(signal: Signal | undefined, entrance: Entrance, nowMs: number): void {

@@ -76,24 +76,25 @@ export class Acceptor {
     });
   }
 
-  /** For a socket whose hello has been read already. */
+  /** For a socket whose hello has been read already. Returns the refusal, if it was refused. */
   admit(
     socket: Socket,
     hello: Hello,
     entrance: ClientEntrance,
     nowMs: number,
     onConnection: OnConnection = this.options.onConnection,
-  ): void {
+  ): ConnectionError | undefined {
     try {
       checkOpening(hello, this.options.definition);
       const { token } = hello;
       const client =
-        token === undefined ? this.open(hello, onConnection, nowMs) : this.resume(token);
+        token === undefined ? this.open(hello, entrance, onConnection, nowMs) : this.resume(token);
       client.adopt(socket, entrance, nowMs);
+      return undefined;
     } catch (error) {
-      const isRefusal = error instanceof ConnectionError;
-      refuse(socket, isRefusal ? error : new ConnectionError('refused', 'The server failed.'));
-      if (!isRefusal) (this.options.onError ?? console.error)(error);
+      const refusal = refusalFor(error, this.options.onError ?? console.error);
+      refuse(socket, refusal);
+      return refusal;
     }
   }
 
@@ -120,7 +121,12 @@ export class Acceptor {
     throw new ConnectionError(code, message);
   }
 
-  private open(hello: Hello, onConnection: OnConnection, nowMs: number): AcceptedClient {
+  private open(
+    hello: Hello,
+    entrance: ClientEntrance,
+    onConnection: OnConnection,
+    nowMs: number,
+  ): AcceptedClient {
     if (this.clients.size >= this.maxConnections) throw serverFull();
     const { graceMs } = this;
     const { onError } = this.options;
@@ -130,7 +136,15 @@ export class Acceptor {
       gateMarginMs: GATE_MARGIN_MS.server,
     });
     const { create, options, account } = hello;
-    const given = onConnection(connection, { room: hello.room, create, options, account }, nowMs);
+    const giveBack = entrance.takeSeat?.();
+    let given: unknown;
+    try {
+      given = onConnection(connection, { room: hello.room, create, options, account }, nowMs);
+    } catch (error) {
+      giveBack?.();
+      throw error;
+    }
+    if (giveBack) connection.whenClosed(giveBack);
     if (connection.closeReason) throw connection.closeReason;
     const room = typeof given === 'string' ? given : undefined;
     const token = this.newToken();
@@ -148,6 +162,13 @@ export class Acceptor {
     const [oldest] = this.farewells.keys();
     if (this.farewells.size > this.maxConnections) this.farewells.delete(oldest as string);
   }
+}
+
+/** What the client is told. Any other error is the server's own business, and goes to `onError`. */
+export function refusalFor(error: unknown, onError: (error: unknown) => void): ConnectionError {
+  if (error instanceof ConnectionError) return error;
+  onError(error);
+  return new ConnectionError('refused', 'The server failed.');
 }
 
 export function expired(): ConnectionError {

@@ -44,9 +44,9 @@ interface Attempt {
 
 export class ChannelDialer {
   fallback = OPENING;
+  isAttached = false;
   private attempts = 0;
   private opening: Attempt | undefined;
-  private attached = false;
   private nextAttemptMs: number | undefined;
   private retryMs = FIRST_RETRY_MS;
 
@@ -69,7 +69,7 @@ export class ChannelDialer {
       const blocked = this.target === 'peer' ? NO_DIRECT_PATH : UDP_BLOCKED;
       if (waitedMs > SUSPECT_BLOCKED_MS) this.fallback = blocked;
       if (waitedMs > ATTEMPT_MS) this.retryLater(blocked, nowMs);
-    } else if (this.attached) {
+    } else if (this.isAttached) {
       // Should acks stop, the connection leaves the channel well before it gives it up.
       if (isDirect) this.fallback = GONE_QUIET;
     } else if (canSignal && nowMs >= (this.nextAttemptMs ?? nowMs)) {
@@ -126,10 +126,10 @@ export class ChannelDialer {
 
   private attach(channel: Channel, nowMs: number): void {
     this.opening = undefined;
-    this.attached = true;
+    this.isAttached = true;
     this.fallback = OPENING;
     this.connection.attach(channel, nowMs, (reason, lostAtMs) => {
-      this.attached = false;
+      this.isAttached = false;
       if (lostAtMs - nowMs > STABLE_MS) this.retryMs = FIRST_RETRY_MS;
       const message = `The DataChannel was lost: ${reason}. Another is being opened.`;
       this.retryLater({ code: 'channel-lost', message }, lostAtMs);

@@ -19,8 +19,8 @@ export const HANDSHAKE_MS = 5000;
 export const REDIAL_INTERVAL_MS = 1000;
 /** After a change of network the old links fail in silence, so a new socket is tried beside them. */
 const REDIAL_AFTER_SILENCE_MS = 2500;
-/** Twice the heartbeat. Once the relay has lost a host, a silence this long means that it has gone. */
-const ORPHAN_SILENCE_MS = 1000;
+/** Once the relay has lost a host, a silence this long means that it has gone. */
+const ORPHAN_SILENCE_MS = 2000;
 /** A host is only another player. An honest one never sends nonsense at all. */
 const MAX_MALFORMED_FROM_HOST = 8;
 
@@ -92,8 +92,9 @@ export class Dialer {
     const sinceDialMs = nowMs - this.dialedAtMs;
     const silentMs = connection?.silentForMs(nowMs) ?? 0;
     if (this.orphaned) {
+      const isGone = this.orphaned.code === 'host-left' && silentMs > ORPHAN_SILENCE_MS;
       if (connection?.link !== 'datachannel') this.end(this.orphaned);
-      else if (silentMs > ORPHAN_SILENCE_MS) this.end(hostLeft());
+      else if (isGone || !this.direct?.isAttached) this.end(hostLeft());
     } else if (this.dialing) {
       if (sinceDialMs > HANDSHAKE_MS) this.abandonDial(`no answer in ${HANDSHAKE_MS / 1000} s`);
     } else if (!this.socket || silentMs > REDIAL_AFTER_SILENCE_MS) {

@@ -19,15 +19,15 @@ export class Lobby {
     return this.waiting.size;
   }
 
-  /** `onSignal` runs once, and must see to it that the socket leaves. */
+  /** `onSignal` runs once, and must see to it that the socket leaves. False if it is refused. */
   enter(
     socket: Socket,
     nowMs: number,
     onSignal: (signal: Signal | undefined, nowMs: number) => void,
-  ): void {
+  ): boolean {
     if (this.waiting.size >= this.capacity) {
       refuse(socket, serverFull());
-      return;
+      return false;
     }
     const putOut = (): void => {
       this.leave(socket);
@@ -39,6 +39,7 @@ export class Lobby {
       socket.onText = putOut;
       onSignal(decodeSignal(text), atMs);
     };
+    return true;
   }
 
   /** False if it has gone meanwhile. */

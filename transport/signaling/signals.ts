@@ -83,6 +83,7 @@ export interface Hosting {
   readonly type: 'hosting';
   readonly room: string;
   readonly token: string;
+  readonly account?: string;
 }
 
 /** `guest` tells a host that one is waiting; it opens a new socket for them with `attach`. */
@@ -176,7 +177,7 @@ const SHAPES = new Map<unknown, Checks>(
     candidate: { attempt: count, candidate: textUpTo(1024) },
     bye: { code, message: text, fromRelay: optional(flag) },
     host: { ...opening, token: optional(name), isPublic: flag, maxPlayers: count },
-    hosting: { room: name, token: name },
+    hosting: { room: name, token: name, account: optional(name) },
     guest: { ticket: name, iceServers },
     attach: { ticket: name },
     ping: { players: count },
