@@ -188,3 +188,7 @@ export class BitReader {
     if (this.position + bitCount > this.buffer.length * 8) throw new MalformedError('truncated');
   }
 }
+
+export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return a.length === b.length && a.every((byte, index) => byte === b[index]);
+}

@@ -19,6 +19,12 @@ export function connectWith(platform: Platform, options: ConnectOptions): Promis
       {
         onConnect(connection, welcome, nowMs) {
           abortOnLeaving(platform, connection);
+          // A timer can fire up to a millisecond early.
+          connection.onWakeWanted = (atMs) =>
+            setTimeout(
+              () => connection.update(Math.max(atMs, performance.now())),
+              Math.round(atMs - performance.now()),
+            );
           connection.whenClosed(() => clearInterval(timer));
           try {
             options.onConnection?.(connection, welcome, nowMs);

@@ -53,6 +53,8 @@ export class Connection {
   onNotice?: (sequence: number, delivered: boolean) => void;
   /** A packet has taken its whole effect. Unlike a timer, this is not throttled in a hidden tab. */
   afterPacket?: (nowMs: number) => void;
+  /** Asks for an `update` at that time, which is sooner than the usual one. `connect` sets it. */
+  onWakeWanted?: (atMs: number) => void;
   /** Kept current by the dialer, for `stats`. */
   fallback: Fallback | undefined;
 
@@ -185,7 +187,10 @@ export class Connection {
         `A payload of ${payload.length} bytes is over the limit of ${LIMITS.payloadBytes}. Send it as a message.`,
       );
     }
-    return this.outbox.send(payload, nowMs);
+    const sequence = this.outbox.send(payload, nowMs);
+    const { echoAtMs } = this.outbox;
+    if (sequence !== undefined && Number.isFinite(echoAtMs)) this.onWakeWanted?.(echoAtMs);
+    return sequence;
   }
 
   /** Call this every 10 to 25 ms. `connect` and `listen` do. */

@@ -29,6 +29,12 @@ const TAIL_PROBE_MS = 150;
 const HEARTBEAT_MS = 500;
 const MIN_REORDER_MS = 10;
 const LOSS_SMOOTHING_PACKETS = 100;
+/** Two losses in about the last hundred packets. */
+const ECHO_ABOVE_LOSS = 0.015;
+/** Not at once, because what drops one packet often drops the next. */
+const ECHO_AFTER_MS = 4;
+/** In flight. Under loss SCTP's window is little more, and an echo would take a new input's place. */
+const ECHO_BELOW_BYTES = 3000;
 
 const BLOCK_BYTES = 8192;
 
@@ -46,6 +52,9 @@ export class Outbox {
   readonly sent = new SentPackets((packet, delivered) => this.settle(packet, delivered));
   readonly budget: ByteBudget;
   loss = 0;
+  /** When a changed input is to be sent again, sooner than the next `send` would. */
+  echoAtMs = Number.POSITIVE_INFINITY;
+  private sentChanges = 0;
   private readonly gate: SendGate;
   private readonly writer = new BitWriter(BLOCK_BYTES);
   private ackedAtMs: number;
@@ -71,12 +80,17 @@ export class Outbox {
     const length = payload?.length ?? 0;
     if (!this.routes.active || !this.gate.isOpen(nowMs)) return undefined;
     if (length > LIMITS.smallPayloadBytes && !this.budget.allows('state', nowMs)) return undefined;
+    const isNews = this.inputs.changes > this.sentChanges;
+    const wantsEcho = isNews && this.loss > ECHO_ABOVE_LOSS;
+    this.sentChanges = this.inputs.changes;
+    this.echoAtMs = wantsEcho ? nowMs + ECHO_AFTER_MS : Number.POSITIVE_INFINITY;
     return this.sendData(this.routes.active, payload, true, nowMs);
   }
 
   /** Sends what cannot wait for the next `send`: backlog, messages, probes and overdue acks. */
   flush(nowMs: number): void {
     const { active } = this.routes;
+    if (nowMs >= this.echoAtMs) this.echo(nowMs);
     if (!active) return;
     while ((this.inputs.hasDue || this.maySendMessages(nowMs)) && this.gate.isOpen(nowMs)) {
       this.sendData(active, undefined, false, nowMs);
@@ -112,6 +126,21 @@ export class Outbox {
     this.ackedAtMs = nowMs;
     const { jitterMs, baseMs } = this.roundTrip;
     this.sent.acknowledge(ack, missing, MIN_REORDER_MS + Math.min(4 * jitterMs, baseMs));
+  }
+
+  /** TCP would only queue it behind the first copy, and a full link needs fewer packets. */
+  private echo(nowMs: number): void {
+    const { active } = this.routes;
+    this.echoAtMs = Number.POSITIVE_INFINITY;
+    if (!active || active.link.kind === 'websocket' || this.inputs.isDrained) return;
+    if (this.sent.bytesInFlight > ECHO_BELOW_BYTES) return;
+    if (!this.gate.isOpen(nowMs) || !this.budget.allows('state', nowMs)) return;
+    this.transmit(
+      active,
+      bare(false, this.inputs.take(LIMITS.redundancyBytes, false)),
+      false,
+      nowMs,
+    );
   }
 
   private activeProbeMs(nowMs: number): number {

@@ -1,4 +1,5 @@
-/** Small inputs, repeated in every packet until acknowledged, and delivered once, in order. */
+/** Small inputs, repeated until acknowledged, and delivered once, in order. */
+import { sameBytes } from './bits.js';
 import { MalformedError, QueueFullError } from './errors.js';
 import { codedInputBits, NO_INPUT } from './input-coding.js';
 import { LIMITS } from './limits.js';
@@ -12,12 +13,22 @@ interface QueuedInput {
   delivered: boolean;
 }
 
+/**
+ * Inputs that are on their way are repeated until both of these are passed. On a long round trip all
+ * of them would fill the gate, and a run of losses that long is found and repaired anyway.
+ */
+const REPEATED_INPUTS = 8;
+const REPEATED_BITS = 8 * 64;
+
 const isDue = (input: QueuedInput): boolean => !input.delivered && input.carriers === 0;
 
 export class RedundantSender {
   /** Every input numbered below this has reached the peer. */
   deliveredCount = 0;
+  /** How many inputs have differed from the one before. */
+  changes = 0;
   private readonly queue: QueuedInput[] = [];
+  private newest: Uint8Array = NO_INPUT;
 
   get isDrained(): boolean {
     return this.queue.length === 0;
@@ -39,13 +50,15 @@ export class RedundantSender {
         `${LIMITS.queuedInputs} inputs are waiting for the peer. Send no more until it answers.`,
       );
     }
-    this.queue.push({ bytes: new Uint8Array(bytes), carriers: 0, delivered: false });
+    if (!sameBytes(bytes, this.newest)) this.changes++;
+    this.newest = new Uint8Array(bytes);
+    this.queue.push({ bytes: this.newest, carriers: 0, delivered: false });
     return this.deliveredCount + this.queue.length - 1;
   }
 
   /**
-   * Everything unacknowledged, if it fits. Otherwise the run starts at the oldest input that is
-   * not on its way, so that a backlog drains at a packet per send, not a packet per round trip.
+   * From the oldest input that is not on its way, so that a backlog drains at a packet per send,
+   * not a packet per round trip, and then back over those that are.
    * `presumeLost` starts at the oldest of all, for when the link has gone quiet.
    */
   take(maxBytes: number, presumeLost: boolean): InputRun | undefined {
@@ -63,7 +76,9 @@ export class RedundantSender {
       to++;
     }
     if (to === from) return undefined;
+    const enoughBits = spareBits - REPEATED_BITS;
     while (from > 0 && to - from < MAX_PER_PACKET) {
+      if (to - from > REPEATED_INPUTS && spareBits < enoughBits) break;
       const cost =
         this.bitsFor(from - 1, true) + this.bitsFor(from, false) - this.bitsFor(from, true);
       if (cost > spareBits) break;

@@ -32,6 +32,8 @@ export class SimulatedSeat {
   private readonly localNow: () => number;
   private frozenUntilMs = 0;
   private wakeAtMs = 0;
+  /** On the client's clock. */
+  private wantedAtMs = 0;
 
   constructor(private readonly setup: SeatSetup) {
     const { game, authority, link, clockRate, now, roomNow, onError } = setup;
@@ -48,6 +50,9 @@ export class SimulatedSeat {
     this.session = authority.admit(roomSide, setup.admission);
     const connection = new Connection(clock());
     connection.attach(this.clientEnd, clock());
+    connection.onWakeWanted = (atMs) => {
+      this.wantedAtMs = atMs;
+    };
     this.connection = connection;
     this.client = new GameClient({ game, connection, room: authority.room.code, clock, onError });
 
@@ -79,7 +84,9 @@ export class SimulatedSeat {
     if (nowMs < this.frozenUntilMs || (nowMs < this.wakeAtMs && !this.clientEnd.hasMail)) return;
     const localMs = this.localNow();
     this.clientEnd.flush(localMs);
-    const waitMs = Math.min(UPDATE_INTERVAL_MS, this.client.update() - localMs);
+    const tickInMs = this.client.update() - localMs;
+    const wantedInMs = this.wantedAtMs > localMs ? this.wantedAtMs - localMs : UPDATE_INTERVAL_MS;
+    const waitMs = Math.min(UPDATE_INTERVAL_MS, tickInMs, wantedInMs);
     this.connection.update(localMs);
     // Like a real timer, it never fires within the same instant.
     this.wakeAtMs = nowMs + Math.max(0.01, waitMs / this.setup.clockRate + 1e-6);

@@ -11,6 +11,10 @@ export function pair(conditions = {}) {
   client.attach(link.client, 0);
   server.attach(link.server, 0);
   const tasks = [];
+  let wakeAt;
+  client.onWakeWanted = (atMs) => {
+    wakeAt = Math.ceil(atMs);
+  };
   const net = {
     errors,
     link,
@@ -32,6 +36,7 @@ export function pair(conditions = {}) {
         for (const entry of [...tasks]) {
           for (; entry.dueAt <= now; entry.dueAt += entry.interval) entry.task(now);
         }
+        if (now === wakeAt) client.update(now);
         if (now % 20 === 0) for (const side of [client, server]) side.update(now);
         if (errors.length > 0 && !net.expectsErrors) throw errors[0];
       }

@@ -61,11 +61,29 @@ describe('the redundant stream', () => {
     return { net, delays };
   }
 
-  test('makes a lost packet cost one send interval, not a round trip', () => {
-    const { net, delays } = inputDelays({ rttMs: 200, loss: 0.05 });
+  // Two losses in a row happen to 0.25% of inputs, so the 99th percentile waits for one more packet.
+  test.each([
+    ['a few milliseconds on a short path', 60, 4],
+    ['one send interval on a long one', 200, 17],
+  ])('makes a lost packet cost %s, not a round trip', (_, rttMs, costMs) => {
+    const { net, delays } = inputDelays({ rttMs, loss: 0.05 });
     net.run(60_000);
-    // Two losses in a row happen to 0.25% of inputs, so the 99th percentile waits for one resend.
-    expect(percentile(delays, 0.99)).toBeLessThanOrEqual(100 + 17);
+    expect(percentile(delays, 0.99)).toBeLessThanOrEqual(rttMs / 2 + costMs);
+  });
+
+  test.each([
+    ['on a clean link', 0, (now) => stamped(now), 60],
+    ['an input that has not changed', 0.1, () => stamped(1), 60],
+    ['a changed one under loss, once', 0.1, (now) => stamped(now), 120],
+  ])('sends an echo only where it helps: %s', (_, loss, inputAt, packetsPerSecond) => {
+    const net = pair({ rttMs: 60, loss });
+    net.every(30, (now) => net.server.send(now, stamped(now)));
+    net.every(60, (now) => {
+      net.client.sendInput(inputAt(now));
+      net.client.send(now);
+    });
+    net.run(20_000);
+    expect(net.client.stats.packetsSent / 20).toBeCloseTo(packetsPerSecond, -1);
   });
 
   test('keeps up when a round trip of inputs is more than one packet may repeat', () => {
