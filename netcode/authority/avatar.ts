@@ -11,6 +11,8 @@ export class Avatar {
   readonly mover: Mover;
   /** Its own tick at the last snapshot. */
   publishedTick: number | undefined;
+  /** The last tick on which `move` changed it, or a rule did. */
+  changedTick = 0;
   /** By slot, the tick of the last write from outside `move`. */
   readonly writtenAt: (number | undefined)[] = [];
   /** A ring, by tick. */
@@ -34,8 +36,9 @@ export class Avatar {
     entities.lockedBy = undefined;
     state.ownTick = step.tick;
     for (const field of state.type.fields) {
-      if (field.bit & mover.predictedMask)
-        entities.commit(state, field, move.values[field.index], step.tick);
+      if (!(field.bit & mover.predictedMask)) continue;
+      if (entities.commit(state, field, move.values[field.index], step.tick))
+        this.changedTick = step.tick;
     }
     errors.forEach(onError);
     return move;

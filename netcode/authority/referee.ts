@@ -51,7 +51,9 @@ export class Referee {
   }
 
   onOutsideWrite(field: FieldInfo, snapshotTick: number): void {
-    if (!this.avatar || field.audience === 'others') return;
+    if (!this.avatar) return;
+    this.avatar.changedTick = snapshotTick;
+    if (field.audience === 'others') return;
     this.avatar.writtenAt[field.index] = snapshotTick;
     if (!(field.bit & this.avatar.mover.predictedMask)) this.updates.set(field, snapshotTick);
     else this.correct(field.kind === 'effect' ? 'effect' : 'server-write', false);

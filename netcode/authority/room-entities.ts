@@ -114,7 +114,7 @@ export class RoomEntities {
     this.assertCanOwn(owner, entity.type);
     this.publisher.onChangingHands(entity);
     this.sessions.get(entity.ownerId)?.release(entity);
-    if (entity.ownTick !== undefined) this.markLag(entity);
+    this.setLag(entity, 0);
     entity.ownerId = 0;
     entity.ownTick = entity.pathTicks = undefined;
     owner?.take(entity);
@@ -160,7 +160,9 @@ export class RoomEntities {
     return changed;
   }
 
-  markLag(entity: Replica): void {
+  setLag(entity: Replica, lag: number): void {
+    if (lag === entity.lag) return;
+    entity.lag = lag;
     entity.lagChanged = true;
     this.marks.mark(entity);
   }

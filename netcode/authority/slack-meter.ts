@@ -1,4 +1,5 @@
 /** How early a client's inputs arrive, for its clock to steer by. */
+import { REPORT_INTERVAL_MS } from '../replication/report.js';
 import { MAX_SPREAD_MS, type Slack } from '../replication/snapshot-header.js';
 
 const WINDOW_MS = 1000;
@@ -9,10 +10,15 @@ export class SlackMeter {
   private readonly samples: number[] = [];
   private readonly windowSize: number;
   private sampledTick = -1;
+  private sortedTick = -1;
+  /** An idle player's batch stands for all its ticks, or the window would stretch over seconds. */
+  private readonly batchTicks: number;
+  private copies = 0;
   private isFresh = false;
 
   constructor(tickMs: number) {
     this.windowSize = Math.max(MIN_SAMPLES, Math.round(WINDOW_MS / tickMs));
+    this.batchTicks = Math.max(1, Math.round(REPORT_INTERVAL_MS / tickMs));
   }
 
   /**
@@ -20,10 +26,12 @@ export class SlackMeter {
    * freshest input, and cannot move the median.
    */
   add(slackMs: number, roomTick: number): void {
-    if (roomTick === this.sampledTick) this.samples.pop();
+    const { samples } = this;
+    if (roomTick === this.sampledTick) samples.length -= this.copies;
+    else this.copies = Math.min(this.batchTicks, roomTick - this.sampledTick);
     this.sampledTick = roomTick;
-    this.samples.push(slackMs);
-    if (this.samples.length > this.windowSize) this.samples.shift();
+    for (let i = 0; i < this.copies; i++) samples.push(slackMs);
+    while (samples.length > this.windowSize) samples.shift();
     this.isFresh = true;
   }
 
@@ -31,6 +39,10 @@ export class SlackMeter {
   take(): Slack | undefined {
     if (!this.isFresh) return undefined;
     this.isFresh = false;
+    // Sorting for every snapshot is dear, and a median of a second moves slowly.
+    const isSettled = this.samples.length === this.windowSize;
+    if (isSettled && this.sampledTick - this.sortedTick < this.windowSize / 10) return this.latest;
+    this.sortedTick = this.sampledTick;
     const sorted = Float64Array.from(this.samples).sort();
     const medianMs = sorted[sorted.length >> 1] as number;
     const lowMs = sorted[Math.floor(sorted.length / 10)] as number;

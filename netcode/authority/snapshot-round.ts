@@ -1,8 +1,10 @@
 /** Makes one snapshot for every client of a room. */
 import { BitWriter } from '../../transport/bits.js';
 import { ConnectionError } from '../../transport/errors.js';
+import { IDLE_AFTER_MS } from '../replication/input-record.js';
 import { MAX_WAYPOINTS } from '../replication/record-format.js';
 import { RecordWriter } from '../replication/record-writer.js';
+import { REPORT_INTERVAL_MS } from '../replication/report.js';
 import type { RoomEntities } from './room-entities.js';
 import type { Session } from './session.js';
 
@@ -22,8 +24,7 @@ export class SnapshotRound {
 
   send(tick: number, slipMs: number, nowMs: number): void {
     const { publisher, count } = this.entities;
-    for (const session of this.sessions.values())
-      this.notePace(session, tick - publisher.round.tick);
+    for (const session of this.sessions.values()) this.notePace(session, tick);
     publisher.publish(tick);
     const dispatch = { publisher, writer: this.writer, records: this.records, slipMs, nowMs };
     for (const { snapshots, feed, connection } of this.sessions.values()) {
@@ -36,15 +37,19 @@ export class SnapshotRound {
   }
 
   /** Notes whether an avatar has kept step with the room since the last snapshot. */
-  private notePace({ referee: { avatar }, timeline }: Session, roomTicks: number): void {
+  private notePace({ referee: { avatar }, timeline }: Session, tick: number): void {
     if (!avatar) return;
     const { state, publishedTick = timeline.tick } = avatar;
     const ticks = timeline.tick - publishedTick;
     avatar.publishedTick = timeline.tick;
-    if (ticks !== roomTicks) this.entities.markLag(state);
+    const { schema } = this.entities.game;
+    const lag = tick - timeline.tick;
+    // An idle player's inputs come in batches. Where nothing changes, being late does not show.
+    const isStill = timeline.tick - avatar.changedTick > schema.ticks(IDLE_AFTER_MS / 2);
+    this.entities.setLag(state, isStill && lag <= schema.ticks(REPORT_INTERVAL_MS) ? 0 : lag);
 
     // After a burst of inputs, a straight line from end to end would cut corners.
-    const spacing = this.entities.game.schema.ticksPerSnapshot + 1;
+    const spacing = schema.ticksPerSnapshot + 1;
     const length = Math.min(MAX_WAYPOINTS, Math.floor(ticks / spacing) - 1);
     const waypoint = (index: number): number =>
       publishedTick + Math.round((ticks * (index + 1)) / (length + 1));

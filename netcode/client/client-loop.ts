@@ -6,9 +6,7 @@ import { RateLimit } from '../../transport/rate-limit.js';
 import type { Game } from '../game/define-game.js';
 import type { Values } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
-import { encodeInput } from '../replication/input-record.js';
 import { readRecords } from '../replication/record-reader.js';
-import { encodeReport } from '../replication/report.js';
 import { readHeader, readStart, type SnapshotHeader } from '../replication/snapshot-header.js';
 import type { Action } from '../world/mover.js';
 import { WorldView } from '../world/world-view.js';
@@ -19,8 +17,8 @@ import { Mirror } from './mirror.js';
 import { type Instant, Playback } from './playback.js';
 import { type Correction, Prediction } from './prediction.js';
 import { RoomTime } from './room-time.js';
+import { Uplink } from './uplink.js';
 
-const REPORT_INTERVAL_MS = 50;
 const IDLE_WAKE_MS = 20;
 
 /** Called when the loop is in a whole state, so a listener may do anything. */
@@ -43,13 +41,11 @@ export class ClientLoop {
   private readonly schema: Schema;
   private readonly roomTime = new RoomTime();
   private readonly inputClock: InputClock;
+  private readonly uplink: Uplink;
   private readonly snapshotRate: RateLimit;
   private readonly news: (() => void)[] = [];
   /** Of the newest snapshot's first part. */
   private snapshotSequence = 0;
-  private sentInputs = 0;
-  private sentTick: number | undefined;
-  private reportedTick = Number.NEGATIVE_INFINITY;
   /** Where the others were drawn when the player last pressed something. */
   private aimedAt: ReturnType<Playback['sightAt']> | undefined;
 
@@ -70,6 +66,7 @@ export class ClientLoop {
     this.prediction = new Prediction(game, new WorldView(schema, this.mirror.world), (error) =>
       this.news.push(() => listener.onError(error)),
     );
+    this.uplink = new Uplink(schema, connection, this.prediction);
     this.playback = new Playback(schema, this.mirror, this.prediction);
     connection.onPayload = (bytes, sequence, nowMs) => this.receive(bytes, sequence, nowMs);
   }
@@ -108,24 +105,23 @@ export class ClientLoop {
   }
 
   private predict(instant: Instant): void {
-    const { prediction, schema } = this;
+    const { prediction, schema, uplink } = this;
     const dueTick = Math.floor(instant.inputTick);
     const maxAhead = Math.max(1, schema.ticks(schema.settings.maxPredictMs));
-    const undelivered = (): number => this.sentInputs - this.connection.deliveredInputs;
     const wasInterrupted = this.interrupted;
-    if (wasInterrupted && undelivered() > maxAhead / 2) return;
+    if (wasInterrupted && uplink.undelivered > maxAhead / 2) return;
 
     // A page that was frozen for a moment makes its ticks up. After a longer break they are gone.
     const isBreak =
-      wasInterrupted || this.sentTick === undefined || dueTick - prediction.tick > maxAhead;
+      wasInterrupted || uplink.tick === undefined || dueTick - prediction.tick > maxAhead;
     if (isBreak) this.playback.smooth(instant, () => prediction.restUntil(dueTick - 1));
     if (wasInterrupted) {
       this.controls.dropPresses();
       this.aimedAt = undefined;
     }
     const fromTick = prediction.tick;
-    while (prediction.tick < dueTick && undelivered() < maxAhead) this.step(instant);
-    if (prediction.tick > fromTick) this.send(instant.nowMs);
+    while (prediction.tick < dueTick && uplink.undelivered < maxAhead) this.step(instant);
+    if (prediction.tick > fromTick) uplink.send(instant.nowMs);
 
     const interrupted = prediction.tick < dueTick;
     this.interrupted = interrupted;
@@ -139,25 +135,13 @@ export class ClientLoop {
     const { tick } = this.prediction;
     const seen =
       actions.length > 0 ? (this.aimedAt ?? this.playback.sightAt(roomTimeMs)) : undefined;
-    const record = {
-      input,
-      tick: this.sentTick === tick - 1 ? undefined : tick,
-      sight: seen && { delayMs: (tick - seen.tick) * this.schema.tickMs, behindMs: seen.behindMs },
+    const sight = seen && {
+      delayMs: (tick - seen.tick) * this.schema.tickMs,
+      behindMs: seen.behindMs,
     };
-    this.connection.sendInput(encodeInput(this.schema.input, record));
-    this.sentInputs++;
-    this.sentTick = tick;
+    this.uplink.add({ input, sight });
     this.aimedAt = undefined;
     for (const action of actions) this.news.push(() => this.listener.onAction(action));
-  }
-
-  private send(nowMs: number): void {
-    const { prediction, schema } = this;
-    const isReportDue = prediction.tick - this.reportedTick >= schema.ticks(REPORT_INTERVAL_MS);
-    const report = isReportDue ? encodeReport(schema.avatar, prediction.report) : undefined;
-    if (this.connection.send(nowMs, report) !== undefined && report) {
-      this.reportedTick = prediction.tick;
-    }
   }
 
   /** An overtaken snapshot is declined, so the room sends what it held again, brought up to date. */

@@ -27,6 +27,8 @@ export interface Correction {
 export class Prediction {
   /** The last tick predicted. */
   tick = 0;
+  /** The last on which `move` changed the avatar. */
+  changedTick = 0;
   /** The present avatar; or the last one, if `hasAvatar` is false. */
   state: EntityState | undefined;
   private mover: Mover | undefined;
@@ -175,7 +177,7 @@ export class Prediction {
       this.onError,
     );
     for (const field of state.type.slotsIn(mover.predictedMask)) {
-      state.set(field, values[field.index], tick);
+      if (state.set(field, values[field.index], tick)) this.changedTick = tick;
     }
     return actions;
   }

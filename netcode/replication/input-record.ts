@@ -8,6 +8,8 @@
 import { BitReader, BitWriter } from '../../transport/bits.js';
 import type { RecordType, Values } from '../game/record-type.js';
 
+/** A player is idle once neither their input nor their avatar has changed for this long. */
+export const IDLE_AFTER_MS = 500;
 const DELAY_BITS = 11;
 const MAX_STRAGGLERS = 7;
 

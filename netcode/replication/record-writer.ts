@@ -158,8 +158,8 @@ export class RecordWriter {
   private writeLagAndPath(entity: Replica, { kind, mask }: RecordShape, withPath: boolean): void {
     const { writer } = this;
     const { tick } = this.round;
-    const { type, pathTicks, ownTick = tick } = entity;
-    if (writer.flag(ownTick < tick)) writer.uint(tick - ownTick);
+    const { type, pathTicks, lag } = entity;
+    if (writer.flag(lag > 0)) writer.uint(lag);
     if (kind !== UPDATE) return;
     const glides = (mask & type.continuousMask) !== 0 && !(mask & type.teleport.bit);
     const path = withPath && glides ? pathTicks : undefined;
@@ -167,7 +167,7 @@ export class RecordWriter {
     if (!path) return;
     writer.bits(path.length, 4);
     for (const pathTick of path) {
-      writer.uint(ownTick - pathTick);
+      writer.uint(tick - lag - pathTick);
       for (const field of type.slotsIn(mask & type.continuousMask)) {
         field.codec.write(writer, entity.at(field, pathTick));
       }

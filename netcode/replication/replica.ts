@@ -15,6 +15,8 @@ export class Replica extends LiveEntity {
   heldMask = 0;
   heldSince = 0;
   publishedRound = NEVER;
+  /** How many ticks behind the room an avatar is said to be. */
+  lag = 0;
   /** Where an avatar has been, if it has just run many inputs at once. */
   pathTicks: readonly number[] | undefined;
 

@@ -11,6 +11,7 @@ import type { FieldInfo } from '../game/record-type.js';
 import { type Spans, spanAt } from '../game/spans.js';
 import { readMask, writeMask } from './field-mask.js';
 
+export const REPORT_INTERVAL_MS = 50;
 export const CORRECTION_BITS = 8;
 
 export interface Report {

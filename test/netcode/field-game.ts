@@ -83,7 +83,13 @@ export function start({ game = field, seed = 1, join = {}, onError, ...network }
     turnAt = 0;
     sim.run(ms);
   }
-  return { sim, ann, onServer: sim.avatarOf(ann), player: sim.playerOf(ann), play, rest };
+
+  /** Ends her idleness, in which inputs come in batches, without moving her. */
+  function wake() {
+    ann.hold({ aim: random() });
+    sim.run(200);
+  }
+  return { sim, ann, onServer: sim.avatarOf(ann), player: sim.playerOf(ann), play, rest, wake };
 }
 
 export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);

@@ -18,7 +18,8 @@ test.each([0, 0.2])('a knockback is one server-write, at a loss of %f', (loss) =
 });
 
 test('a correction holds the tick, the field and both values', () => {
-  const { sim, ann, onServer } = start();
+  const { sim, ann, onServer, wake } = start();
+  wake();
   const heard = [];
   ann.on('correction', (correction) => heard.push(correction));
   const { tick } = sim.room;

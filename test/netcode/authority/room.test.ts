@@ -97,7 +97,7 @@ describe('players', () => {
   });
 
   test('one who is back within the grace has the same avatar, and every message once', () => {
-    const { sim, ann, onServer, player } = start();
+    const { sim, ann, onServer, player, wake } = start();
     const heard = [];
     ann.onMessage('said', ({ text }) => heard.push(text));
     ann.link.blackout(28_000);
@@ -109,6 +109,7 @@ describe('players', () => {
     }
     sim.run(3000);
     expect(heard).toEqual(sent);
+    wake();
     expect([ann.me.id, ann.all('walker').length, player.stats.lateMs]).toEqual([onServer.id, 1, 0]);
   });
 

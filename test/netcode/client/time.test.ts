@@ -1,11 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { definition, distance, field, rules, SEEDS, SPEED, start } from '../field-game.js';
 
-function expectUneventful({ ann, onServer, player, rest }) {
+function expectUneventful({ ann, onServer, player, rest, wake }) {
   ann.link.set({ loss: 0, jitterMs: 0 });
   rest();
   expect(ann.corrections).toEqual([]);
   expect(ann.me.position).toEqual({ ...onServer.position });
+  wake();
   expect(player.stats).toMatchObject({ lateMs: 0, guessedTicks: 0, packetsMalformed: 0 });
   expect(player.stats.queuedInputs).toBeLessThanOrEqual(8);
   expect(ann.stats.packetsMalformed).toBe(0);
@@ -62,19 +63,20 @@ describe('a frozen page', () => {
   });
 
   test('is current within a second of a 20 s freeze', () => {
-    const { sim, ann, player } = start();
+    const { sim, ann, player, wake } = start();
     const bob = sim.join();
     bob.hold({ move: { x: 1, y: 0 } });
     ann.freeze(20_000);
     sim.run(21_000);
     const { id, position } = sim.avatarOf(bob);
     expect(distance(ann.draw().get('walker', id).position, position)).toBeLessThan(0.4 * SPEED);
+    wake();
     expect(player.stats.lateMs).toBe(0);
     expect(ann.corrections).toEqual([]);
   });
 
   test('that runs once a second for six minutes stays joined, and is current on return', () => {
-    const { sim, ann, player } = start();
+    const { sim, ann, player, wake } = start();
     const bob = sim.join();
     bob.hold({ move: { x: 1, y: 0 } });
     for (let second = 0; second < 360; second++) {
@@ -84,6 +86,7 @@ describe('a frozen page', () => {
     sim.run(1000);
     const { id, position } = sim.avatarOf(bob);
     expect(distance(ann.draw().get('walker', id).position, position)).toBeLessThan(0.4 * SPEED);
+    wake();
     expect(player.stats.lateMs).toBe(0);
     expect(ann.corrections).toEqual([]);
   });

@@ -1,0 +1,56 @@
+/** Sends a client's inputs and reports. While the player is idle, inputs wait for the next report. */
+import { sameBytes } from '../../transport/bits.js';
+import type { Connection } from '../../transport/connection.js';
+import type { Schema } from '../game/schema.js';
+import { encodeInput, IDLE_AFTER_MS, type InputRecord } from '../replication/input-record.js';
+import { encodeReport, REPORT_INTERVAL_MS } from '../replication/report.js';
+import type { Prediction } from './prediction.js';
+
+export class Uplink {
+  /** Of the newest input. */
+  tick: number | undefined;
+  private count = 0;
+  private readonly unsent: Uint8Array[] = [];
+  private newest: Uint8Array = new Uint8Array(0);
+  private activeTick = 0;
+  private reportedTick = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly schema: Schema,
+    private readonly connection: Connection,
+    private readonly prediction: Prediction,
+  ) {}
+
+  get undelivered(): number {
+    return this.count - this.connection.deliveredInputs;
+  }
+
+  /** For the tick that was just predicted. `sight` comes with an action. */
+  add({ input, sight }: Omit<InputRecord, 'tick'>): void {
+    const { tick, changedTick } = this.prediction;
+    const record = { input, sight, tick: this.tick === tick - 1 ? undefined : tick };
+    const bytes = encodeInput(this.schema.input, record);
+    const isSame = sameBytes(bytes, this.newest) && !sight;
+    this.activeTick = isSame ? Math.max(this.activeTick, changedTick) : tick;
+    this.unsent.push(bytes);
+    this.newest = bytes;
+    this.tick = tick;
+    this.count++;
+  }
+
+  send(nowMs: number): void {
+    const { prediction, schema, connection } = this;
+    const isReportDue = prediction.tick - this.reportedTick >= schema.ticks(REPORT_INTERVAL_MS);
+    if (!isReportDue && this.mayWait) return;
+    for (const input of this.unsent.splice(0)) connection.sendInput(input);
+    const report = isReportDue ? encodeReport(schema.avatar, prediction.report) : undefined;
+    if (connection.send(nowMs, report) !== undefined && report) this.reportedTick = prediction.tick;
+  }
+
+  /** Only where the room will wait for them, and not guess. */
+  private get mayWait(): boolean {
+    const { schema } = this;
+    const isIdle = this.prediction.tick - this.activeTick > schema.ticks(IDLE_AFTER_MS);
+    return isIdle && schema.settings.maxLateMs >= 4 * REPORT_INTERVAL_MS;
+  }
+}
