@@ -60,6 +60,7 @@ suite('movement', 'corrections and pull-back, beside Colyseus', { needsPrograms:
   '--trace <prefix>',
   'also replay the Mahimahi trace PREFIX.up and PREFIX.down',
 );
+suite('capacity', "a server's cost for each player, beside the bare channel");
 suite('replication', 'bytes and CPU, beside @colyseus/schema');
 suite('jobs', 'timers, idle ticks and tick lateness');
 

@@ -32,21 +32,17 @@ class Path:
     rttMs: float
     jitterMs: float = 0
     loss: float = 0
-    burstLoss: float = 0
-    burstLength: float = 4
     bytesPerSecond: float = float("inf")
     queueMs: float = 10_000
     blackouts: tuple = ()
     offered: int = 0
-    in_burst: bool = False
     busy_until: float = 0
     last_arrival: float = 0
 
     def arrival(self, size: int, now: float) -> float | None:
         self.offered += size
-        self.in_burst = random.random() < (1 - 1 / self.burstLength if self.in_burst else self.burstLoss)
         is_dark = any(start <= now < end for start, end in self.blackouts)
-        if is_dark or self.in_burst or random.random() < self.loss or self.busy_until - now > self.queueMs:
+        if is_dark or random.random() < self.loss or self.busy_until - now > self.queueMs:
             return None
         self.busy_until = max(now, self.busy_until) + 1000 * size / self.bytesPerSecond
         delay = self.rttMs / 2 + random.uniform(-self.jitterMs, self.jitterMs)

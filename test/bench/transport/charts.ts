@@ -27,7 +27,10 @@ function chart([text, subtitle], values, [x, y], mark) {
         legend: { values: [...new Set(values.map(([name]) => CONTENDERS[name]))] },
       },
     },
-    config: { axis: { gridColor: '#edf0f2', titleFontWeight: 400 }, legend: { labelFontSize: 12 } },
+    config: {
+      axis: { gridColor: '#edf0f2', titleFontWeight: 400 },
+      legend: { labelFontSize: 12, labelLimit: 0 },
+    },
   });
   return new View(parse(spec), { renderer: 'none' }).toSVG();
 }

@@ -24,7 +24,7 @@ export const CONDITIONS = {
   loss5: condition({ loss: 0.05 }),
   loss10: condition({ loss: 0.1 }),
   loss20: condition({ loss: 0.2 }),
-  bursts: condition({ burstLoss: 0.02, burstLength: 4 }),
+  bursts: condition({}, { burstMs: 80 }),
   jitter: condition({ jitterMs: 15, loss: 0.02 }),
   rtt20: condition({ rttMs: 20, loss: 0.05 }),
   rtt200: condition({ rttMs: 200, loss: 0.05 }),
@@ -49,5 +49,14 @@ export function blackoutsOf({ blackoutMs }, { fromMs, toMs }, random = Math.rand
   return Array.from({ length: Math.floor((toMs - fromMs) / periodMs) }, (_, i) => {
     const startMs = fromMs + i * periodMs + 500 * random();
     return [startMs, startMs + blackoutMs];
+  });
+}
+
+/** About one a second. They last a time, not a count of packets, which would punish whoever backs off. */
+export function burstsOf({ burstMs }, { fromMs, untilMs }, random = Math.random) {
+  if (!burstMs) return [];
+  return Array.from({ length: Math.floor((untilMs - fromMs) / 1000) }, (_, second) => {
+    const startMs = fromMs + 1000 * second + 800 * random();
+    return [startMs, startMs + burstMs];
   });
 }

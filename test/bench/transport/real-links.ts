@@ -10,7 +10,7 @@ import { bundlePage, launchChromium } from '../../harness/browser.js';
 import { NEAR_ADDRESS, startFarHost } from '../../harness/far-host.js';
 import { percentile } from '../cells.js';
 import { sharedNow } from './clock.js';
-import { blackoutsOf, CONDITIONS } from './conditions.js';
+import { blackoutsOf, burstsOf, CONDITIONS } from './conditions.js';
 import { spanFrom } from './figures.js';
 
 const CONNECT_MS = 30_000;
@@ -72,7 +72,10 @@ export async function startRealLinks() {
     const offsetMs = await clockOffsetOf(page);
     const span = spanFrom(sharedNow() + 100, seconds);
     for (const cell of cells) cell.blackouts = blackoutsOf(cell, span.measured);
-    await shape(({ network, blackouts }) => ({ ...network, blackouts }));
+    await shape((cell) => ({
+      ...cell.network,
+      blackouts: [...cell.blackouts, ...burstsOf(cell, span)],
+    }));
     for (const { server } of cells) server.send(span);
     const [serverLogs, clientLogs] = await Promise.all([
       fromEach(),

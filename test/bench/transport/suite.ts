@@ -21,8 +21,11 @@ function atLeast(least, given, flag) {
   throw new Error(`--${flag} is ${given}. Give a number of ${least} or more.`);
 }
 
-async function runAll(links, { conditions, contenders, seconds, repeats, atOnce }) {
-  const runs = [];
+const latenessOf = (batch) => percentile([0, ...batch.map(({ lateMs = 0 }) => lateMs)], 0.5);
+
+/** A batch that ran in a busy spell is run again, whole, up to `tries` times. */
+async function runAll(links, { conditions, contenders, seconds, repeats, atOnce, tries }) {
+  const batches = [];
   for (let repeat = 1; repeat <= repeats; repeat++) {
     for (let first = 0; first < conditions.length; first += atOnce) {
       const together = conditions.slice(first, first + atOnce);
@@ -30,10 +33,15 @@ async function runAll(links, { conditions, contenders, seconds, repeats, atOnce 
       const cells = together.flatMap((condition) =>
         contenders.map((contender) => ({ condition, contender })),
       );
-      runs.push(...(await links.run(cells.filter(links.canRun ?? Boolean), seconds)));
+      let batch;
+      for (let tried = 0; tried < tries && (!batch || latenessOf(batch) > BUSY_MS); tried++) {
+        if (batch) console.error(`Timers ran ${latenessOf(batch).toFixed(1)} ms late. Again.`);
+        batch = await links.run(cells.filter(links.canRun ?? Boolean), seconds);
+      }
+      batches.push(batch);
     }
   }
-  return runs;
+  return batches;
 }
 
 /** A target whose cells were not run is left out. */
@@ -69,6 +77,7 @@ export async function transportSuite(flags) {
     contenders: pick(flags.contender, CONTENDERS, 'contender'),
     seconds: atLeast(13, flags.seconds ?? (quick ? 20 : 30), 'seconds'),
     repeats: atLeast(1, flags.repeats ?? (quick ? 1 : 3), 'repeats'),
+    tries: quick ? 1 : 2,
     atOnce: CONDITIONS_AT_ONCE[quick ? 'quick' : 'full'],
   };
   if (!simulated && !flags.hasNamespaces) {
@@ -77,7 +86,8 @@ export async function transportSuite(flags) {
     );
   }
   const links = simulated ? startSimulatedLinks() : await startRealLinks();
-  const runs = await runAll(links, plan).finally(links.stop);
+  const batches = await runAll(links, plan).finally(links.stop);
+  const runs = batches.flat();
   if (runs.length === 0) throw new Error('The simulated link cannot run those cells.');
 
   const results = {};
@@ -96,10 +106,7 @@ export async function transportSuite(flags) {
     printCells(cells);
   }
   const ratios = ratiosOf(results);
-  const lateMs = percentile(
-    runs.map((run) => run.lateMs ?? 0),
-    0.9,
-  );
+  const lateMs = Math.max(...batches.map(latenessOf));
   const warning =
     lateMs > BUSY_MS
       ? `This machine was too busy to keep time: timers ran ${lateMs.toFixed(1)} ms late. Run it again when it is quiet.`
