@@ -1,4 +1,5 @@
 /** A player's avatar on the authority: its steps, and enough of its past to explain a misprediction. */
+import type { FieldInfo } from '../game/record-type.js';
 import type { Replica } from '../replication/replica.js';
 import { type Move, Mover, type Step } from '../world/mover.js';
 import type { Visibility } from '../world/world-view.js';
@@ -11,7 +12,7 @@ export class Avatar {
   readonly mover: Mover;
   /** Its own tick at the last snapshot. */
   publishedTick: number | undefined;
-  /** The last tick on which `move` changed it, or a rule did. */
+  /** The last tick on which it changed in a way that others can see. */
   changedTick = 0;
   /** By slot, the tick of the last write from outside `move`. */
   readonly writtenAt: (number | undefined)[] = [];
@@ -38,10 +39,14 @@ export class Avatar {
     for (const field of state.type.fields) {
       if (!(field.bit & mover.predictedMask)) continue;
       if (entities.commit(state, field, move.values[field.index], step.tick))
-        this.changedTick = step.tick;
+        this.onChanged(field, step.tick);
     }
     errors.forEach(onError);
     return move;
+  }
+
+  onChanged({ bit }: FieldInfo, tick: number): void {
+    if (bit & this.state.type.othersMask) this.changedTick = tick;
   }
 
   /** Runs those ticks again: as they were, and with the world held at `knownTick`. */

@@ -52,7 +52,7 @@ export class Referee {
 
   onOutsideWrite(field: FieldInfo, snapshotTick: number): void {
     if (!this.avatar) return;
-    this.avatar.changedTick = snapshotTick;
+    this.avatar.onChanged(field, snapshotTick);
     if (field.audience === 'others') return;
     this.avatar.writtenAt[field.index] = snapshotTick;
     if (!(field.bit & this.avatar.mover.predictedMask)) this.updates.set(field, snapshotTick);

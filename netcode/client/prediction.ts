@@ -27,7 +27,7 @@ export interface Correction {
 export class Prediction {
   /** The last tick predicted. */
   tick = 0;
-  /** The last on which `move` changed the avatar. */
+  /** The last on which `move` changed the avatar, or news of it came. */
   changedTick = 0;
   /** The present avatar; or the last one, if `hasAvatar` is false. */
   state: EntityState | undefined;
@@ -87,6 +87,7 @@ export class Prediction {
       this.settledInput = input;
       this.inputs.delete(tick);
     }
+    if (header.mask !== 0) this.changedTick = this.tick;
     const notice = header.correction;
     const correction = this.isNew(notice) ? this.correct(notice, header) : this.update(header);
     const oldestTick = Math.max(

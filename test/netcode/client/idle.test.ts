@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { field, SEEDS, SPEED, start, trail } from '../field-game.js';
+import { definition, field, rules, SEEDS, SPEED, start, trail } from '../field-game.js';
 
 function perSecond(sim, read) {
   const before = read();
@@ -51,4 +51,27 @@ test('a stall that begins as an idle player sets off causes no correction', () =
     play(3000);
     expect(ann.corrections).toEqual([]);
   }
+});
+
+test('a hidden write to an idle avatar leaves no trace for observers', () => {
+  const bytesSeen = (write) => {
+    const { sim, onServer } = start();
+    const bob = sim.join();
+    sim.run(3000);
+    write(onServer);
+    return perSecond(sim, () => bob.stats.bytesReceived);
+  };
+  expect(bytesSeen((avatar) => avatar.ammo--)).toBe(bytesSeen(() => {}));
+});
+
+test('a player whom a rule carries is not idle', () => {
+  const onTick = (room) => {
+    for (const walker of room.all('walker')) walker.position.y += 1 / 60;
+  };
+  const { sim, player } = start({ game: definition.rules({ ...rules, onTick }) });
+  const lateMs = Array.from({ length: 60 }, () => {
+    sim.run(17);
+    return player.stats.lateMs;
+  });
+  expect(Math.max(...lateMs)).toBe(0);
 });
