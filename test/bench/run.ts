@@ -9,7 +9,7 @@ import { installPrograms, isolated } from '../harness/setup.js';
 import { machine } from './cells.js';
 
 /** The registry is out of reach from inside the namespace, so installing comes first. */
-async function relaunch(needsPrograms) {
+async function relaunch(programs) {
   const cwd = new URL('.', import.meta.url);
   try {
     execSync('npm ls', { cwd, stdio: 'ignore' });
@@ -17,28 +17,31 @@ async function relaunch(needsPrograms) {
     console.error('Installing the peers.');
     execSync('npm ci --silent', { cwd, stdio: 'inherit' });
   }
-  if (needsPrograms) installPrograms();
+  if (process.platform === 'linux') installPrograms(programs);
   const scratch = mkdtempSync(join(tmpdir(), 'tautline-'));
   const again = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
   const [command, ...args] = isolated(again);
   const env = { ...process.env, TAUTLINE_BENCH: '1', TMPDIR: scratch };
   // Ctrl-C reaches the suite too; this process outlives it, to clean up.
+  const child = spawn(command, args, { env, stdio: 'inherit' });
   process.on('SIGINT', () => {});
-  const [status] = await once(spawn(command, args, { env, stdio: 'inherit' }), 'exit');
+  for (const signal of ['SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill('SIGINT'));
+  const [status] = await once(child, 'exit');
   rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
   process.exitCode = status ?? 130;
 }
 
+const LINK_PROGRAMS = ['ip', 'nft', 'python3', 'nsenter'];
 const program = new Command('npm run bench --');
 
-function suite(name, description, { needsPrograms = false } = {}) {
+function suite(name, description, programs = []) {
   return program
     .command(name)
     .description(description)
     .option('--quick', 'take under 45 s')
     .option('--json', 'end with one flat object of every figure')
     .action(async (flags) => {
-      if (!process.env.TAUTLINE_BENCH) return relaunch(needsPrograms && !flags.simulated);
+      if (!process.env.TAUTLINE_BENCH) return relaunch(flags.simulated ? [] : programs);
       console.log(machine());
       const hasNamespaces =
         Boolean(process.env.TAUTLINE_OWN_NAMESPACE) && existsSync('/dev/net/tun');
@@ -48,7 +51,7 @@ function suite(name, description, { needsPrograms = false } = {}) {
     });
 }
 
-suite('transport', 'delay under real loss, beside other transports', { needsPrograms: true })
+suite('transport', 'delay under real loss, beside other transports', [...LINK_PROGRAMS, 'chromium'])
   .option('--condition <names...>', 'only these, such as loss10 or blackout2000')
   .option('--contender <names...>', 'only these, such as tautline or webSocket')
   .option('--seconds <number>', 'measured in each run (default: 30)')
@@ -56,7 +59,7 @@ suite('transport', 'delay under real loss, beside other transports', { needsProg
   .option('--simulated', 'use the simulated link, where there are no namespaces')
   .option('--report <file>', 'write an HTML report with charts')
   .option('--chart <file>', 'write delay against loss as SVG');
-suite('movement', 'corrections and pull-back, beside Colyseus', { needsPrograms: true }).option(
+suite('movement', 'corrections and pull-back, beside Colyseus', LINK_PROGRAMS).option(
   '--trace <prefix>',
   'also replay the Mahimahi trace PREFIX.up and PREFIX.down',
 );
@@ -64,4 +67,7 @@ suite('capacity', "a server's cost for each player, beside the bare channel");
 suite('replication', 'bytes and CPU, beside @colyseus/schema');
 suite('jobs', 'timers, idle ticks and tick lateness');
 
-await program.parseAsync().catch((error) => program.error(error.message));
+await program.parseAsync().catch((error) => {
+  console.error(error.message);
+  process.exit(1);
+});

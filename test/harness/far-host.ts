@@ -9,6 +9,7 @@ const DELAY_LINE = fileURLToPath(new URL('delay-line.py', import.meta.url));
 /** Each helper ends when its standard input does, so none can outlive the test. */
 export async function startHelper(command, args) {
   const helper = spawn(command, args, { stdio: ['pipe', 'pipe', 'inherit'] });
+  helper.exited = once(helper, 'exit');
   await once(helper.stdout, 'data', { signal: AbortSignal.timeout(10_000) });
   return helper;
 }
@@ -59,7 +60,7 @@ export async function startFarHost({ rttMs }) {
     /** Sets those paths' conditions, by address. Resolves to what they carried since the last call. */
     async shape(conditions) {
       line.stdin.write(`${JSON.stringify(conditions)}\n`);
-      const [answer] = await once(line.stdout, 'data');
+      const [answer] = await once(line.stdout, 'data', { signal: AbortSignal.timeout(10_000) });
       return JSON.parse(answer);
     },
     /** The host moves to another address, as a phone does when it leaves Wi-Fi. */
@@ -71,7 +72,7 @@ export async function startFarHost({ rttMs }) {
       near('nft flush ruleset');
       for (const helper of [line, holder]) {
         helper.stdin.end();
-        await once(helper, 'exit');
+        await helper.exited;
       }
     },
   };

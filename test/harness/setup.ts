@@ -25,17 +25,18 @@ const isRoot = process.getuid?.() === 0;
 export const run = (command, args, cwd = root) =>
   execFileSync(command, args, { cwd, stdio: 'inherit', shell: process.platform === 'win32' });
 
-export function installPrograms() {
+export function installPrograms(programs = [...Object.keys(DEBIAN_PACKAGES), 'chromium']) {
+  const lacksChromium = programs.includes('chromium') && !chromiumPath();
   if (isRoot && onPath('apt-get')) {
     const missing = Object.entries(DEBIAN_PACKAGES).flatMap(([tool, name]) =>
-      onPath(tool) ? [] : name,
+      onPath(tool) || !programs.includes(tool) ? [] : name,
     );
-    if (!chromiumPath()) missing.push('chromium');
+    if (lacksChromium) missing.push('chromium');
     if (missing.length === 0) return;
     process.env.DEBIAN_FRONTEND = 'noninteractive';
     run('apt-get', ['update', '-qq']);
     run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...missing]);
-  } else if (!chromiumPath()) {
+  } else if (lacksChromium) {
     run('npx', ['playwright-core', 'install', 'chromium']);
   }
 }

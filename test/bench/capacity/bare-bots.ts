@@ -1,20 +1,18 @@
 /** Peers that send packets of a given size and rate. */
-import { once } from 'node:events';
 import { barePeer } from './bare-peer.js';
 import { repeat, settingsOfBots } from './crowd.js';
 
 const { players, upHz, upBytes } = settingsOfBots();
 const ends = [];
-while (ends.length < players) {
-  const { peer, channel } = barePeer({}, (sdp) => process.send({ sdp }));
-  const opened = new Promise((resolve) => channel.onOpen(resolve));
+process.on('message', ({ id, sdp }) => ends[id].peer.setRemoteDescription(sdp, 'answer'));
+function open(id) {
+  const { peer, channel } = barePeer({}, (sdp) => process.send({ id, sdp }));
+  ends.push({ peer, channel });
   channel.onMessage(() => {});
   peer.setLocalDescription('offer');
-  const [{ sdp }] = await once(process, 'message');
-  peer.setRemoteDescription(sdp, 'answer');
-  await opened;
-  ends.push({ peer, channel });
+  return new Promise((resolve) => channel.onOpen(resolve));
 }
+await Promise.all(Array.from({ length: players }, (_, id) => open(id)));
 const packet = new Uint8Array(Math.round(upBytes));
 const send =
   ({ channel }) =>

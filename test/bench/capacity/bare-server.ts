@@ -31,18 +31,20 @@ await asCell(async (settings) => {
     };
 
   const stopBots = await startBots('bare-bots.ts', settings, (offer, bots) => {
-    const { peer, channel } = barePeer(config, (sdp) => bots.send({ sdp }));
+    const { peer, channel } = barePeer(config, (sdp) => bots.send({ id: offer.id, sdp }));
     channel.onMessage(({ length }) => {
       totals.packetsReceived++;
       totals.bytesReceived += length;
     });
-    peer.setRemoteDescription(offer.sdp, 'offer');
+    // Given the client's address, it would start its handshake before the client has the answer.
+    peer.setRemoteDescription(offer.sdp.replace(/^a=(candidate|end-of).*\r\n/gm, ''), 'offer');
     peer.setLocalDescription('answer');
     if (ends.push({ peer, channel }) < settings.players) return;
     repeat(ends.map(send), settings.downHz, arena.schema.settings.maxPlayers);
   });
   const figures = await measure(settings, () => ({ ...totals }));
   stopBots();
-  for (const end of ends) for (const part of [end.channel, end.peer]) part.close();
   return figures;
 });
+// Open peers would keep it alive.
+process.exit();

@@ -11,7 +11,9 @@ export async function startBots(file, settings, answer) {
   const ready = new Promise((resolve) =>
     bots.on('message', (message) => (message === 'ready' ? resolve() : answer(message, bots))),
   );
-  const died = once(bots, 'exit').then(() => Promise.reject(new Error('The bots have gone.')));
+  const died = once(bots, 'exit', { signal: AbortSignal.timeout(60_000) }).then(() =>
+    Promise.reject(new Error('The bots have gone.')),
+  );
   await Promise.race([ready, died]);
   await sleep(WARM_UP_MS);
   return () => bots.disconnect();

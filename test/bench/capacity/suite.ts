@@ -23,7 +23,9 @@ export async function capacitySuite({ quick }) {
   printCells(results);
 
   const { tickRate } = arena.schema.settings;
-  const strained = sizes.filter((size) => results[`moving${size}`].upHz < KEPT_UP * tickRate);
+  const strained = sizes.filter((size) =>
+    ['moving', 'bare'].some((name) => results[name + size].upHz < KEPT_UP * tickRate),
+  );
   if (strained.length > 0) {
     console.log(
       `This machine was too busy to keep ${strained.join(' or ')} bots at ${tickRate} Hz.`,

@@ -14,9 +14,9 @@ export async function movementSuite({ quick, trace, hasNamespaces }) {
   printCells(byCause);
   if (!recording) console.log('pullBackSaved needs a recorded link: give --trace PREFIX.');
 
-  let versus = {};
+  let [versus, tooBusy] = [{}, false];
   if (hasNamespaces) {
-    versus = await runVersus({ quick });
+    ({ versus, tooBusy } = await runVersus({ quick }));
     console.log(
       `A real link with a ${RTT_MS} ms round trip. Corrections and pull-back are for one player and minute; a speed of 1 is walking.`,
     );
@@ -26,5 +26,5 @@ export async function movementSuite({ quick, trace, hasNamespaces }) {
       'The comparison with Colyseus is left out: it needs real TCP on a lossy link, and so network namespaces (Linux, with privileges).',
     );
   }
-  return report(ratios, { ...totals, ...byCause, ...versus });
+  return { tooBusy, ...report(ratios, { ...totals, ...byCause, ...versus }) };
 }

@@ -68,7 +68,10 @@ async function play(round, sides, far, { warmUpMs, disturbMs }) {
       `The machine was busy: a process paused for ${Math.round(pauseMs)} ms in ${names}.`,
     );
   }
-  return cells.flat().sort(([a], [b]) => a.localeCompare(b));
+  return {
+    cells: cells.flat().sort(([a], [b]) => a.localeCompare(b)),
+    wasBusy: pauseMs > BUSY_PAUSE_MS,
+  };
 }
 
 export async function runVersus({ quick }) {
@@ -83,12 +86,15 @@ export async function runVersus({ quick }) {
   try {
     await Promise.all(processes.map(({ ready }) => ready));
     for (const { server, port } of sides) await server.call('listen', { host: NEAR_ADDRESS, port });
-    const cells = [];
+    const rounds = [];
     for (const round of ROUNDS) {
       console.error(`[real link] ${Object.keys(round.cases).join(', ')}`);
-      cells.push(...(await play(round, sides, far, timing)));
+      rounds.push(await play(round, sides, far, timing));
     }
-    return Object.fromEntries(cells);
+    return {
+      versus: Object.fromEntries(rounds.flatMap(({ cells }) => cells)),
+      tooBusy: rounds.some(({ wasBusy }) => wasBusy),
+    };
   } finally {
     await Promise.all(processes.map((one) => one.stop()));
     await far.stop();

@@ -35,7 +35,7 @@ function chart([text, subtitle], values, [x, y], mark) {
   return new View(parse(spec), { renderer: 'none' }).toSVG();
 }
 
-export function delayAgainstLoss(results) {
+export function delayAgainstLoss(results, caveats = []) {
   const values = Object.entries(results)
     .filter(([condition]) => condition.startsWith('loss'))
     .flatMap(([condition, cells]) =>
@@ -47,7 +47,10 @@ export function delayAgainstLoss(results) {
     );
   const title = [
     'Input delay against packet loss',
-    '99th percentile, one way, at a 60 ms round trip. Channels that lose inputs are left out.',
+    [
+      '99th percentile, one way, at a 60 ms round trip. Channels that lose inputs are left out.',
+      ...caveats,
+    ],
   ];
   return chart(title, values, [{ title: 'Packets lost each way, %' }, { title: 'ms' }], {
     point: true,

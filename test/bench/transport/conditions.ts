@@ -25,6 +25,7 @@ export const CONDITIONS = {
   loss10: condition({ loss: 0.1 }),
   loss20: condition({ loss: 0.2 }),
   bursts: condition({}, { burstMs: 80 }),
+  longBursts: condition({ rttMs: 200 }, { burstMs: 180 }),
   jitter: condition({ jitterMs: 15, loss: 0.02 }),
   rtt20: condition({ rttMs: 20, loss: 0.05 }),
   rtt200: condition({ rttMs: 200, loss: 0.05 }),

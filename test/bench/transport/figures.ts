@@ -52,7 +52,7 @@ function downloadRate({ client, span: { measured } }) {
 }
 
 /** Percentiles are over the samples of all repeats. A spread is the range of the repeats' own. */
-export function figuresOf(runs, { hasDownload }) {
+export function figuresOf(runs, { hasDownload, network }) {
   const mean = (of) => sum(runs.map(of)) / runs.length;
   const spread = (samples) => {
     const p99s = samples.map((values) => percentile(values, 0.99));
@@ -63,14 +63,19 @@ export function figuresOf(runs, { hasDownload }) {
   const snapshotAges = runs.map(({ server, client, span }) => ages(server, client, span));
   const recoveryMs = runs.flatMap(recoveries);
   const kilobytes = (way) => mean(({ bytes, span }) => bytes[way] / (span.untilMs - span.fromMs));
-  if (delays.flat().length === 0) throw new Error(`No input of ${runs[0].contender} arrived.`);
+  if (delays.some(({ length }) => length === 0))
+    throw new Error(`No input of ${runs[0].contender} arrived.`);
+  // Less would mean that the cell missed its delay line, or that the two clocks disagree.
+  if (percentile(delays.flat(), 0) < network.rttMs / 2 - (network.jitterMs ?? 0) - 2) {
+    throw new Error(`An input of ${runs[0].contender} arrived sooner than the path allows.`);
+  }
   return {
     inputs: made.flat().length,
     lost: made.flat().length - delays.flat().length,
     inputP50: percentile(delays.flat(), 0.5),
     inputP99: percentile(delays.flat(), 0.99),
     inputMax: percentile(delays.flat(), 1),
-    inputSpread: spread(delays.filter((values) => values.length > 0)),
+    inputSpread: spread(delays),
     ageP50: percentile(snapshotAges.flat(), 0.5),
     ageP99: percentile(snapshotAges.flat(), 0.99),
     ageSpread: spread(snapshotAges),

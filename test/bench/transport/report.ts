@@ -1,5 +1,6 @@
 /** `--report FILE` writes one HTML file that needs no other, and `--chart FILE` its first chart. */
-import { writeFileSync } from 'node:fs';
+import { accessSync, constants, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { machine, round } from '../cells.js';
 import { CONDITIONS, CONTENDERS } from './conditions.js';
 
@@ -23,16 +24,23 @@ function table(rows) {
   return `<section><table><tr><th>${columns.map((key) => `<th>${key}`).join('')}${lines.join('\n')}</table></section>`;
 }
 
-export async function writeReport({ notes, runs, results, ratios }, { report, chart }) {
+/** Before a run of many minutes, not after it. */
+export function checkOutputs({ report, chart }, conditions) {
+  for (const file of [report, chart]) if (file) accessSync(dirname(file), constants.W_OK);
+  if (chart && !conditions.some((name) => name.startsWith('loss'))) {
+    throw new Error('--chart needs one of the loss conditions.');
+  }
+}
+
+export async function writeReport({ notes, caveats, runs, results, ratios }, { report, chart }) {
   if (!report && !chart) return;
   const { delayAgainstLoss, delayDistribution, blackoutTimeline } = await import('./charts.js');
   const charts = await Promise.all([
-    delayAgainstLoss(results),
+    delayAgainstLoss(results, caveats),
     delayDistribution(runs),
     blackoutTimeline(runs),
   ]);
-  if (chart && !charts[0]) throw new Error('--chart needs one of the loss conditions.');
-  if (chart) writeFileSync(chart, charts[0]);
+  if (chart) writeFileSync(chart, charts[0] ?? '');
   if (!report) return;
 
   const targets = Object.entries(ratios).map(([name, [value, { atLeast, atMost } = {}]]) => {

@@ -2,13 +2,15 @@ import { percentile, printCells, report } from '../cells.js';
 import { CONDITIONS, CONTENDERS, QUICK } from './conditions.js';
 import { figuresOf } from './figures.js';
 import { startRealLinks } from './real-links.js';
-import { writeReport } from './report.js';
+import { checkOutputs, writeReport } from './report.js';
 import { startSimulatedLinks } from './simulated-links.js';
 
 /** Whole conditions run together, so that a busy spell falls on all their contenders alike. */
 const CONDITIONS_AT_ONCE = { full: 3, quick: QUICK.length };
 /** Past this, at the 99th percentile, the machine's own lateness shows in the figures. */
 const BUSY_MS = 8;
+/** WebSocket's figure over ours, in the cell where that is least. */
+const NOT_CLEARLY_WORSE = 0.8;
 
 function pick(given, known, flag) {
   const unknown = given?.find((name) => !Object.hasOwn(known, name));
@@ -17,8 +19,8 @@ function pick(given, known, flag) {
 }
 
 function atLeast(least, given, flag) {
-  if (Number(given) >= least) return Number(given);
-  throw new Error(`--${flag} is ${given}. Give a number of ${least} or more.`);
+  if (Number.isInteger(Number(given)) && Number(given) >= least) return Number(given);
+  throw new Error(`--${flag} is ${given}. Give a whole number of ${least} or more.`);
 }
 
 const latenessOf = (batch) => percentile([0, ...batch.map(({ lateMs = 0 }) => lateMs)], 0.5);
@@ -52,7 +54,10 @@ function ratiosOf(results) {
   const ours = Object.keys(results).filter((name) => results[name].tautline);
   const steady = ours.filter((name) => !CONDITIONS[name].blackoutMs);
   const { rttMs } = CONDITIONS.loss0.network;
-  const least = (figure) => Math.min(...ours.map((name) => versus(name, figure)));
+  const least = (figure) =>
+    Math.min(
+      ...ours.flatMap((name) => ['P50', 'P99'].map((share) => versus(name, figure + share))),
+    );
   const shared = results.largeShared?.tautline?.downloadKBps;
   const ratios = {
     addedDelayVsWebSocket10: [versus('loss10', 'inputP99', rttMs / 2), { atLeast: 5 }],
@@ -63,9 +68,12 @@ function ratiosOf(results) {
     ],
     snapshotAgeVsWebSocket20: [versus('largeLoss20', 'ageP99'), { atLeast: 4 }],
     blackoutRecoveryRtts: [results.blackout2000?.tautline?.recovery / rttMs, { atMost: 4 }],
-    worstDelayVsWebSocket: [least('inputP99')],
-    worstAgeVsWebSocket: [least('ageP99')],
-    downloadShare: [(1000 * shared) / CONDITIONS.largeShared.network.bytesPerSecond],
+    worstDelayVsWebSocket: [least('input'), { atLeast: NOT_CLEARLY_WORSE }],
+    worstAgeVsWebSocket: [least('age'), { atLeast: NOT_CLEARLY_WORSE }],
+    downloadShare: [
+      (1000 * shared) / CONDITIONS.largeShared.network.bytesPerSecond,
+      { atLeast: 0.25 },
+    ],
   };
   return Object.fromEntries(Object.entries(ratios).filter(([, [value]]) => Number.isFinite(value)));
 }
@@ -80,6 +88,7 @@ export async function transportSuite(flags) {
     tries: quick ? 1 : 2,
     atOnce: CONDITIONS_AT_ONCE[quick ? 'quick' : 'full'],
   };
+  checkOutputs(flags, plan.conditions);
   if (!simulated && !flags.hasNamespaces) {
     throw new Error(
       'Real loss needs Linux network namespaces and /dev/net/tun, which this machine does not give. Add --simulated to run on the simulated link, which has no TCP or SCTP in it.',
@@ -113,6 +122,15 @@ export async function transportSuite(flags) {
       : '';
   const figures = report({ ...ratios, lateMs: [lateMs, { atMost: BUSY_MS }] }, flat);
   if (warning) console.log(warning);
-  await writeReport({ notes: [method, warning], runs, results, ratios }, flags);
+  await writeReport(
+    {
+      notes: [method, warning],
+      caveats: [simulated && links.label, warning].filter(Boolean),
+      runs,
+      results,
+      ratios,
+    },
+    flags,
+  );
   return { simulated: Boolean(simulated), tooBusy: Boolean(warning), ...figures };
 }
