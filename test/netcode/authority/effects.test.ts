@@ -87,8 +87,10 @@ test('smoothingMs "snap" puts the whole correction in one frame', () => {
 });
 
 test('under 20% loss, nearly every stun still comes with notice', () => {
+  // About one in a hundred does not, so telling that from two takes many stuns.
+  const seeds = 48;
   let corrections = 0;
-  for (const seed of SEEDS) {
+  for (let seed = 1; seed <= seeds; seed++) {
     const { ann, onServer, play } = start({ seed, loss: 0.2 });
     for (let stun = 0; stun < 25; stun++) {
       onServer.stun.start(300);
@@ -97,7 +99,7 @@ test('under 20% loss, nearly every stun still comes with notice', () => {
     corrections += ann.corrections.length;
     expect(causes(ann).filter((cause) => cause !== 'effect')).toEqual([]);
   }
-  expect(corrections / (25 * SEEDS.length)).toBeLessThan(0.02);
+  expect(corrections / (25 * seeds)).toBeLessThan(0.02);
 });
 
 describe('an effect holds for exactly the ticks that it was given', () => {
