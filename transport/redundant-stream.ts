@@ -1,4 +1,4 @@
-/** Small inputs, repeated until acknowledged, and delivered once, in order. */
+/** Small inputs, repeated in every packet until acknowledged, and delivered once, in order. */
 import { sameBytes } from './bits.js';
 import { MalformedError, QueueFullError } from './errors.js';
 import { codedInputBits, NO_INPUT } from './input-coding.js';
@@ -12,13 +12,6 @@ interface QueuedInput {
   carriers: number;
   delivered: boolean;
 }
-
-/**
- * Inputs that are on their way are repeated until both of these are passed. On a long round trip all
- * of them would fill the gate, and a run of losses that long is found and repaired anyway.
- */
-const REPEATED_INPUTS = 8;
-const REPEATED_BITS = 8 * 64;
 
 const isDue = (input: QueuedInput): boolean => !input.delivered && input.carriers === 0;
 
@@ -76,9 +69,7 @@ export class RedundantSender {
       to++;
     }
     if (to === from) return undefined;
-    const enoughBits = spareBits - REPEATED_BITS;
     while (from > 0 && to - from < MAX_PER_PACKET) {
-      if (to - from > REPEATED_INPUTS && spareBits < enoughBits) break;
       const cost =
         this.bitsFor(from - 1, true) + this.bitsFor(from, false) - this.bitsFor(from, true);
       if (cost > spareBits) break;
