@@ -22,7 +22,7 @@ export class SlackMeter {
   }
 
   /**
-   * One sample for each room tick, the last. The burst after a stall thus counts once, by its
+   * One sample for each room tick, the last. The burst after a stall thus counts as one batch, by its
    * freshest input, and cannot move the median.
    */
   add(slackMs: number, roomTick: number): void {

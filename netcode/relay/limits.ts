@@ -1,6 +1,7 @@
 /** What one process, and one address, may ask of a relay. */
 import { ConnectionError } from '../../transport/errors.js';
 import { RateLimit } from '../../transport/rate-limit.js';
+import { DEFAULT_MAX_CONNECTIONS } from '../../transport/signaling/acceptor.js';
 
 export interface RelayLimits {
   /** Dedicated and hosted together. Default 1,000. */
@@ -21,7 +22,7 @@ const DEFAULTS: RelayLimits = {
   maxRooms: 1000,
   maxRoomsPerAddress: 256,
   maxHandshakes: 1000,
-  maxConnections: 2000,
+  maxConnections: DEFAULT_MAX_CONNECTIONS,
   forwardedBytesPerSecond: 256_000,
   maxGuesses: 100,
 };
