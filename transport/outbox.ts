@@ -35,6 +35,8 @@ const ECHO_ABOVE_LOSS = 0.015;
 const ECHO_AFTER_MS = 4;
 /** In flight. Under loss SCTP's window is little more, and an echo would take a new input's place. */
 const ECHO_BELOW_BYTES = 3000;
+/** A long queue makes every input look unanswered. Repeating them all would close the gate. */
+const CROWDED_REPEATS = 2;
 
 const BLOCK_BYTES = 8192;
 
@@ -97,6 +99,11 @@ export class Outbox {
     }
     for (const route of this.routes.all) {
       if (nowMs - route.askedAtMs < GATED_PROBE_MS) continue;
+      const isDetour = route !== active && route.link.kind === 'websocket' && this.inputs.hasDue;
+      if (isDetour) {
+        this.detour(route, nowMs);
+        continue;
+      }
       const intervalMs =
         route === active
           ? this.activeProbeMs(nowMs)
@@ -143,6 +150,14 @@ export class Outbox {
     );
   }
 
+  /**
+   * The gate may have closed only because acks are stuck on their way here. So the inputs that it
+   * holds back take the standby WebSocket, where they cannot fill SCTP's window.
+   */
+  private detour(route: Route, nowMs: number): void {
+    this.transmit(route, bare(true, this.inputs.take(LIMITS.redundancyBytes, false)), false, nowMs);
+  }
+
   private activeProbeMs(nowMs: number): number {
     if (nowMs - (this.sent.unansweredSinceMs ?? nowMs) > OUTAGE_AFTER_MS) return OUTAGE_PROBE_MS;
     if (!this.gate.isOpen(nowMs)) return GATED_PROBE_MS;
@@ -156,9 +171,7 @@ export class Outbox {
   }
 
   private maySendMessages(nowMs: number): boolean {
-    return (
-      this.messages.hasDue && this.gate.hasRoomForMessages && this.budget.allows('messages', nowMs)
-    );
+    return this.messages.hasDue && !this.gate.isCrowded && this.budget.allows('messages', nowMs);
   }
 
   private sendData(
@@ -179,7 +192,8 @@ export class Outbox {
     const spareBytes = LIMITS.packetBytes - headerBytes(this.received.acks(nowMs)) - payloadBytes;
     // A packet made for messages alone needs all of its room for a whole fragment.
     const withInputs = tracked || this.inputs.hasDue;
-    const run = withInputs ? this.inputs.take(spareBytes, false) : undefined;
+    const maxRepeats = this.gate.isCrowded ? CROWDED_REPEATS : undefined;
+    const run = withInputs ? this.inputs.take(spareBytes, false, maxRepeats) : undefined;
     const fragments = this.maySendMessages(nowMs)
       ? this.messages.take(spareBytes - (run ? LIMITS.redundancyBytes : 0))
       : NO_FRAGMENTS;

@@ -54,7 +54,11 @@ export class RedundantSender {
    * not a packet per round trip, and then back over those that are.
    * `presumeLost` starts at the oldest of all, for when the link has gone quiet.
    */
-  take(maxBytes: number, presumeLost: boolean): InputRun | undefined {
+  take(
+    maxBytes: number,
+    presumeLost: boolean,
+    maxRepeats: number = MAX_PER_PACKET,
+  ): InputRun | undefined {
     const { queue } = this;
     if (queue.length === 0) return undefined;
     const due = presumeLost ? 0 : queue.findIndex(isDue);
@@ -69,7 +73,8 @@ export class RedundantSender {
       to++;
     }
     if (to === from) return undefined;
-    while (from > 0 && to - from < MAX_PER_PACKET) {
+    const oldest = Math.max(0, from - maxRepeats, to - MAX_PER_PACKET);
+    while (from > oldest) {
       const cost =
         this.bitsFor(from - 1, true) + this.bitsFor(from, false) - this.bitsFor(from, true);
       if (cost > spareBits) break;

@@ -29,9 +29,9 @@ export class SendGate {
     return waitedMs <= this.patienceMs && this.sent.bytesInFlight < this.maxBytesInFlight;
   }
 
-  /** Messages stop well short of the limit, so that they never close the gate on state. */
-  get hasRoomForMessages(): boolean {
-    return this.sent.bytesInFlight < 0.6 * this.maxBytesInFlight;
+  /** Messages and repeats stop well short of the limit, so that they never close the gate on news. */
+  get isCrowded(): boolean {
+    return this.sent.bytesInFlight >= 0.6 * this.maxBytesInFlight;
   }
 
   private get maxBytesInFlight(): number {

@@ -67,6 +67,25 @@ test('on a narrow link the budget keeps the queue short and the link busy, for m
   expect(late.length / 60).toBeGreaterThan(0.75 * 45);
 });
 
+test('a queue that delays only the acks does not hold inputs back', () => {
+  const net = pair({ rttMs: 60 });
+  const queue = [];
+  const { send } = net.link.server;
+  // As behind a download: the wait grows by 50 ms each second, to half a second.
+  net.link.server.send = (packet) =>
+    queue.push({ packet, atMs: net.now + Math.min(500, net.now / 20) });
+  net.every(1000, (now) => queue[0]?.atMs <= now && send(queue.shift().packet));
+  const delays = [];
+  net.server.onInput = (bytes, _, now) => delays.push(now - stampOf(bytes));
+  net.every(60, (now) => {
+    net.client.sendInput(stamped(now, 8).fill(now, 4));
+    net.client.send(now);
+  });
+  net.run(14_000);
+  expect(delays.length).toBeGreaterThan(830);
+  expect(Math.max(...delays)).toBe(30);
+});
+
 test('the budget comes back when the link does', () => {
   const { net, since } = streaming({ rttMs: 60, bytesPerSecond: 15_000 });
   net.run(10_000);

@@ -83,6 +83,19 @@ describe('a connection outlives its links', () => {
     expectNothingLost();
   });
 
+  test('while no ack can get back, inputs keep arriving by the socket', () => {
+    const { net, play, expectNothingLost, longestGapMs } = playing();
+    play(2000);
+    const downward = [net.channels[0].link.server, net.sockets[0].server];
+    const sends = downward.map(({ send }) => send);
+    for (const link of downward) link.send = () => {};
+    play(2000);
+    for (const [i, link] of downward.entries()) link.send = sends[i];
+    play(1000);
+    expect(longestGapMs()).toBeLessThanOrEqual(120);
+    expectNothingLost();
+  });
+
   test('a lost socket is replaced while play goes on over the channel', () => {
     const { net, play, links, expectNothingLost, longestGapMs } = playing();
     play(2000);

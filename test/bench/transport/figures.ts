@@ -51,13 +51,11 @@ function downloadRate({ client, span: { measured } }) {
   return sum(chunks.map(([, bytes]) => bytes)) / (measured.toMs - measured.fromMs);
 }
 
-/** Percentiles are over the samples of all repeats. A spread is the range of the repeats' own. */
+/** A 99th percentile is the median of the repeats' own, so that one stall does not decide it. */
 export function figuresOf(runs, { hasDownload, network }) {
   const mean = (of) => sum(runs.map(of)) / runs.length;
-  const spread = (samples) => {
-    const p99s = samples.map((values) => percentile(values, 0.99));
-    return Math.max(...p99s) - Math.min(...p99s);
-  };
+  const p99s = (samples) => samples.map((values) => percentile(values, 0.99));
+  const spread = (samples) => Math.max(...p99s(samples)) - Math.min(...p99s(samples));
   const made = runs.map(inputDelays);
   const delays = made.map((values) => values.filter((ms) => ms !== null));
   const snapshotAges = runs.map(({ server, client, span }) => ages(server, client, span));
@@ -73,11 +71,11 @@ export function figuresOf(runs, { hasDownload, network }) {
     inputs: made.flat().length,
     lost: made.flat().length - delays.flat().length,
     inputP50: percentile(delays.flat(), 0.5),
-    inputP99: percentile(delays.flat(), 0.99),
+    inputP99: percentile(p99s(delays), 0.5),
     inputMax: percentile(delays.flat(), 1),
     inputSpread: spread(delays),
     ageP50: percentile(snapshotAges.flat(), 0.5),
-    ageP99: percentile(snapshotAges.flat(), 0.99),
+    ageP99: percentile(p99s(snapshotAges), 0.5),
     ageSpread: spread(snapshotAges),
     ...(recoveryMs.length > 0 && {
       blackouts: recoveryMs.length,
