@@ -99,8 +99,7 @@ export class Outbox {
     }
     for (const route of this.routes.all) {
       if (nowMs - route.askedAtMs < GATED_PROBE_MS) continue;
-      const isDetour = route !== active && route.link.kind === 'websocket' && this.inputs.hasDue;
-      if (isDetour) {
+      if (route.link.kind === 'websocket' && this.needsDetour(route)) {
         this.detour(route, nowMs);
         continue;
       }
@@ -150,12 +149,22 @@ export class Outbox {
     );
   }
 
+  /** Inputs are held back by the gate, or are thinly repeated on a channel that may be dropping them. */
+  private needsDetour(socket: Route): boolean {
+    const isThin = socket !== this.routes.active && this.gate.isCrowded && !this.inputs.isDrained;
+    return isThin || this.inputs.hasDue;
+  }
+
   /**
-   * The gate may have closed only because acks are stuck on their way here. So the inputs that it
-   * holds back take the standby WebSocket, where they cannot fill SCTP's window.
+   * It may be only the acks that are stuck. On the WebSocket, inputs cannot fill SCTP's window.
+   * The oldest go first, as the peer can use none that follows a gap.
    */
-  private detour(route: Route, nowMs: number): void {
-    this.transmit(route, bare(true, this.inputs.take(LIMITS.redundancyBytes, false)), false, nowMs);
+  private detour(socket: Route, nowMs: number): void {
+    const oldest = this.inputs.take(LIMITS.redundancyBytes, true);
+    this.transmit(socket, bare(true, oldest), false, nowMs);
+    if (oldest?.inputs.length === this.inputs.undeliveredCount) return;
+    const newest = this.inputs.take(LIMITS.redundancyBytes, false);
+    this.transmit(socket, bare(false, newest), false, nowMs);
   }
 
   private activeProbeMs(nowMs: number): number {

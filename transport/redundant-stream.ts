@@ -27,6 +27,10 @@ export class RedundantSender {
     return this.queue.length === 0;
   }
 
+  get undeliveredCount(): number {
+    return this.queue.length;
+  }
+
   /** Whether some input is in no packet that could still arrive. */
   get hasDue(): boolean {
     return this.queue.length > 0 && this.queue.some(isDue);
