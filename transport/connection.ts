@@ -34,6 +34,9 @@ interface Draining {
   progressAtMs: number;
 }
 
+/** Call `pass` now, later or never, with the time. */
+export type Interceptor = (pass: (nowMs: number) => void) => void;
+
 export type ConnectionState = 'open' | 'closing' | 'closed';
 
 export class Connection {
@@ -55,6 +58,8 @@ export class Connection {
   afterPacket?: (nowMs: number) => void;
   /** Asks for an `update` at that time, which is sooner than the usual one. `connect` sets it. */
   onWakeWanted?: (atMs: number) => void;
+  /** Sees every packet, either way, before it goes on. For tools that worsen a link. */
+  intercept: Interceptor | undefined;
   /** Kept current by the dialer, for `stats`. */
   fallback: Fallback | undefined;
 
@@ -151,8 +156,13 @@ export class Connection {
       link.close();
       return;
     }
-    const route = this.outbox.routes.add(link, onLost);
-    link.onPacket = (bytes, atMs) => this.receiveSafely(bytes, route, atMs);
+    const send: Link['send'] = (bytes) =>
+      this.intercept ? this.intercept(() => link.send(bytes)) : link.send(bytes);
+    const route = this.outbox.routes.add(link, send, onLost);
+    link.onPacket = (bytes, atMs) =>
+      this.intercept
+        ? this.intercept((laterMs) => link.onPacket && this.receiveSafely(bytes, route, laterMs))
+        : this.receiveSafely(bytes, route, atMs);
     link.onClose = (reason, atMs) => this.outbox.routes.lose(route, reason, atMs);
     this.heardAtMs = nowMs;
   }

@@ -1,7 +1,12 @@
 /** What `tautline/transport` offers everywhere. `browser.ts` and `node.ts` add the real links. */
 export { BitReader, BitWriter } from './bits.js';
 export type { ConnectOptions } from './connect.js';
-export { Connection, type ConnectionOptions, type ConnectionState } from './connection.js';
+export {
+  Connection,
+  type ConnectionOptions,
+  type ConnectionState,
+  type Interceptor,
+} from './connection.js';
 export {
   ConnectionError,
   type ConnectionErrorCode,

@@ -242,7 +242,7 @@ export class Outbox {
       run,
       fragments,
     });
-    route.link.send(bytes);
+    route.send(bytes);
     return sequence;
   }
 

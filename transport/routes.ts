@@ -13,6 +13,7 @@ const URGENT_PROBE_MS = 200;
 
 export interface Route {
   readonly link: Link;
+  readonly send: Link['send'];
   readonly onLost: ((reason: string, nowMs: number) => void) | undefined;
   proven: boolean;
   askedAtMs: number;
@@ -30,9 +31,10 @@ export class Routes {
   constructor(private readonly onSwitch: () => void) {}
 
   /** Replaces any link of the same kind. */
-  add(link: Link, onLost: Route['onLost']): Route {
+  add(link: Link, send: Link['send'], onLost: Route['onLost']): Route {
     const route: Route = {
       link,
+      send,
       onLost,
       proven: false,
       askedAtMs: Number.NEGATIVE_INFINITY,

@@ -1,4 +1,5 @@
 /** What a game's page holds. It is the same from `join` and from `sim.join`. */
+import type { Interceptor } from '../../transport/connection.js';
 import type { ConnectionError } from '../../transport/errors.js';
 import type { ConnectionStats } from '../../transport/stats.js';
 import type { Shape } from '../game/schema.js';
@@ -51,6 +52,8 @@ export interface Client<S extends Shape = Shape> extends WorldState<S> {
   /** The avatar as last predicted; after a despawn, as it was. Throws if there has never been one. */
   readonly me: OwnAvatar<S>;
   readonly hasAvatar: boolean;
+  /** The avatar at the last tick that the room is known to have run. It trails `me` by a round trip. */
+  readonly ghost: OwnAvatar<S> | undefined;
   /** The newest 256, oldest first. */
   readonly corrections: readonly Correction[];
   readonly stats: ClientStats;
@@ -95,6 +98,9 @@ export interface Client<S extends Shape = Shape> extends WorldState<S> {
     name: Name,
     listener: (value: ClientEvents[Name]) => void,
   ): () => void;
+
+  /** Hands each packet, either way, to `interceptor`, which may delay or drop it. For testing. */
+  intercept(interceptor: Interceptor | undefined): void;
 
   /** Delivers what has been sent, then gives up the seat. False if some could not be delivered. */
   leave(): Promise<boolean>;

@@ -1,5 +1,5 @@
 /** The `Client` interface, on top of the loop. Whoever makes it calls `update` and gives the clock. */
-import type { Connection } from '../../transport/connection.js';
+import type { Connection, Interceptor } from '../../transport/connection.js';
 import type { Game } from '../game/define-game.js';
 import type { Values } from '../game/record-type.js';
 import type { Schema, Shape } from '../game/schema.js';
@@ -80,6 +80,12 @@ export class GameClient implements Client {
     const { prediction, playback } = this.#loop;
     if (prediction.state) return playback.latest().plain(prediction.state) as OwnAvatar<Shape>;
     throw new Error('This client has no avatar yet. Check hasAvatar, and that onJoin spawns one.');
+  }
+
+  get ghost(): OwnAvatar<Shape> | undefined {
+    const { prediction, playback } = this.#loop;
+    const own = prediction.hasAvatar ? prediction.state : undefined;
+    return own && (playback.latest(prediction.settledTick).plain(own) as OwnAvatar<Shape>);
   }
 
   get hasAvatar(): boolean {
@@ -172,6 +178,10 @@ export class GameClient implements Client {
     const { closeReason } = this.#connection;
     if (name === 'close' && closeReason) listener(closeReason as never);
     return stop;
+  }
+
+  intercept(interceptor: Interceptor | undefined): void {
+    this.#connection.intercept = interceptor;
   }
 
   leave(): Promise<boolean> {

@@ -1,4 +1,5 @@
 /** What `tautline/client` offers everywhere. `browser.ts` and `node.ts` add `join`. */
+export type { Interceptor } from '../../transport/connection.js';
 export {
   ConnectionError,
   type ConnectionErrorCode,

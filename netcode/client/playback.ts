@@ -99,13 +99,15 @@ export class Playback {
     });
   }
 
-  latest(): Scene {
+  /** With `tick`, values are as they were then. */
+  latest(tick?: number): Scene {
     const { prediction } = this;
     return new Scene(this.schema, this.mirror.world, {
       own: prediction.hasAvatar ? prediction.state : undefined,
       shows: (entity) => !entity.isDespawned,
-      valueOf: (entity, field) => entity.values[field.index],
-      effectTickOf: () => prediction.tick,
+      valueOf: (entity, field) =>
+        tick === undefined ? entity.values[field.index] : entity.at(field, tick),
+      effectTickOf: () => tick ?? prediction.tick,
     });
   }
 }

@@ -27,6 +27,8 @@ export interface Correction {
 export class Prediction {
   /** The last tick predicted. */
   tick = 0;
+  /** The last that the room is known to have run. */
+  settledTick = 0;
   /** The last on which `move` changed the avatar, or news of it came. */
   changedTick = 0;
   /** The present avatar; or the last one, if `hasAvatar` is false. */
@@ -82,6 +84,7 @@ export class Prediction {
 
   /** Returns a correction if the room's word changed what was predicted. */
   reconcile(header: SnapshotHeader): Correction | undefined {
+    this.settledTick = header.ownTick;
     for (const [tick, input] of this.inputs) {
       if (tick > Math.max(header.ownTick, this.tick - this.maxReplayTicks)) break;
       this.settledInput = input;

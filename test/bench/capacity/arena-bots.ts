@@ -1,8 +1,8 @@
 /** Whole clients, which predict and decode as a page does. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { join } from 'tautline/client';
-import arena from '../../../demo/arena/game.js';
 import { repeat, settingsOfBots } from './crowd.js';
+import arena from './game.js';
 
 const { url, players, isMoving } = settingsOfBots();
 const clients = [];

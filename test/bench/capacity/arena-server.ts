@@ -1,8 +1,8 @@
 /** A dedicated server full of arena rooms. */
 import { serve } from 'tautline/server';
-import arena from '../../../demo/arena/game.js';
 import { asCell, percentile } from '../cells.js';
 import { measure, startBots } from './crowd.js';
+import arena from './game.js';
 
 const TICK_MS = 1000 / arena.schema.settings.tickRate;
 

@@ -2,10 +2,10 @@
 
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import arena from '../../../demo/arena/game.js';
 import { asCell } from '../cells.js';
 import { barePeer } from './bare-peer.js';
 import { measure, repeat, startBots } from './crowd.js';
+import arena from './game.js';
 
 async function freePort() {
   const socket = createSocket('udp4');

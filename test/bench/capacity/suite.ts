@@ -1,5 +1,5 @@
-import arena from '../../../demo/arena/game.js';
 import { printCells, report, runCells } from '../cells.js';
+import arena from './game.js';
 
 /** Bots that send less than this share of their packets were short of CPU. */
 const KEPT_UP = 0.9;
