@@ -1,34 +1,22 @@
-/** `npm start`: bundles the arena's page, and serves it beside the game. */
-import { fileURLToPath } from 'node:url';
+/** `npm start`: serves the arena's game, its page at `/`, and the lab at `/lab/`. */
 import { parseArgs } from 'node:util';
-import { build } from 'esbuild';
 import { serve } from 'tautline/server';
 import arena from './arena/game.js';
-
-const inArena = (path: string): string => fileURLToPath(new URL(`arena/${path}`, import.meta.url));
+import { bundleArena, bundleLab, inDemo } from './bundle.js';
 
 try {
   const { values } = parseArgs({
     options: { port: { type: 'string', default: '4000' }, host: { type: 'string' } },
   });
-  await build({
-    entryPoints: ['index.html', 'style.css', 'page.ts'].map(inArena),
-    outdir: inArena('dist'),
-    loader: { '.html': 'copy' },
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    minify: true,
-    sourcemap: true,
-    // Resolve `tautline` as a user's bundler would, to the built package.
-    tsconfigRaw: {},
-  });
+  await Promise.all([bundleArena(inDemo('dist')), bundleLab(inDemo('dist/lab'), '../')]);
   const server = await serve(arena, {
     port: Number(values.port),
     host: values.host,
-    page: inArena('dist'),
+    page: inDemo('dist'),
   });
-  console.log(`The arena is at ${server.url}. Open it in two windows.`);
+  console.log(
+    `The arena is at ${server.url}. Open it in two windows.\nThe lab is at ${server.url}/lab/`,
+  );
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => server.close());
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);
