@@ -1,5 +1,5 @@
 /** What `tautline/testing` offers everywhere. `browser.ts` and `node.ts` add `simulate`. */
-export type { Conditions } from '../../transport/links/simulated.js';
+export type { Conditions, Flight } from '../../transport/links/simulated.js';
 export { parseTrace } from '../../transport/links/trace.js';
 export { type Overload, RuleError } from '../authority/problems.js';
 export type {

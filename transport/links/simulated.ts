@@ -39,6 +39,7 @@ const PERFECT: Conditions = {
   bytesPerSecond: Number.POSITIVE_INFINITY,
   queueMs: 10_000,
 };
+const NEVER = Number.POSITIVE_INFINITY;
 const CHANCES: readonly string[] = ['loss', 'burstLoss', 'duplication', 'reordering'];
 
 export interface SimulatedLinkOptions extends Partial<Conditions> {
@@ -47,15 +48,28 @@ export interface SimulatedLinkOptions extends Partial<Conditions> {
   readonly kind?: LinkKind;
 }
 
+/** One packet's way across the link. A packet that arrives twice makes two. */
+export interface Flight {
+  readonly direction: 'up' | 'down';
+  readonly bytes: number;
+  readonly sentAtMs: number;
+  /** Infinity if it is lost. `onSend` may change it. */
+  arrivesAtMs: number;
+  /** Set once it is handed over, which a stall puts off. */
+  deliveredAtMs?: number;
+}
+
 interface Direction {
+  readonly name: Flight['direction'];
   readonly random: Random;
   inBurst: boolean;
   busyUntilMs: number;
   trace?: TraceSlots;
 }
 
-interface Flight {
+interface Delivery {
   readonly arrivesAtMs: number;
+  readonly flight: Flight;
   readonly to: Link;
   readonly packet: Uint8Array;
 }
@@ -70,12 +84,14 @@ export class SimulatedLink {
   readonly client: Link;
   /** Sends "down". */
   readonly server: Link;
+  /** Sees each packet as it is sent, with the fate that the conditions gave it. */
+  onSend: ((flight: Flight) => void) | undefined;
   private conditions = PERFECT;
   private readonly up: Direction;
   private readonly down: Direction;
   private readonly closed = new Set<Link>();
   /** Soonest first. */
-  private readonly flights: Flight[] = [];
+  private readonly deliveries: Delivery[] = [];
   private stalledUntilMs = 0;
   private darkUntilMs = 0;
 
@@ -85,8 +101,8 @@ export class SimulatedLink {
     { seed = 1, kind = 'datachannel', ...conditions }: SimulatedLinkOptions = {},
   ) {
     const random = new Random(seed);
-    this.up = { random: random.fork(), inBurst: false, busyUntilMs: 0 };
-    this.down = { random: random.fork(), inBurst: false, busyUntilMs: 0 };
+    this.up = { name: 'up', random: random.fork(), inBurst: false, busyUntilMs: 0 };
+    this.down = { name: 'down', random: random.fork(), inBurst: false, busyUntilMs: 0 };
     this.client = {
       kind,
       send: (packet) => this.carry(packet, this.up, this.client, this.server),
@@ -102,7 +118,7 @@ export class SimulatedLink {
 
   /** When `deliver` next has work. */
   get nextArrivalMs(): number {
-    return Math.max(this.flights[0]?.arrivesAtMs ?? Number.POSITIVE_INFINITY, this.stalledUntilMs);
+    return Math.max(this.deliveries[0]?.arrivesAtMs ?? NEVER, this.stalledUntilMs);
   }
 
   /** Changes the named conditions for packets sent from now on. */
@@ -143,26 +159,45 @@ export class SimulatedLink {
   deliver(): void {
     const nowMs = this.clock();
     while (this.nextArrivalMs <= nowMs) {
-      const { to, packet } = this.flights.shift() as Flight;
+      const { flight, to, packet } = this.deliveries.shift() as Delivery;
+      flight.deliveredAtMs = nowMs;
       if (!this.closed.has(to)) to.onPacket?.(packet, nowMs);
     }
   }
 
   private carry(packet: Uint8Array, direction: Direction, from: Link, to: Link): void {
-    const nowMs = this.clock();
-    if (this.closed.has(from) || nowMs < this.darkUntilMs) return;
-    const leavesAtMs = this.enqueue(packet.length + PACKET_OVERHEAD_BYTES, direction, nowMs);
-    if (leavesAtMs === undefined || this.loses(direction)) return;
+    if (this.closed.has(from)) return;
+    const sentAtMs = this.clock();
+    const bytes = packet.length;
+    for (const drawnMs of this.arrivals(bytes, direction, sentAtMs)) {
+      const flight: Flight = { direction: direction.name, bytes, sentAtMs, arrivesAtMs: drawnMs };
+      this.onSend?.(flight);
+      const { arrivesAtMs } = flight;
+      if (!(arrivesAtMs >= sentAtMs)) {
+        throw new RangeError(
+          `onSend set arrivesAtMs to ${arrivesAtMs}. Give a time from ${sentAtMs} on, or Infinity.`,
+        );
+      }
+      if (arrivesAtMs === NEVER) continue;
+      const before = this.deliveries.findLastIndex((other) => other.arrivesAtMs <= arrivesAtMs);
+      const delivery = { arrivesAtMs, flight, to, packet: new Uint8Array(packet) };
+      this.deliveries.splice(before + 1, 0, delivery);
+    }
+  }
+
+  /** When each copy of a packet arrives. */
+  private arrivals(bytes: number, direction: Direction, nowMs: number): number[] {
+    if (nowMs < this.darkUntilMs) return [NEVER];
+    const leavesAtMs = this.enqueue(bytes + PACKET_OVERHEAD_BYTES, direction, nowMs);
+    if (leavesAtMs === undefined || this.loses(direction)) return [NEVER];
 
     const { rttMs, jitterMs, duplication, reordering, reorderMs } = this.conditions;
     const { random } = direction;
-    for (let copies = random.chance(duplication) ? 2 : 1; copies > 0; copies--) {
+    const arrival = (): number => {
       const heldMs = random.chance(reordering) ? random.next() * reorderMs : 0;
-      const delayMs = Math.max(0, rttMs / 2 + (2 * random.next() - 1) * jitterMs) + heldMs;
-      const arrivesAtMs = leavesAtMs + delayMs;
-      const before = this.flights.findLastIndex((flight) => flight.arrivesAtMs <= arrivesAtMs);
-      this.flights.splice(before + 1, 0, { arrivesAtMs, to, packet: new Uint8Array(packet) });
-    }
+      return leavesAtMs + (Math.max(0, rttMs / 2 + (2 * random.next() - 1) * jitterMs) + heldMs);
+    };
+    return random.chance(duplication) ? [arrival(), arrival()] : [arrival()];
   }
 
   /** When the packet gets through the bottleneck, or undefined if its queue is full. */
