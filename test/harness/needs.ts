@@ -10,6 +10,8 @@ const NEEDS = {
   openssl: () => !onPath('openssl') && 'openssl is not installed',
   package: () =>
     !process.env.TAUTLINE_INSTALLED_IN && 'only `npm test` installs the packed package',
+  'package from git': () =>
+    !process.env.TAUTLINE_INSTALLED_FROM_GIT_IN && 'only `npm test` installs the package from git',
   namespaces() {
     if (!process.env.TAUTLINE_OWN_NAMESPACE) {
       return 'it needs Linux network namespaces, and to be started by `npm test`';

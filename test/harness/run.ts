@@ -4,29 +4,29 @@
  */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { parseCLI } from 'vitest/node';
+import { installFromGit, installPacked } from './install.js';
 import { root } from './machine.js';
-import { installPrograms, isolated, run } from './setup.js';
+import { installPrograms, isolated } from './setup.js';
 
-/** What a user gets: the packed package, installed in an empty project. Packing builds it. */
-function installPackage(project) {
-  run('npm', ['pack', '--silent', '--pack-destination', project]);
-  const [tarball] = readdirSync(project);
-  writeFileSync(join(project, 'package.json'), '{ "private": true, "type": "module" }');
-  run('npm', ['install', '--silent', '--prefer-offline', `./${tarball}`], project);
-}
+const GIT_TEST = 'test/package/tutorial.test.ts';
 
-const project = mkdtempSync(join(tmpdir(), 'tautline-'));
+const scratch = mkdtempSync(join(tmpdir(), 'tautline-'));
 try {
   try {
     installPrograms();
   } catch (error) {
     console.error(`Set-up failed, so the suites that need it will say so: ${error.message}`);
   }
-  installPackage(project);
-  process.env.TAUTLINE_INSTALLED_IN = project;
+  process.env.TAUTLINE_INSTALLED_IN = installPacked(join(scratch, 'packed'));
+  // This one is slow, because npm installs all that the build needs.
+  const { filter } = parseCLI(['vitest', 'run', ...process.argv.slice(2)]);
+  if (filter.length === 0 || filter.some((part) => GIT_TEST.includes(part))) {
+    process.env.TAUTLINE_INSTALLED_FROM_GIT_IN = installFromGit(join(scratch, 'from-git'));
+  }
   const vitest = [process.execPath, join(root, 'node_modules/vitest/vitest.mjs'), 'run'];
   const [command, ...args] = isolated([...vitest, ...process.argv.slice(2)]);
   // Ctrl-C reaches vitest too; this process outlives it, to clean up.
@@ -34,5 +34,5 @@ try {
   const [status] = await once(spawn(command, args, { cwd: root, stdio: 'inherit' }), 'exit');
   process.exitCode = status ?? 1;
 } finally {
-  rmSync(project, { recursive: true, force: true });
+  rmSync(scratch, { recursive: true, force: true });
 }

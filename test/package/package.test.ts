@@ -1,37 +1,44 @@
 /** The packed package, installed in an empty project, used as a user would use it. */
-import { execFile } from 'node:child_process';
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { build, transformSync } from 'esbuild';
 import { beforeAll, expect, test } from 'vitest';
+import { scratchFolder } from '../harness/browser.js';
 import { root } from '../harness/machine.js';
 import { describeWith } from '../harness/needs.js';
+import { lend, node, typeErrorsIn } from '../harness/project.js';
 
 const project = process.env.TAUTLINE_INSTALLED_IN;
-const node = (...args) =>
-  promisify(execFile)(process.execPath, args, { cwd: project, timeout: 40_000 }).catch((error) => {
-    throw new Error(`${error.message}\n${error.stdout}`);
-  });
 
 describeWith(['package'], 'the installed package', () => {
+  let examples;
+
   beforeAll(() => {
-    cpSync(join(root, 'test/examples'), project, { recursive: true });
-    for (const name of ['@types', 'vitest']) {
-      symlinkSync(
-        join(root, 'node_modules', name),
-        join(project, 'node_modules', name),
-        'junction',
-      );
-    }
+    examples = scratchFolder();
+    cpSync(join(root, 'test/examples'), examples, { recursive: true });
+    lend(examples, ['vitest']);
+  });
+
+  test.each([
+    ['publint', 'run', '--strict'],
+    ['attw', '--profile', 'esm-only'],
+  ])('is clean by %s', async (tool, ...flags) => {
+    const tarball = join(project, 'tautline.tgz');
+    const { stdout } = await node(
+      project,
+      join(root, 'node_modules/.bin', tool),
+      ...flags,
+      tarball,
+    );
+    expect(stdout).toMatch(/All good|No problems found/);
   });
 
   test('runs the live example, which prints what it promises and exits by itself', async () => {
     for (const name of ['corridor', 'corridor.live']) {
-      const source = readFileSync(join(project, `${name}.ts`), 'utf8');
-      writeFileSync(join(project, `${name}.js`), transformSync(source, { loader: 'ts' }).code);
+      const source = readFileSync(join(examples, `${name}.ts`), 'utf8');
+      writeFileSync(join(examples, `${name}.js`), transformSync(source, { loader: 'ts' }).code);
     }
-    const { stdout, stderr } = await node('corridor.live.js');
+    const { stdout, stderr } = await node(examples, 'corridor.live.js');
     const { link, corrections, annSees, bobSees } = JSON.parse(stdout);
     expect({ link, corrections, stderr }).toEqual({
       link: 'datachannel',
@@ -48,25 +55,12 @@ describeWith(['package'], 'the installed package', () => {
   ])(
     'has types that the examples compile against, strictly, as %s',
     async (module, moduleResolution) => {
-      const compilerOptions = {
-        strict: true,
-        noEmit: true,
-        target: 'ES2022',
-        types: ['node'],
-        module,
-        moduleResolution,
-      };
-      writeFileSync(
-        join(project, 'tsconfig.json'),
-        JSON.stringify({ compilerOptions, include: ['*.ts'] }),
-      );
-      const { stdout } = await node(join(root, 'node_modules/typescript/bin/tsc'));
-      expect(stdout).toBe('');
+      expect(await typeErrorsIn(examples, { module, moduleResolution })).toBe('');
     },
   );
 
   test('bundles for a browser with no Node code and no shims', async () => {
-    const entries = ['', '/client', '/host', '/testing', '/transport', '/jobs'];
+    const entries = ['', '/client', '/host', '/testing', '/transport', '/jobs', '/overlay'];
     const contents = entries
       .map((entry, i) => `export * as entry${i} from 'tautline${entry}';`)
       .join('');

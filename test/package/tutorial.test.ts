@@ -1,0 +1,94 @@
+/** The tutorial's game, from its own files and commands, played by two Chromium pages. */
+import { mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createServer } from 'vite';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { commandsOf, extract } from '../docs/extract.js';
+import { pageAt } from '../docs/manual.js';
+import { launchChromium, openPage } from '../harness/browser.js';
+import { root } from '../harness/machine.js';
+import { describeWith } from '../harness/needs.js';
+import { findColour } from '../harness/pixels.js';
+import { startServer, typeErrorsIn } from '../harness/project.js';
+
+const OWN = [0, 191, 255];
+const OTHER = [255, 99, 71];
+
+const tutorial = pageAt('docs/tutorial.md');
+const { TAUTLINE_INSTALLED_IN: packed, TAUTLINE_INSTALLED_FROM_GIT_IN: fromGit } = process.env;
+const soon = (read) => expect.poll(read, { timeout: 30_000, interval: 100 });
+const edit = (path, from, to) => writeFileSync(path, readFileSync(path, 'utf8').replace(from, to));
+
+/** npm scripts find the command in the `node_modules` above. */
+function projectIn(installed) {
+  const project = mkdtempSync(join(installed, 'coins-'));
+  writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
+  extract(tutorial, project);
+  return project;
+}
+
+function viteProject() {
+  const project = projectIn(packed);
+  renameSync(join(project, 'public/index.html'), join(project, 'index.html'));
+  edit(join(project, 'index.html'), 'page.js', 'page.ts');
+  return project;
+}
+
+describeWith(['package', 'package from git', 'chromium'], "the tutorial's game", () => {
+  let browser;
+
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterAll(() => browser?.close());
+
+  /** Ann starts at 50 and Bob at 100. She runs over the coin at 300, to the wall at 400. */
+  async function expectToPlay({ url, metrics }) {
+    const players = [];
+    for (const count of [1, 2]) {
+      const page = await openPage(browser, url, { viewport: { width: 900, height: 480 } });
+      onTestFinished(() => page.close());
+      players.push(page);
+      await soon(metrics).toContain(`players{link="datachannel"} ${count}`);
+    }
+    const [ann, bob] = players;
+    const xOf = (page, colour) => async () => (await findColour(page, colour)).x;
+    await soon(xOf(bob, OTHER)).toBeCloseTo(50, -1);
+    await soon(xOf(ann, OTHER)).toBeCloseTo(100, -1);
+
+    await ann.keyboard.down('ArrowRight');
+    await soon(xOf(ann, OWN)).toBeGreaterThan(390);
+    await soon(xOf(bob, OTHER)).toBeGreaterThan(390);
+    const coin = await findColour(bob, [255, 215, 0]);
+    expect([coin.x, coin.y].map((centre) => Math.round(centre + 0.5))).not.toEqual([300, 200]);
+    expect([...ann.problems, ...bob.problems]).toEqual([]);
+  }
+
+  test.each([
+    ['a packed file', packed],
+    ['a git URL', fromGit],
+  ])('plays, installed from %s and bundled by esbuild', async (_, installed) => {
+    await expectToPlay(await startServer(projectIn(installed), commandsOf(tutorial, 'npm start')));
+  });
+
+  test('plays, built by Vite', async () => {
+    const script = commandsOf(pageAt('docs/recipes.md'), 'vite build');
+    const vite = `"${join(root, 'node_modules/.bin/vite')}" build`;
+    await expectToPlay(await startServer(viteProject(), script.replace('vite build', vite)));
+  });
+
+  test("plays from Vite's development server", async () => {
+    const project = viteProject();
+    const { url, metrics } = await startServer(project, 'tautline serve game.ts');
+    edit(join(project, 'page.ts'), 'location.origin', `'${url}'`);
+    const vite = await createServer({ root: project, logLevel: 'warn', server: { port: 0 } });
+    onTestFinished(() => vite.close());
+    await vite.listen();
+    await expectToPlay({ url: vite.resolvedUrls.local[0], metrics });
+  });
+
+  test("compiles in a project that has none of Node's types", async () => {
+    const browserOnly = { module: 'ESNext', moduleResolution: 'Bundler', types: [], typeRoots: [] };
+    expect(await typeErrorsIn(projectIn(fromGit), browserOnly)).toBe('');
+  });
+});
