@@ -3,17 +3,23 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pageAt } from './manual.js';
 
-const CLIENT = `
-declare const client: import('tautline/client').Client<
-  import('tautline').ShapeOf<typeof import('./game.js').default>
->;`;
+const SHAPE = "import('tautline').ShapeOf<typeof import('./game.js').default>";
+
+/** What a block with no name may use without declaring it. */
+const GIVEN = {
+  client: `import('tautline/client').Client<${SHAPE}>`,
+  sim: `import('tautline/testing').Simulation<${SHAPE}>`,
+  ann: `import('tautline/testing').SimulatedClient<${SHAPE}>`,
+};
 
 export const fileOf = ({ name, line }) => name ?? `line-${line}.ts`;
 
 /** Blank lines lead it, so that an error's line number is the one in the Markdown. */
 function moduleOf({ name, text, line }) {
-  const needsClient = !name && /\bclient\b/.test(text) && !/\b(const|let) client\b/.test(text);
-  return `${'\n'.repeat(line - 1)}${text}\n${needsClient ? CLIENT : ''}`;
+  const given = Object.entries(name ? {} : GIVEN)
+    .filter(([word]) => !new RegExp(`(const|let) (\\[[^=]*)?\\b${word}\\b`).test(text))
+    .map(([word, type]) => `declare const ${word}: ${type};`);
+  return '\n'.repeat(line - 1) + [text, ...given].join('\n');
 }
 
 /** The README's game and HTML come first, for a page to use or replace. */

@@ -1,5 +1,5 @@
 /** The tutorial's game, from its own files and commands, played by two Chromium pages. */
-import { mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createServer } from 'vite';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -24,6 +24,8 @@ function projectIn(installed) {
   const project = mkdtempSync(join(installed, 'coins-'));
   writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
   extract(tutorial, project);
+  const overlay = tutorial.blocks.find(({ text }) => text.includes('showOverlay'));
+  appendFileSync(join(project, 'page.ts'), overlay.text);
   return project;
 }
 
@@ -69,6 +71,18 @@ describeWith(['package', 'package from git', 'chromium'], "the tutorial's game",
     ['a git URL', fromGit],
   ])('plays, installed from %s and bundled by esbuild', async (_, installed) => {
     await expectToPlay(await startServer(projectIn(installed), commandsOf(tutorial, 'npm start')));
+  });
+
+  test('names a divergence in the overlay, once move is broken as it says', async () => {
+    const project = projectIn(packed);
+    edit(join(project, 'game.ts'), 'const speed', 'me.x += Math.random();\nconst speed');
+    const { url } = await startServer(project, commandsOf(tutorial, 'npm start'));
+    const page = await openPage(browser, url);
+    onTestFinished(() => page.close());
+    for (const text of ['Delay', 'Loss', 'Stall 0.8 s', 'divergence']) {
+      await page.getByText(text).first().waitFor();
+    }
+    expect(page.problems).toEqual([]);
   });
 
   test('plays, built by Vite', async () => {
