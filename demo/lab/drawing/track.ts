@@ -1,0 +1,89 @@
+/** The track: a solid dot for the client, a dashed ring for the server, and a mark at each correction. */
+import type { EffectState } from 'tautline';
+import type { PullBack, Run } from '../model/run.js';
+import { INK, type Pen, type Point, scale } from './pen.js';
+
+const MARGIN = 14;
+/** A smaller correction gets a marker and no arc. */
+const ARC_FROM_M = 0.3;
+const FLASH_MS = 350;
+
+type ToX = (metres: number) => number;
+
+export function drawTrack(pen: Pen, run: Run): void {
+  const { lengthM } = run.setup.track;
+  const toX = scale(0, lengthM, MARGIN, pen.width - MARGIN);
+  const y = pen.height - 26;
+  const labelEveryM = lengthM > 25 ? 10 : 5;
+  pen.box([toX(0), y - 1], [toX(lengthM), y + 1], INK.rule);
+  for (let metres = 0; metres <= lengthM; metres++) {
+    const isLabelled = metres % labelEveryM === 0;
+    pen.rule(toX(metres), y, toX(metres), y + (isLabelled ? 8 : 4), INK.rule);
+    if (isLabelled) pen.text(`${metres} m`, [toX(metres), y + 19], INK.muted, 'center');
+  }
+  drawCorrections(pen, run, toX, y);
+  drawDoor(pen, run, toX, y);
+  drawRunner(pen, run, toX, y);
+}
+
+function drawCorrections(pen: Pen, { corrections, nowMs }: Run, toX: ToX, y: number): void {
+  const rise = Math.min(26, y - 28);
+  const labelledXs: number[] = [];
+  const size = ({ fromM, toM }: PullBack): number => Math.abs(toM - fromM);
+  for (const correction of corrections.toSorted((a, b) => size(b) - size(a))) {
+    const [fromX, x] = [toX(correction.fromM), toX(correction.toM)];
+    const age = (nowMs - correction.atMs) / FLASH_MS;
+    pen.marker([x, y - 3], INK.fault);
+    if (size(correction) < ARC_FROM_M) continue;
+    if (age < 1) pen.dot([x, y], 10 + 12 * age, INK.fault, 0.45 * (1 - age));
+    const arc = Array.from({ length: 17 }, (_, i): Point => {
+      const angle = (Math.PI * i) / 16;
+      const across = (1 - Math.cos(angle)) / 2;
+      return [fromX + (x - fromX) * across, y - 8 * across - rise * Math.sin(angle)];
+    });
+    pen.line(arc, INK.fault, { width: 1.5 });
+
+    const middle = (fromX + x) / 2;
+    if (labelledXs.some((other) => Math.abs(other - middle) < 50)) continue;
+    labelledXs.push(middle);
+    const label = `${x < fromX ? '−' : '+'}${size(correction).toFixed(1)} m`;
+    pen.text(label, [middle, y - rise - 14], INK.fault, 'center');
+  }
+}
+
+/** Its upper half is the client's door, and its lower half the server's. */
+function drawDoor(pen: Pen, { setup, stage }: Run, toX: ToX, y: number): void {
+  const { doorAtM } = setup.track;
+  if (doorAtM === undefined) return;
+  const x = toX(doorAtM) + 12;
+  const halves = [
+    { door: stage.client.all('door')[0], toY: y - 18, ink: INK.client },
+    { door: stage.door, toY: y + 18, ink: INK.server },
+  ];
+  for (const { door, toY, ink } of halves) {
+    pen.box([x, y], [x + 4, toY], door?.isShut || door?.shut.active ? ink : INK.rule);
+  }
+}
+
+function drawRunner(pen: Pen, { latest, stage }: Run, toX: ToX, y: number): void {
+  const dot: Point = [toX(latest.clientM), y];
+  const ring: Point = [toX(latest.serverM), y];
+  pen.line([ring, dot], INK.client, { width: 3, alpha: 0.55 });
+  pen.dashedRing(ring, 11, INK.server);
+  pen.dot(dot, 7, INK.client);
+
+  const seen = beliefs(stage.client.me, stage.client.all('door')[0]);
+  const actual = beliefs(stage.runner, stage.door);
+  if (seen) pen.text(seen, [dot[0] + 20, y - 12], INK.client, 'left');
+  if (actual) pen.text(actual, [ring[0] + 20, y + 19], INK.server, 'left');
+}
+
+function beliefs(
+  runner: { isBuffed: boolean; buff: EffectState; stun: EffectState },
+  door: { isShut: boolean; shut: EffectState } | undefined,
+): string | undefined {
+  if (runner.stun.active) return 'stunned';
+  if (runner.isBuffed || runner.buff.active) return '+30%';
+  if (door?.isShut || door?.shut.active) return 'door shut';
+  return undefined;
+}

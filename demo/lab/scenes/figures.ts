@@ -1,0 +1,24 @@
+/** The numbers that several scenes show. Each is counted from a run as it plays. */
+import type { Figure } from './scene.js';
+
+export const CORRECTIONS: Figure = {
+  label: 'Corrections',
+  read: (run) => String(run.corrections.length),
+};
+
+export const PULL_BACK: Figure = {
+  label: 'Worst pull-back',
+  read: (run) => `${run.longestPullBackM.toFixed(1)} m`,
+};
+
+export const JUMPS: Figure = { label: 'Jumps', read: (run) => String(run.jumps) };
+
+export const CAUSE: Figure = {
+  label: 'Cause',
+  read: (run) => run.corrections.at(-1)?.cause ?? '–',
+};
+
+export const ROUND_TRIP: Figure = {
+  label: 'Round trip',
+  read: (run) => `${Math.round(run.latest.rttMs)} ms`,
+};

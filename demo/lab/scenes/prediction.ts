@@ -1,0 +1,42 @@
+/** Scene 2: each move and its verdict, at a tick rate low enough to read. */
+import { shove } from '../model/cues.js';
+import { CORRECTIONS, ROUND_TRIP } from './figures.js';
+import type { Scene } from './scene.js';
+
+export const prediction: Scene<'rtt' | 'shove'> = {
+  id: 'prediction',
+  tab: 'Prediction',
+  title: 'Prediction and verdict',
+  lead: 'The client does not wait: it makes each move at once, numbers it and sends it. A round trip later comes the verdict. Ack means “I got the same”. After a shove that the client could not foresee, one Correction puts it right, and the acks resume.',
+  lapMs: 1600,
+  speed: 0.25,
+  sliders: [
+    { name: 'rtt', label: 'Round trip', unit: 'ms', min: 40, max: 400, step: 20, initial: 200 },
+    { name: 'shove', label: 'Shove', unit: 'm', min: 0, max: 3, step: 1, initial: 2 },
+  ],
+  panels: [
+    {
+      layout: 'stack',
+      cards: [
+        {
+          id: 'lanes',
+          title: 'Ten moves a second, so that each can be read',
+          views: [{ kind: 'lanes' }, { kind: 'track' }],
+          figures: [
+            { label: 'Moves', read: ({ dialogue }) => String(dialogue?.moves.length) },
+            { label: 'Acks', read: ({ dialogue }) => String(dialogue?.count('Ack')) },
+            CORRECTIONS,
+            ROUND_TRIP,
+          ],
+          setup: (values) => ({
+            track: { lengthM: 15, metresPerSecond: 8 },
+            network: { rttMs: values.rtt },
+            settings: { tickRate: 10, snapshotRate: 10, smoothingMs: 'snap' },
+            cues: [shove(650, values.shove)],
+            keepsDialogue: true,
+          }),
+        },
+      ],
+    },
+  ],
+};
