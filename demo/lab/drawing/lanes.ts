@@ -36,10 +36,12 @@ export function drawLanes(pen: Pen, { dialogue, stage, setup }: Run, lapMs: numb
     drawFlight(sheet, flight, ink, isCorrection ? { width: 2.5 } : { alpha: verdict ? 0.6 : 0.35 });
     if (!verdict) continue;
     label(`${verdict.kind} #${verdict.tick}`, flight.arrivesAtMs, 'verdicts', ink);
-    if (!isCorrection || verdict.newestTick <= verdict.tick) continue;
+  }
+  for (const { flight, verdict } of dialogue.snapshots) {
+    if (verdict?.kind !== 'Correction' || verdict.newestTick <= verdict.tick) continue;
     const [x, y] = at(flight.arrivesAtMs, 'verdicts');
-    const replay = `replays to #${verdict.newestTick}`;
-    pen.text(replay, sheet.isTall ? [x, y + 15] : [x + 72, y], INK.held, 'left');
+    const place: Point = sheet.isTall ? [x, y + 15] : [x + 4, y + 36];
+    pen.text(`replays to #${verdict.newestTick}`, place, INK.held, 'left');
   }
   for (const { atMs, label: name } of setup.cues) {
     if (!name || WARM_UP_MS + atMs > nowMs) continue;

@@ -7,6 +7,8 @@ const MARGIN = 14;
 /** A smaller correction gets a marker and no arc. */
 const ARC_FROM_M = 0.3;
 const FLASH_MS = 350;
+/** What each side believes is written this far behind its runner. */
+const BELIEF_GAP = 14;
 
 type ToX = (metres: number) => number;
 
@@ -15,11 +17,16 @@ export function drawTrack(pen: Pen, run: Run): void {
   const toX = scale(0, lengthM, MARGIN, pen.width - MARGIN);
   const y = pen.height - 26;
   const labelEveryM = lengthM > 25 ? 10 : 5;
+  const belief = beliefs(run.stage.runner, run.stage.door);
+  const beliefEndX = Math.max(toX(run.latest.serverM) - BELIEF_GAP, pen.widthOf(belief ?? ''));
+  const isUnderBelief = (x: number): boolean =>
+    belief !== undefined && x > beliefEndX - pen.widthOf(belief) - 18 && x < beliefEndX + 18;
   pen.box([toX(0), y - 1], [toX(lengthM), y + 1], INK.rule);
   for (let metres = 0; metres <= lengthM; metres++) {
     const isLabelled = metres % labelEveryM === 0;
     pen.rule(toX(metres), y, toX(metres), y + (isLabelled ? 8 : 4), INK.rule);
-    if (isLabelled) pen.text(`${metres} m`, [toX(metres), y + 19], INK.muted, 'center');
+    if (!isLabelled || isUnderBelief(toX(metres))) continue;
+    pen.text(`${metres} m`, [toX(metres), y + 19], INK.muted, 'center');
   }
   drawCorrections(pen, run, toX, y);
   drawDoor(pen, run, toX, y);
@@ -27,7 +34,7 @@ export function drawTrack(pen: Pen, run: Run): void {
 }
 
 function drawCorrections(pen: Pen, { corrections, nowMs }: Run, toX: ToX, y: number): void {
-  const rise = Math.min(26, y - 28);
+  const rise = Math.min(44, y - 28);
   const labelledXs: number[] = [];
   const size = ({ fromM, toM }: PullBack): number => Math.abs(toM - fromM);
   for (const correction of corrections.toSorted((a, b) => size(b) - size(a))) {
@@ -35,7 +42,8 @@ function drawCorrections(pen: Pen, { corrections, nowMs }: Run, toX: ToX, y: num
     const age = (nowMs - correction.atMs) / FLASH_MS;
     pen.marker([x, y - 3], INK.fault);
     if (size(correction) < ARC_FROM_M) continue;
-    if (age < 1) pen.dot([x, y], 10 + 12 * age, INK.fault, 0.45 * (1 - age));
+    if (age < 1 && correction === corrections.at(-1))
+      pen.dot([x, y], 10 + 12 * age, INK.fault, 0.45 * (1 - age));
     const arc = Array.from({ length: 17 }, (_, i): Point => {
       const angle = (Math.PI * i) / 16;
       const across = (1 - Math.cos(angle)) / 2;
@@ -58,7 +66,7 @@ function drawDoor(pen: Pen, { setup, stage }: Run, toX: ToX, y: number): void {
   const x = toX(doorAtM) + 12;
   const halves = [
     { door: stage.client.all('door')[0], toY: y - 18, ink: INK.client },
-    { door: stage.door, toY: y + 18, ink: INK.server },
+    { door: stage.door, toY: y + 12, ink: INK.server },
   ];
   for (const { door, toY, ink } of halves) {
     pen.box([x, y], [x + 4, toY], door?.isShut || door?.shut.active ? ink : INK.rule);
@@ -74,8 +82,8 @@ function drawRunner(pen: Pen, { latest, stage }: Run, toX: ToX, y: number): void
 
   const seen = beliefs(stage.client.me, stage.client.all('door')[0]);
   const actual = beliefs(stage.runner, stage.door);
-  if (seen) pen.text(seen, [dot[0] + 20, y - 12], INK.client, 'left');
-  if (actual) pen.text(actual, [ring[0] + 20, y + 19], INK.server, 'left');
+  if (seen) pen.text(seen, [dot[0] - BELIEF_GAP, y - 19], INK.client, 'right');
+  if (actual) pen.text(actual, [ring[0] - BELIEF_GAP, y + 19], INK.server, 'right');
 }
 
 function beliefs(

@@ -5,7 +5,7 @@ import type { Panel, Scene, Slider } from '../scenes/scene.js';
 import { type Shown, showCard } from './card.js';
 import { element, optional } from './element.js';
 
-const KEY = { client: 'the player’s screen', server: 'the server', correction: 'a correction' };
+const KEY = { client: 'client: the player’s screen', server: 'server', correction: 'correction' };
 const PACKET_KEY = { lost: 'lost', resent: 'sent again', held: 'held' };
 
 export function showScene(playback: Playback): Shown {

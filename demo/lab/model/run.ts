@@ -43,7 +43,7 @@ export class Run {
   readonly corrections: PullBack[] = [];
   /** How often the runner has jumped on the player's screen. */
   jumps = 0;
-  /** How often the server runs, from the gap between its last two ticks in time. */
+  /** How often the server runs, from the time between its last two wake-ups with a tick. */
   serverHz = 0;
   readonly stage: Stage;
   readonly wire: Wire;
@@ -137,7 +137,8 @@ export class Run {
   private noteCorrection(cause: string): void {
     const { client } = this.stage;
     const { tick, x, strideM } = this.predicted;
-    const fromM = Math.min(this.setup.track.lengthM, x + strideM * (client.stats.tick - tick));
-    this.corrections.push({ atMs: this.nowMs, fromM, toM: client.me.x, cause });
+    this.predicted = { tick: client.stats.tick, x: client.me.x, strideM };
+    const fromM = Math.min(this.setup.track.lengthM, x + strideM * (this.predicted.tick - tick));
+    this.corrections.push({ atMs: this.nowMs, fromM, toM: this.predicted.x, cause });
   }
 }

@@ -102,8 +102,17 @@ const stunned = pair(
 
 const tickRate = pair(
   'tick-rate',
-  { title: 'One move a wake-up', badge: 'model', setup: (values) => overloaded(values, true) },
-  { title: 'Every move that is due', setup: (values) => overloaded(values, false) },
+  {
+    title: 'It skips missed ticks',
+    code: 'if (isDue) tick()',
+    badge: 'model',
+    setup: (values) => overloaded(values, true),
+  },
+  {
+    title: 'It catches up',
+    code: 'while (isDue) tick()',
+    setup: (values) => overloaded(values, false),
+  },
   [SERVER_RATE, CORRECTIONS],
 );
 
@@ -113,7 +122,7 @@ export const mismatch: Scene<Name> = {
   id: 'mismatch',
   tab: 'Mismatch',
   title: 'Mismatch on a healthy network',
-  lead: 'No packet is lost or late here. The server just knows something first, and the client runs on in ignorance. Watch the words beside the dot and the ring disagree. The cure is to agree on the tick at which a change takes hold.',
+  lead: 'No packet is lost or late here. In each fault the server changes something, and the dot runs on until the news pulls it back. In each cure, both sides do the same thing on the same tick.',
   lapMs: 3400,
   speed: 0.5,
   sliders: [
@@ -124,6 +133,11 @@ export const mismatch: Scene<Name> = {
     { ...HALF, title: 'A +30% buff expires', note: 'The client is still fast.', cards: buff },
     { ...HALF, title: 'A door closes', note: 'The client is already through.', cards: door },
     { ...HALF, title: 'A stun lands', note: 'The server applies it first.', cards: stunned },
-    { ...HALF, title: 'The tick rate falls', note: 'From 20 to 4 Hz.', cards: tickRate },
+    {
+      ...HALF,
+      title: 'The tick rate falls',
+      note: 'A busy server slows from 20 to 4 Hz.',
+      cards: tickRate,
+    },
   ],
 };

@@ -80,7 +80,7 @@ export const network: Scene<Name> = {
     },
     {
       title: 'The round trip spikes',
-      note: 'From 60 ms, for two seconds, so inputs arrive after their tick.',
+      note: 'For two seconds, inputs come too late for their tick. The graph is the client’s own estimate.',
       layout: 'row',
       cards: [
         {

@@ -7,11 +7,11 @@ export const prediction: Scene<'rtt' | 'shove'> = {
   id: 'prediction',
   tab: 'Prediction',
   title: 'Prediction and verdict',
-  lead: 'The client does not wait: it makes each move at once, numbers it and sends it. A round trip later comes the verdict. Ack means “I got the same”. After a shove that the client could not foresee, one Correction puts it right, and the acks resume.',
+  lead: 'Game time runs in steps, called ticks. On each, the client makes a move at once, numbers it and sends it. A round trip later comes the verdict: Ack means “I got the same”. Watch for the shove, which the client cannot foresee: one Correction puts it right, and the acks resume.',
   lapMs: 1600,
   speed: 0.25,
   sliders: [
-    { name: 'rtt', label: 'Round trip', unit: 'ms', min: 40, max: 400, step: 20, initial: 200 },
+    { name: 'rtt', label: 'Round trip', unit: 'ms', min: 100, max: 400, step: 20, initial: 200 },
     { name: 'shove', label: 'Shove', unit: 'm', min: 0, max: 3, step: 1, initial: 2 },
   ],
   panels: [
@@ -20,7 +20,8 @@ export const prediction: Scene<'rtt' | 'shove'> = {
       cards: [
         {
           id: 'lanes',
-          title: 'Ten moves a second, so that each can be read',
+          title: 'One move a tick, and ten ticks a second',
+          note: 'A grey line brings no new verdict.',
           views: [{ kind: 'lanes' }, { kind: 'track' }],
           figures: [
             { label: 'Moves', read: ({ dialogue }) => String(dialogue?.moves.length) },

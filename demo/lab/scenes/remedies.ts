@@ -46,7 +46,7 @@ function troubled(values: Values<Name>): RunSetup {
 
 const CLOSE_UP = {
   views: [{ kind: 'path', closeUpMs: [750, 1750] }],
-  figures: [CORRECTIONS, JUMPS, PULL_BACK],
+  figures: [CORRECTIONS, JUMPS, { ...PULL_BACK, label: 'Pull-back' }],
 } as const;
 
 const WAYS: readonly Card<Name>[] = [
@@ -83,7 +83,7 @@ function switchCard(
   counted = CORRECTIONS,
 ): Card<Name> {
   const when = (label: string, state: number): Figure => ({
-    label: `${counted.label} ${label}`,
+    label,
     read: (flipped, lap) => counted.read(lap.values[id] === state ? lap.run(YOURS) : flipped, lap),
   });
   return {
@@ -91,7 +91,7 @@ function switchCard(
     id,
     isSwitch: true,
     views: [],
-    figures: [when('if on', 1), when('if off', 0)],
+    figures: [when(`${counted.label} if on`, 1), when('if off', 0)],
     setup: (values) => troubled({ ...values, [id]: 1 - values[id] }),
   };
 }
@@ -135,7 +135,7 @@ export const remedies: Scene<Name> = {
   id: 'remedies',
   tab: 'Remedies',
   title: 'The remedies',
-  lead: 'Some corrections cannot be avoided: nobody can predict a shove. The top row shows three ways to take one. Below, turn a switch off and watch the markers pile up.',
+  lead: 'Some corrections cannot be avoided: nobody can predict a shove. Compare three ways to take one. Then turn a switch off, and watch the markers pile up on the track.',
   lapMs: 6500,
   speed: 1,
   sliders: [
@@ -151,7 +151,7 @@ export const remedies: Scene<Name> = {
     },
     {
       title: 'Six switches',
-      note: '5% loss, unequal physics, a shove, a stun, and a slow server that drops inputs 100 ms late.',
+      note: 'One lap has 5% loss, slightly unequal physics, a shove, a stun and a slow spell. Its server drops inputs that are 100 ms late.',
       layout: 'board',
       cards: [
         {

@@ -6,7 +6,7 @@ import type { Scene, Values } from './scene.js';
 
 type Name = 'rtt' | 'stall';
 
-const STALLS_AT_MS = [1000, 3400, 5800];
+const STALLS_AT_MS = [1000, 3000, 5000];
 
 function stalling(values: Values<Name>): RunSetup {
   return {
@@ -36,7 +36,7 @@ export const rubberBanding: Scene<Name> = {
           id: 'naive',
           role: 'fault',
           badge: 'model',
-          title: 'A server that throws late moves away',
+          title: 'Late moves are dropped',
           views: [{ kind: 'track' }, { kind: 'path' }],
           figures: [CORRECTIONS, PULL_BACK],
           setup: (values) => ({
@@ -48,7 +48,7 @@ export const rubberBanding: Scene<Name> = {
         {
           id: 'tautline',
           role: 'cure',
-          title: 'Tautline waits for them, up to a second, and catches up',
+          title: 'Tautline waits, then catches up',
           views: [{ kind: 'track' }, { kind: 'path' }],
           figures: [CORRECTIONS, PULL_BACK],
           setup: stalling,

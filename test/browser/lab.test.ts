@@ -1,0 +1,173 @@
+/** The lab in Chromium: its static files opened from disk, and then as `npm start` serves it. */
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { launchChromium, openPage, scratchFolder } from '../harness/browser.js';
+import { root } from '../harness/machine.js';
+import { describeWith } from '../harness/needs.js';
+
+const SCENES = ['rubber-banding', 'prediction', 'network', 'mismatch', 'remedies'];
+
+describeWith(['chromium'], 'the lab', () => {
+  let browser;
+  let fileUrl;
+  let page;
+  const poll = (read) => expect.poll(read, { timeout: 15_000 });
+  const seconds = async () => Number.parseFloat(await page.textContent('#clock'));
+  const hash = () => page.evaluate('location.hash');
+  const texts = (card) => page.locator(`#${card} dd`).allTextContents();
+  const numbers = async (card) => (await texts(card)).map(Number.parseFloat);
+  const picture = (card) => page.$eval(`#${card} canvas`, (canvas) => canvas.toDataURL());
+  const near = (value, margin) => expect.toSatisfy((seen) => Math.abs(seen - value) < margin);
+  const above = (value) => expect.toSatisfy((seen) => seen > value);
+
+  async function visit(scene) {
+    await page.click(`nav a[href="#scene=${scene}"]`);
+    await page.waitForSelector(`[data-scene=${scene}] dd:not(:empty)`);
+  }
+
+  async function seek(timeMs) {
+    await page.fill('#time', String(timeMs));
+    await poll(seconds).toBe(timeMs / 1000);
+  }
+
+  beforeAll(async () => {
+    const folder = join(scratchFolder(), 'any path');
+    execFileSync(process.execPath, ['--import', 'tsx', 'demo/build-lab.ts', folder], { cwd: root });
+    fileUrl = pathToFileURL(join(folder, 'index.html')).href;
+    browser = await launchChromium();
+    page = await openPage(browser, fileUrl, { viewport: { width: 1280, height: 800 } });
+  });
+  afterEach(() => expect(page.problems).toEqual([]));
+  afterAll(() => browser?.close());
+
+  test('1: it plays by itself, and a stall pulls back only the naive runner', async () => {
+    await poll(async () => (await numbers('naive'))[0]).toBeGreaterThan(0);
+    await seek(8000);
+    // Three stalls, each of 600 ms at 8 m/s.
+    expect(await numbers('naive')).toEqual([above(2), near(4.8, 0.3)]);
+    expect(await numbers('tautline')).toEqual([0, 0]);
+    await page.fill('[name=stall]', '300');
+    await poll(() => numbers('naive')).toEqual([above(2), near(2.4, 0.3)]);
+  });
+
+  test('2: moves, acks, one correction and the round trip', async () => {
+    await visit('prediction');
+    await seek(1600);
+    // Of 16 moves, one is corrected, two are replayed, and the last two still await a verdict.
+    expect(await numbers('lanes')).toEqual([16, 11, 1, near(200, 2)]);
+    await page.fill('[name=shove]', '0');
+    await poll(() => numbers('lanes')).toEqual([16, 14, 0, near(200, 2)]);
+  });
+
+  test('3: only the ordered link holds packets, and only dropped inputs pull back', async () => {
+    await visit('network');
+    expect(await page.textContent('#ordered .badge')).toBe('model');
+    await seek(500);
+    expect(await numbers('honoured')).toEqual([near(60, 2), 0, 0]);
+    await seek(2700);
+    expect(await numbers('honoured')).toEqual([near(800, 25), 0, 0]);
+    await seek(6000);
+    // 120 packets at 10% loss, and about three held behind each.
+    expect(await numbers('ordered')).toEqual([near(1, 2), near(12, 6), near(36, 12), above(4)]);
+    expect(await numbers('redundant')).toEqual([near(1, 2), near(12, 6), 0, 0]);
+    expect(await numbers('dropped')).toEqual([near(60, 2), above(1), near(6.4, 0.6)]);
+    expect(await numbers('honoured')).toEqual([near(60, 2), 0, 0]);
+  });
+
+  test('4: each fault is corrected for its own cause, and no cure is', async () => {
+    await visit('mismatch');
+    await seek(900);
+    expect(await texts('tick-rate-fault')).toEqual(['20 Hz', '0']);
+    await seek(1700);
+    const causes = { buff: 'server-write', door: 'world-changed', stun: 'effect' };
+    for (const [panel, cause] of Object.entries(causes)) {
+      expect(await texts(`${panel}-fault`)).toEqual([cause, '1']);
+      expect(await texts(`${panel}-cure`)).toEqual(['–', '0']);
+    }
+    expect(await texts('tick-rate-fault')).toEqual(['4 Hz', '2']);
+    expect(await texts('tick-rate-cure')).toEqual(['4 Hz', '0']);
+  });
+
+  test('5: snap, replay and smoothing; each switch changes the count and the picture', async () => {
+    await visit('remedies');
+    await seek(1200);
+    // The shove's 2 m, and for a snap 150 ms of moves at 8 m/s as well.
+    expect(await numbers('snap')).toEqual([1, 1, near(3.2, 0.3)]);
+    expect(await numbers('replay')).toEqual([1, 1, 2]);
+    expect(await numbers('smooth')).toEqual([1, 0, 2]);
+
+    const tryOff = async (name, figure, countIfOn) => {
+      const [on, off] = await numbers(name);
+      expect([on, off], name).toEqual([countIfOn, above(countIfOn)]);
+      const before = await picture('yours');
+      await page.uncheck(`[name=${name}]`);
+      await poll(async () => (await numbers('yours'))[figure]).toBe(off);
+      expect(await picture('yours'), name).not.toBe(before);
+      expect(await hash()).toContain(`${name}=0`);
+      await page.check(`[name=${name}]`);
+      await poll(async () => (await numbers('yours'))[figure]).toBe(on);
+    };
+    await tryOff('smoothing', 1, 0);
+    await seek(2600);
+    for (const name of ['sequence', 'reconciliation', 'tolerance', 'redundancy', 'timing']) {
+      await tryOff(name, 0, 1);
+    }
+  });
+
+  test('pause, step and slow motion work by keyboard, and the URL brings all back', async () => {
+    await visit('rubber-banding');
+    await page.keyboard.press('Space');
+    await poll(() => page.textContent('#pause')).toBe('Play');
+    await seek(1600);
+    await page.keyboard.press('.');
+    await page.press('#step', 'Enter');
+    await poll(seconds).toBe(1.7);
+    await page.press('#speed', 'End');
+    await page.press('[name=rtt]', 'ArrowLeft');
+    expect(await hash()).toBe('#scene=rubber-banding&rtt=90&speed=0.1&paused=1700');
+
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+    const before = await picture('naive');
+    await page.reload();
+    await poll(seconds).toBe(1.7);
+    expect(await picture('naive')).toBe(before);
+    expect(await page.inputValue('[name=rtt]')).toBe('90');
+
+    const startedMs = performance.now();
+    await page.click('#pause');
+    await poll(seconds).toBeGreaterThan(1.75);
+    // A busy machine can only make it slower.
+    expect((await seconds()) - 1.7).toBeLessThan(0.03 + (performance.now() - startedMs) / 10_000);
+  });
+
+  test('on a phone every scene is sharp and fits, and a bad URL does no harm', async () => {
+    await page.close();
+    const phone = { viewport: { width: 390, height: 844 }, deviceScaleFactor: 2 };
+    page = await openPage(browser, `${fileUrl}#scene=<b>&rtt=NaN&speed=-1&paused=x`, phone);
+    expect(await page.textContent('h2')).toBe('What rubber-banding is');
+    expect(await page.locator('#arena').count()).toBe(0);
+    for (const scene of SCENES) {
+      await visit(scene);
+      expect(await page.evaluate('document.documentElement.scrollWidth'), scene).toBe(390);
+      const density = (canvases) => canvases.map(({ width, clientWidth }) => width / clientWidth);
+      expect(new Set(await page.$$eval('canvas', density)), scene).toEqual(new Set([2]));
+    }
+  });
+
+  test('npm start serves it at /lab, with a link to the arena', async () => {
+    const args = ['--import', 'tsx', 'demo/serve.ts', '--port', '0'];
+    const stdio = ['ignore', 'pipe', 'inherit'];
+    const server = spawn(process.execPath, args, { cwd: root, stdio });
+    onTestFinished(() => server.kill());
+    const printed = String(await once(server.stdout, 'data'));
+    const [url] = /http:\S+\d/.exec(printed);
+    expect(printed).toContain(`${url}/lab/`);
+    await page.goto(`${url}/lab#scene=prediction&paused=1600`);
+    await poll(() => numbers('lanes')).toEqual([16, 11, 1, near(200, 2)]);
+    await page.click('#arena');
+    await poll(() => page.title()).toMatch(/arena/i);
+  });
+});

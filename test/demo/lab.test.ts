@@ -1,0 +1,210 @@
+/** The lab's scenes on virtual time. Distances are worked out from the speed and the delays. */
+import { describe, expect, test } from 'vitest';
+import { readAddress, writeAddress } from '../../demo/lab/model/address.js';
+import { cardsOf, Lap } from '../../demo/lab/model/lap.js';
+import { Playback } from '../../demo/lab/model/playback.js';
+import { Run, WARM_UP_MS } from '../../demo/lab/model/run.js';
+
+/** Plays one card of the scene that `hash` names. */
+function play(hash, cardId, untilMs) {
+  const { scene, values } = readAddress(hash);
+  const run = new Run(
+    cardsOf(scene)
+      .find(({ id }) => id === cardId)
+      .setup(values),
+  );
+  while (run.nowMs < (untilMs ?? scene.lapMs)) run.step();
+  return run;
+}
+const causes = (run) => run.corrections.map(({ cause }) => cause);
+const expectNear = (value, expected, margin) =>
+  expect(Math.abs(value - expected), `${value} is not near ${expected}`).toBeLessThan(margin);
+
+describe('rubber-banding', () => {
+  test.each([300, 900])('a stall of %d ms costs the naive runner that much track', (stallMs) => {
+    const hash = `scene=rubber-banding&stall=${stallMs}`;
+    const naive = play(hash, 'naive', 3000);
+    expectNear(naive.longestPullBackM, (8 * stallMs) / 1000, 0.3);
+    expect(new Set(causes(naive))).toEqual(new Set(['late-input']));
+
+    const cured = play(hash, 'tautline', 3000);
+    expect([cured.corrections, cured.jumps]).toEqual([[], 0]);
+    expectNear(cured.latest.clientM, 8 * 3, 0.3);
+  });
+
+  test('with no stall, the naive server pulls nobody back', () => {
+    expect(play('stall=0', 'naive', 3000).corrections).toEqual([]);
+  });
+});
+
+describe('prediction', () => {
+  test('each move is acked a round trip later, but for the shoved one and those replayed', () => {
+    const { moves, snapshots } = play('scene=prediction', 'lanes').dialogue;
+    const answers = snapshots.filter(({ verdict }) => verdict);
+    const first = moves[0].tick;
+    expect(moves.map(({ tick }) => tick - first)).toEqual([...Array(16).keys()]);
+    expect(
+      answers.map(({ verdict }) => `${verdict.kind[0]}${verdict.tick - first}`).join(' '),
+    ).toBe('A0 A1 A2 A3 A4 C5 A8 A9 A10 A11 A12 A13');
+    for (const { verdict, flight } of answers) {
+      const delayMs = flight.arrivesAtMs - moves[verdict.tick - first].flight.sentAtMs;
+      // The round trip, and less than a tick of waiting.
+      expectNear(delayMs, 250, 50);
+    }
+  });
+});
+
+describe('the network', () => {
+  test('an ordered link delivers everything in order, and holds packets to do so', () => {
+    const { wire, stage, corrections } = play('scene=network', 'ordered');
+    const delivered = wire.sent.filter(({ flight }) => flight.sentAtMs < stage.sim.now - 1000);
+    const times = delivered.map(({ flight }) => flight.deliveredAtMs);
+    expect(times).not.toContain(undefined);
+    expect(times).toEqual(times.toSorted((a, b) => a - b));
+    const { lost, held } = wire.count(WARM_UP_MS, stage.sim.now);
+    // A copy leaves 160 ms later, by when three more packets have.
+    expectNear(held / lost, 3, 1);
+    expect(corrections.length).toBeGreaterThan(lost / 2);
+  });
+
+  test('the redundant link loses as many, holds none, and needs no correction', () => {
+    const { wire, stage, corrections } = play('scene=network', 'redundant');
+    const { lost, held } = wire.count(WARM_UP_MS, stage.sim.now);
+    expectNear(lost, 0.1 * 20 * 6, 6);
+    expect([held, corrections]).toEqual([0, []]);
+  });
+
+  test('with no loss, ordering costs nothing', () => {
+    const { wire, stage, corrections } = play('scene=network&loss=0', 'ordered', 2000);
+    expect([wire.count(0, stage.sim.now).held, corrections]).toEqual([0, []]);
+  });
+
+  test('a spike from 60 to 800 ms pulls back only where late inputs are dropped', () => {
+    const honoured = play('scene=network', 'honoured');
+    const rtts = honoured.samples.map(({ rttMs }) => rttMs);
+    expectNear(rtts[0], 60, 2);
+    expectNear(Math.max(...rtts), 800, 20);
+    expect(honoured.corrections).toEqual([]);
+    expectNear(play('scene=network', 'dropped').longestPullBackM, 8 * 0.8, 0.6);
+  });
+});
+
+describe('mismatch', () => {
+  // The news is 140 ms of round trip, and up to 60 ms of slack and snapshot interval, behind.
+  const blindM = (metresPerSecond) => [0.17 * metresPerSecond, 0.03 * metresPerSecond];
+
+  test.each([
+    ['buff', 'server-write', ...blindM(0.3 * 10)],
+    ['door', 'world-changed', ...blindM(10)],
+    ['stun', 'effect', ...blindM(10)],
+    // Four of five ticks of 0.5 m.
+    ['tick-rate', 'server-write', 2, 0.01],
+  ])('%s: the fault is a %s, and the cure is none', (panel, cause, backM, marginM) => {
+    const fault = play('scene=mismatch', `${panel}-fault`);
+    expect(causes(fault)[0]).toBe(cause);
+    expectNear(fault.longestPullBackM, backM, marginM);
+    expect(play('scene=mismatch', `${panel}-cure`).corrections).toEqual([]);
+  });
+
+  test('each cure still has the change take hold', () => {
+    const at = (card, ms) => play('scene=mismatch', card, ms);
+    expect(at('buff-cure', 500).stage.runner.buff.active).toBe(true);
+    expect(at('door-cure', 1500).stage.door.shut.active).toBe(true);
+    expect(at('stun-cure', 1500).stage.runner.stun.active).toBe(true);
+    expect([900, 2000].map((ms) => at('tick-rate-cure', ms).serverHz)).toEqual([20, 4]);
+  });
+
+  test('too little notice undoes the cure', () => {
+    expect(causes(play('scene=mismatch&notice=60', 'stun-cure'))).toEqual(['effect']);
+  });
+});
+
+describe('the remedies', () => {
+  test('a snap loses a round trip of moves; a replay does not; smoothing hides the jump', () => {
+    const [snap, replay, smooth] = ['snap', 'replay', 'smooth'].map((card) =>
+      play('scene=remedies', card, 2000),
+    );
+    expectNear(snap.longestPullBackM, 2 + 8 * 0.15, 0.3);
+    for (const run of [replay, smooth]) expectNear(run.longestPullBackM, 2, 0.01);
+    expect([replay, smooth].map((run) => [run.corrections.length, run.jumps])).toEqual([
+      [1, 1],
+      [1, 0],
+    ]);
+  });
+
+  const allOn = play('scene=remedies', 'yours');
+
+  test('with every switch on, only the shove is corrected', () => {
+    expect([causes(allOn), allOn.jumps]).toEqual([['server-write'], 0]);
+  });
+
+  test.each([
+    ['sequence', undefined],
+    ['reconciliation', 'server-write'],
+    ['tolerance', 'divergence'],
+    ['redundancy', 'late-input'],
+    ['timing', 'effect'],
+  ])('without %s there are more corrections', (name, cause) => {
+    const off = play(`scene=remedies&${name}=0`, 'yours');
+    expect(off.corrections.length).toBeGreaterThan(4);
+    expect(causes(off).slice(1)).toContain(cause);
+  });
+
+  test('without smoothing, the same correction is seen as a jump', () => {
+    const off = play('scene=remedies&smoothing=0', 'yours');
+    expect([off.corrections, off.jumps]).toEqual([allOn.corrections, 1]);
+  });
+
+  test('a switch shows the same two counts whichever way it is set', () => {
+    const counts = (hash) => {
+      const { scene, values } = readAddress(hash);
+      const lap = new Lap(scene, values);
+      lap.playTo(1000);
+      const { figures } = cardsOf(scene).find(({ id }) => id === 'tolerance');
+      return figures.map(({ read }) => Number(read(lap.run('tolerance'), lap)));
+    };
+    const [on, off] = counts('scene=remedies');
+    expect(off).toBeGreaterThan(on);
+    expect(counts('scene=remedies&tolerance=0')).toEqual([on, off]);
+  });
+});
+
+describe('playback', () => {
+  test('a lap is the same at any speed, and after going back in time', () => {
+    const [fast, slow] = [1, 0.1].map((speed) => new Playback(readAddress(`speed=${speed}`)));
+    for (let i = 0; i < 20; i++) fast.advance(100);
+    for (let i = 0; i < 200; i++) {
+      slow.advance(100);
+      expect(slow.lap.nowMs).toBe(10 * (i + 1));
+    }
+    const { samples } = slow.lap.run('naive');
+    expect(fast.lap.run('naive').samples).toEqual(samples);
+    fast.seek(1950);
+    fast.step();
+    expect([fast.isPaused, fast.lap.run('naive').samples]).toEqual([true, samples]);
+  });
+
+  test('a finished lap rests for two seconds, and starts again', () => {
+    const playback = new Playback(readAddress('scene=prediction&speed=1'));
+    const timeAfter = (ms) => {
+      for (let i = 0; i < ms; i += 100) playback.advance(100);
+      return playback.lap.nowMs;
+    };
+    expect([1600, 2000, 200].map(timeAfter)).toEqual([1600, 1600, 100]);
+  });
+
+  test('an address is written as it was read', () => {
+    const hash = '#scene=remedies&rtt=200&tolerance=0&speed=0.25&paused=1200';
+    expect(writeAddress(readAddress(hash))).toBe(hash);
+  });
+
+  test.each([
+    ['', ''],
+    ['#scene=<b>&rtt=soon&speed=7&paused=', ''],
+    ['#%&__proto__=1&rtt=1e999', ''],
+    ['#rtt=-5&stall=99999&paused=99999', '&rtt=20&stall=1500&paused=8800'],
+    ['#rtt=123.4', '&rtt=120'],
+  ])('the address "%s" is mended', (hash, mended) => {
+    expect(writeAddress(readAddress(hash))).toBe(`#scene=rubber-banding${mended}`);
+  });
+});
