@@ -1,78 +1,78 @@
 /** The arena's page: the first screen, and then the game. */
-import type { ShapeOf } from 'tautline';
 import { type Client, join } from 'tautline/client';
 import { host } from 'tautline/host';
-import { bindControls } from './controls.js';
-import arena from './game.js';
-import { paint } from './paint.js';
+import { showOverlay } from 'tautline/overlay';
+import arena, { type Arena } from './game.js';
+import { Camera } from './view/camera.js';
+import { bindChat } from './view/chat.js';
+import { Controls } from './view/controls.js';
+import { Cues } from './view/cues.js';
+import { byId, show } from './view/elements.js';
+import { updateHud } from './view/hud.js';
+import { paint, paintBackdrop } from './view/paint.js';
+import { Scoreboard } from './view/scoreboard.js';
 
-type ArenaClient = Client<ShapeOf<typeof arena>>;
+const camera = new Camera(byId<HTMLCanvasElement>('view'));
+const form = byId<HTMLFormElement>('ways-in');
+const input = (name: string): HTMLInputElement => form.elements.namedItem(name) as HTMLInputElement;
 
-const STATS_INTERVAL_MS = 250;
-const LINK_NAMES = { datachannel: 'DataChannel', relayed: 'Relayed', websocket: 'WebSocket' };
-
-const canvas = document.querySelector('canvas') as HTMLCanvasElement;
-const menu = document.getElementById('menu') as HTMLFormElement;
-const input = (name: string): HTMLInputElement => menu.elements.namedItem(name) as HTMLInputElement;
-
-function show(id: string, text: string): void {
-  (document.getElementById(id) as HTMLElement).textContent = text;
-}
-
-async function start(choice: string): Promise<void> {
-  const common = { url: location.origin, options: { name: input('name').value.trim() } };
-  const room = choice === 'code' ? input('code').value : undefined;
-  menu.inert = true;
+async function start(way: string): Promise<void> {
+  const settings = { url: location.origin, options: { name: input('name').value } };
+  const room = way === 'code' ? input('code').value : undefined;
+  form.inert = true;
   show('problem', '');
   try {
-    play(await (choice === 'host' ? host(arena, common) : join(arena, { ...common, room })));
+    play(await (way === 'host' ? host(arena, settings) : join(arena, { ...settings, room })));
   } catch (error) {
     show('problem', (error as Error).message);
   }
-  menu.inert = false;
+  form.inert = false;
 }
 
-function play(client: ArenaClient): void {
+function play(client: Client<Arena>): void {
   // For the browser's console, and for tests.
   Object.assign(window, { client });
+  byId('menu').hidden = true;
+  byId('hud').hidden = false;
+
   const playing = new AbortController();
-  menu.hidden = true;
-  show('room', client.room);
-  (document.getElementById('room') as HTMLAnchorElement).search = `room=${client.room}`;
-  bindControls(client, canvas, playing.signal);
+  const { signal } = playing;
+  const controls = new Controls(client, camera, signal);
+  const scoreboard = new Scoreboard(client, signal);
+  const cues = new Cues(client);
+  bindChat(client, signal);
 
-  const statsTimer = setInterval(() => {
-    const { link, fallback, rttMs, loss, corrections, interrupted } = client.stats;
-    show('link', LINK_NAMES[link]);
-    show('fallback', fallback?.message ?? '');
-    show('players', String(client.all('player').length));
-    show('rtt', `${Math.round(rttMs)} ms`);
-    show('loss', `${Math.round(100 * loss)}%`);
-    show('corrections', String(corrections));
-    show('notice', interrupted ? 'The connection is interrupted…' : '');
-  }, STATS_INTERVAL_MS);
-
-  requestAnimationFrame(function frame(timeMs) {
-    paint(canvas, client.draw(timeMs));
-    if (!playing.signal.aborted) requestAnimationFrame(frame);
+  requestAnimationFrame(function draw(timeMs) {
+    if (signal.aborted) return;
+    requestAnimationFrame(draw);
+    const frame = client.draw(timeMs);
+    paint(camera, frame, cues, timeMs);
+    controls.aim(frame);
+    updateHud(client);
+    scoreboard.update();
   });
+  const removeOverlay = showOverlay(client, { project: (place) => camera.toScreen(place) });
 
-  client.on('close', ({ message }) => {
+  client.on('close', ({ code, message }) => {
     playing.abort();
-    clearInterval(statsTimer);
-    for (const id of ['room', 'players', 'link', 'rtt', 'loss', 'corrections']) show(id, '–');
-    for (const id of ['notice', 'fallback']) show(id, '');
-    show('problem', message);
-    menu.hidden = false;
+    removeOverlay();
+    show('problem', code === 'closed' ? '' : message);
+    byId('hud').hidden = true;
+    byId('menu').hidden = false;
+    paintBackdrop(camera);
   });
 }
 
-menu.addEventListener('submit', (event) => {
+form.addEventListener('submit', (event) => {
   event.preventDefault();
   // Enter presses the first button, wherever it was typed.
   const isInCode = document.activeElement === input('code');
   start(isInCode ? 'code' : (event.submitter as HTMLButtonElement).value);
 });
+addEventListener('resize', () => {
+  if (!byId('menu').hidden) paintBackdrop(camera);
+});
 
+paintBackdrop(camera);
 input('code').value = new URLSearchParams(location.search).get('room') ?? '';
 if (input('code').value) start('code');

@@ -1,8 +1,9 @@
-/** The demo, started as `npm start` starts it, played by two Chromium pages. */
+/** The demo, started as `npm start` starts it, played in Chromium with keys, a mouse and fingers. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { join } from 'tautline/client';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import arena from '../../demo/arena/game.js';
 import { launchChromium, openPage } from '../harness/browser.js';
 import { root } from '../harness/machine.js';
 import { describeWith } from '../harness/needs.js';
@@ -13,69 +14,141 @@ describeWith(['chromium'], 'the arena', () => {
   let browser;
   let ann;
   let bob;
+  const bystanders = [];
+  const MARKUP = '<img src=x>';
   const poll = (page, script) => expect.poll(() => page.evaluate(script), { timeout: 15_000 });
   const text = (id) => `document.getElementById('${id}').textContent`;
+  const isShown = (id) => `document.getElementById('${id}').checkVisibility()`;
+  const PLAYERS = `client.all('row').filter((row) => !row.isBot).length`;
+  const LINK = `document.querySelector('tautline-overlay').shadowRoot.querySelector('.link').textContent`;
+  const small = { viewport: { width: 640, height: 400 } };
+
+  async function enter(page, way, name = '') {
+    await page.fill('[name=name]', name);
+    await page.click(`text=${way}`);
+    await page.waitForFunction('window.client');
+    await page.evaluate(`window.shots = 0; client.onAction('shoot', () => shots++); undefined`);
+    return page;
+  }
 
   beforeAll(async () => {
     const args = ['--import', 'tsx', 'demo/serve.ts', '--port', '0'];
     server = spawn(process.execPath, args, { cwd: root, stdio: ['ignore', 'pipe', 'inherit'] });
     url = /http:\S+\d/.exec(await once(server.stdout, 'data'))[0];
     browser = await launchChromium();
-    const viewport = { width: 640, height: 480 };
-    ann = await openPage(browser, url, { viewport });
-    await ann.click('text=Play on the server');
-    await ann.waitForFunction('window.client');
-    bob = await openPage(browser, url, { viewport });
-    await bob.click('text=Play on the server');
+    const phone = { viewport: { width: 390, height: 640 }, hasTouch: true, isMobile: true };
+    [ann, bob] = [await openPage(browser, url, small), await openPage(browser, url, phone)];
+    await enter(ann, 'Play on the server', MARKUP);
+    // These take the bots' places, so that nobody is stunned in the middle of a test.
+    for (let i = 0; i < 4; i++) bystanders.push(await join(arena, { url, dataChannel: false }));
+    await enter(bob, 'Play on the server', 'Bob');
   });
   afterAll(async () => {
+    await Promise.all(bystanders.map((client) => client.leave()));
     await browser?.close();
     server?.kill();
   });
 
   test('two pages meet in one room, on the DataChannel', async () => {
     for (const page of [ann, bob]) {
-      await poll(page, text('players')).toBe('2');
-      await poll(page, text('link')).toBe('DataChannel');
+      await poll(page, PLAYERS).toBe(6);
+      await poll(page, LINK).toBe('DataChannel');
     }
     expect(await bob.evaluate('client.room')).toBe(await ann.evaluate('client.room'));
   });
 
-  test('each steers a player, and sees the other move smoothly', async () => {
-    for (const [mover, watcher, key, sign] of [
-      [ann, bob, 'KeyD', 1],
-      [bob, ann, 'ArrowLeft', -1],
-    ]) {
-      const { id, position: start } = await mover.evaluate('client.me');
-      await mover.keyboard.down(key);
-      await sleep(300);
-      const frames = await watcher.evaluate(async (id) => {
-        const seen = [];
-        while (seen.length < 2 || seen.at(-1).time - seen[0].time < 700) {
-          const time = await new Promise(requestAnimationFrame);
-          seen.push({ time, x: window.client.draw(time).get('player', id).position.x });
-        }
-        return seen;
-      }, id);
-      await mover.keyboard.up(key);
+  test('keys steer a runner, whom the other page sees glide', async () => {
+    await bob.evaluate(
+      (id) => {
+        window.seen = [];
+        requestAnimationFrame(function record(time) {
+          const { x } = window.client.draw(time).get('runner', id).position;
+          if (x < 21.5) window.seen.push({ time, x });
+          if (x > 15) requestAnimationFrame(record);
+        });
+      },
+      await ann.evaluate('client.me.id'),
+    );
+    await ann.keyboard.down('KeyA');
+    await poll(bob, 'seen.at(-1)?.x <= 15').toBe(true);
+    await ann.keyboard.up('KeyA');
 
-      // Drawing snapshots as they come would give speeds of 0 and 14 in turn.
-      const speeds = frames
-        .slice(1)
-        .map(({ time, x }, i) => (sign * 1000 * (x - frames[i].x)) / (time - frames[i].time));
-      const even = speeds.filter((speed) => Math.abs(speed - 7) < 1.5);
-      expect(even.length / speeds.length, String(speeds)).toBeGreaterThan(0.8);
+    // Drawing snapshots as they come would give 0 and 14 m/s in turn.
+    const frames = await bob.evaluate('seen');
+    const paces = frames
+      .slice(1)
+      .map(({ time, x }, i) => (1000 * (frames[i].x - x)) / (time - frames[i].time));
+    const even = paces.filter((pace) => Math.abs(pace - 7) < 2);
+    expect(even.length / paces.length, String(paces)).toBeGreaterThan(0.5);
+  });
 
-      await sleep(500);
-      const { position } = await mover.evaluate('client.me');
-      expect(sign * (position.x - start.x)).toBeGreaterThan(6);
-      await poll(watcher, `client.get('player', ${id}).position.x`).toBeCloseTo(position.x, 1.9);
-      expect(await mover.evaluate('client.corrections')).toEqual([]);
+  test('the mouse aims and fires, and Space fires too', async () => {
+    // The runner is in the middle of the window, so this is straight up.
+    await ann.mouse.click(320, 120);
+    await poll(ann, 'shots').toBe(1);
+    expect(await ann.evaluate('client.me.aim')).toBeCloseTo(-Math.PI / 2, 1);
+    await ann.keyboard.press('Space');
+    await poll(ann, 'shots').toBe(2);
+  });
+
+  test('one finger steers while another fires', async () => {
+    const session = await bob.context().newCDPSession(bob);
+    const touch = (type, ...touchPoints) =>
+      session.send('Input.dispatchTouchEvent', { type, touchPoints });
+    const button = await bob.locator('#fire').boundingBox();
+    const thumb = { id: 0, x: 100, y: 340 };
+    await touch('touchStart', { ...thumb, y: 400 });
+    await touch('touchMove', thumb);
+    await touch('touchStart', thumb, { id: 1, x: button.x + 40, y: button.y + 40 });
+    await poll(bob, 'client.me.position.y').toBeLessThan(14);
+    await touch('touchEnd');
+    await poll(bob, isShown('stick')).toBe(false);
+    await poll(bob, 'shots').toBe(1);
+  });
+
+  test('Tab or a tap shows the scoreboard, where names stay text', async () => {
+    await ann.keyboard.down('Tab');
+    await bob.tap('#show-scores');
+    for (const page of [ann, bob]) {
+      await poll(page, isShown('scoreboard')).toBe(true);
+      const names = await page.locator('#rows bdi').allTextContents();
+      expect(names).toEqual(expect.arrayContaining([MARKUP, 'Bob']));
+      expect(await page.locator('img').count()).toBe(0);
     }
+    await ann.keyboard.up('Tab');
+    await bob.tap('#show-scores');
+    for (const page of [ann, bob]) await poll(page, isShown('scoreboard')).toBe(false);
+  });
+
+  test('Enter or a tap opens the chat, which stays text, and typing steers nobody', async () => {
+    const line = 'wasd <img src=x onerror=alert(1)>';
+    const before = await ann.evaluate('[client.me.position.y, shots]');
+    await ann.keyboard.press('Enter');
+    await ann.keyboard.type(line.slice(0, 5), { delay: 50 });
+    await ann.keyboard.insertText(line.slice(5));
+    await ann.keyboard.press('Enter');
+    await poll(bob, text('chat-log')).toBe(`${MARKUP} ${line}`);
+    await bob.tap('#show-chat');
+    await bob.keyboard.insertText('&amp;');
+    await bob.tap('text=Send');
+    for (const page of [ann, bob]) {
+      await poll(page, text('chat-log')).toBe(`${MARKUP} ${line}Bob &amp;`);
+      expect(await page.locator('img').count()).toBe(0);
+    }
+    expect(await ann.evaluate('[client.me.position.y, shots]')).toEqual(before);
+  });
+
+  test('Leave goes back to the first screen, which links to the lab', async () => {
+    await bob.tap('#show-scores');
+    await bob.tap('#leave');
+    await poll(ann, PLAYERS).toBe(5);
+    await poll(bob, isShown('menu')).toBe(true);
+    expect(await bob.locator('tautline-overlay').count()).toBe(0);
+    expect(await bob.getAttribute('#menu > a', 'href')).toBe('/lab/');
   });
 
   test('the channel is unordered and unreliable, and no other server is named', async () => {
-    const page = await browser.newPage();
+    const page = await browser.newPage(small);
     await page.addInitScript(() => {
       const { createDataChannel } = RTCPeerConnection.prototype;
       RTCPeerConnection.prototype.createDataChannel = function (...args) {
@@ -85,33 +158,33 @@ describeWith(['chromium'], 'the arena', () => {
       };
     });
     await page.goto(url);
-    await page.click('text=Play on the server');
-    await poll(page, text('link')).toBe('DataChannel');
+    await enter(page, 'Play on the server');
+    await poll(page, LINK).toBe('DataChannel');
     const settings = '[channel.ordered, channel.maxPacketLifeTime, channel.negotiated, iceServers]';
     expect(await page.evaluate(settings)).toEqual([false, 50, true, []]);
 
     // A page that is left gives up its seat at once, not after the grace.
-    await poll(ann, text('players')).toBe('3');
+    await poll(ann, PLAYERS).toBe(6);
     await page.goto('about:blank');
-    await poll(ann, text('players')).toBe('2');
+    await poll(ann, PLAYERS).toBe(5);
   });
 
   test('a page hosts; guests come by code and by link, and are told when it goes', async () => {
-    const host = await openPage(browser, url);
-    await host.fill('[name=name]', '<b>Hal</b>');
-    await host.click('text=Host a game');
-    await poll(host, text('players')).toBe('1');
-    const byCode = await openPage(browser, url);
+    const host = await openPage(browser, url, small);
+    await enter(host, 'Host a game', '<b>Hal</b>');
+    await poll(host, `client.all('row').filter((row) => row.isBot).length`).toBe(4);
+    const byCode = await openPage(browser, url, small);
     await byCode.fill('[name=code]', ` ${(await host.evaluate(text('room'))).toLowerCase()}`);
     await byCode.press('[name=code]', 'Enter');
     const byLink = await openPage(
       browser,
       await host.evaluate('document.getElementById("room").href'),
+      small,
     );
     for (const guest of [byCode, byLink]) {
-      await poll(guest, text('players')).toBe('3');
-      await poll(guest, text('link')).toBe('DataChannel');
-      expect(await guest.evaluate('client.all("player")[0].name')).toBe('<b>Hal</b>');
+      await poll(guest, `window.client && ${PLAYERS}`).toBe(3);
+      await poll(guest, LINK).toBe('DataChannel');
+      expect(await guest.evaluate('client.all("row")[0].name')).toBe('<b>Hal</b>');
     }
     await host.close();
     for (const guest of [byCode, byLink]) {

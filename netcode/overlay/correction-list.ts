@@ -1,0 +1,49 @@
+/** The newest corrections, each with its cause. */
+import type { Correction } from '../client/prediction.js';
+import { element } from './element.js';
+
+const SHOWN = 4;
+const EXPLANATIONS: Record<Correction['cause'], string> = {
+  'late-input': 'Inputs came late; the room guessed wrong.',
+  effect: 'An effect changed before this client knew.',
+  'world-changed': 'move read an entity that had changed.',
+  'server-write': 'A rule wrote a field that move uses.',
+  divergence: 'The same inputs gave another result.',
+};
+
+export class CorrectionList {
+  private readonly count = element('b', 'count');
+  private readonly list = element('ol', '');
+  private readonly explanation = element('p', '');
+  /** A correction has a tick but no time, so its age counts from when it was first seen here. */
+  private readonly seenAtMs = new WeakMap<Correction, number>();
+  readonly root = element(
+    'section',
+    'corrections',
+    element('header', '', element('h2', '', 'Corrections'), this.count),
+    this.explanation,
+    this.list,
+  );
+
+  update(corrections: readonly Correction[], total: number, nowMs: number): void {
+    const newest = corrections.slice(-SHOWN).reverse();
+    this.count.textContent = `${total}`;
+    this.explanation.textContent = newest[0]
+      ? EXPLANATIONS[newest[0].cause]
+      : 'Every prediction has held.';
+    this.list.replaceChildren(...newest.map((correction) => this.row(correction, nowMs)));
+  }
+
+  private row(correction: Correction, nowMs: number): HTMLElement {
+    const { cause, field, distance } = correction;
+    const seenAtMs = this.seenAtMs.get(correction) ?? nowMs;
+    this.seenAtMs.set(correction, seenAtMs);
+    return element(
+      'li',
+      '',
+      element('b', 'cause', cause),
+      element('span', '', distance > 0 ? `${field} by ${distance.toFixed(2)}` : field),
+      element('small', '', `${Math.floor((nowMs - seenAtMs) / 1000)} s ago`),
+    );
+  }
+}
