@@ -55,7 +55,7 @@ export class GhostView {
 
     const gap = Math.hypot(...AXES.map((axis) => avatar[axis] - ghost[axis]));
     const [across, down] = this.axes;
-    const caption = `The ring is where the room last had you. ${across}\u00a0→ ${down}\u00a0↓`;
+    const caption = `The ring is where the room last had you. ${across}\u00a0→\u00a0${down}\u00a0↓`;
     this.describe(`${gap.toFixed(2)} behind`, caption);
 
     const onScreen = this.project?.(ghost);

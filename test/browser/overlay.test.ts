@@ -91,7 +91,7 @@ describeWith(['chromium'], 'the overlay', () => {
     await server?.close();
   });
 
-  test('the sliders raise the round trip, jitter and loss that both ends measure', async () => {
+  test('the sliders raise the measured round trip, jitter and loss', async () => {
     await open();
     await text('.link').toBe('DataChannel');
     await page.evaluate('client.hold({ run: true })');

@@ -266,14 +266,10 @@ test('a whole round among bots has a winner, then a fresh start, and no correcti
 
   const rows = ann.all('row').sort((a, b) => b.gems - a.gems);
   const [{ isOver, winners }] = ann.all('round');
-  console.log(
-    rows.map((r) => `${r.name} ${r.gems} ${r.stuns}`).join(', '),
-    ann.stats.bytesSent / ann.stats.packetsSent,
-    ann.stats.bytesReceived / 120,
-  );
   for (const { gems, stuns } of rows) expect([gems > 10, stuns > 0]).toEqual([true, true]);
-  expect([isOver, winners[0].gems]).toEqual([true, rows[0].gems]);
-  expect(rows.map(({ wins }) => wins)).toEqual([1, 0, 0, 0, 0]);
+  const richest = rows.filter(({ gems }) => gems === rows[0].gems);
+  expect([isOver, winners]).toEqual([true, richest]);
+  expect(rows.filter(({ wins }) => wins > 0)).toEqual(richest);
   expect(ofKind(sim.room, 'gem')).toEqual([]);
 
   sim.run(128_200 - sim.now);

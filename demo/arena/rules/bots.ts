@@ -5,7 +5,7 @@ import { along, bearing, distance, isInSight } from './geometry.js';
 import { siteOf, WALLS } from './layout.js';
 import { Paths } from './paths.js';
 import { collect, enter, obstacles, run, shoot, touching } from './runners.js';
-import { MIN_RUNNERS } from './tuning.js';
+import { MIN_RUNNERS, VIEW_RADIUS } from './tuning.js';
 
 type Mind = Entity<Arena, 'mind'>;
 type Runner = Entity<Arena, 'runner'>;
@@ -62,13 +62,14 @@ export function driveBots(room: Room<Arena>, dt: number): void {
   }
 }
 
-/** Toward the pick-up that is worth most for the steps that it takes. */
+/** Toward the pick-up in view that is worth most for the steps that it takes. */
 function chooseGoal(room: Room<Arena>, { position }: Runner): Vec2 {
   // Doors that are about to open are worth waiting at.
   const locked = room.all('vault').filter(({ open }) => !open.active && !open.pending);
   const paths = new Paths(position, WALLS.concat(...locked.map((vault) => siteOf(vault).doors)));
   let best = { position, appeal: 0 };
   for (const pickup of room.all('pickup')) {
+    if (distance(position, pickup.position) > VIEW_RADIUS) continue;
     const appeal = APPEAL[pickup.kind] / (paths.stepsTo(pickup.position) + 3);
     if (appeal > best.appeal) best = { position: pickup.position, appeal };
   }

@@ -38,7 +38,7 @@ export function touching(runner: { position: Vec2 }, world: World): Seen<Arena, 
 export function collect(room: Room<Arena>, runner: Runner, pickupId: number): void {
   const pickup = room.get('pickup', pickupId);
   // A runner who has just been hit must not sweep up what they dropped.
-  if (!pickup || !runner.row || runner.stunned.pending) return;
+  if (!pickup || !runner.row || runner.stunned.pending || runner.stunned.active) return;
   runner.row.gems += tuning.WORTH[pickup.kind];
   if (pickup.kind === 'boost') {
     runner.boosted.start(tuning.BOOST_MS);
