@@ -6,7 +6,7 @@ import { bearing, distance, isInSight } from '../rules/geometry.js';
 import { obstacles } from '../rules/runners.js';
 import { SHOT_RANGE } from '../rules/tuning.js';
 import type { Camera } from './camera.js';
-import { byId, isTyping } from './elements.js';
+import { byId, isTyping, keepUnfocused } from './elements.js';
 import { bindStick } from './stick.js';
 
 /** A mouse that has lain still for this long no longer aims. */
@@ -39,6 +39,7 @@ export class Controls {
     canvas.addEventListener('pointerdown', onMouse, { signal });
     // A second finger makes no click, so this cannot wait for one.
     byId('fire').addEventListener('pointerdown', () => this.fire(), { signal });
+    keepUnfocused('fire', signal);
     bindStick(canvas, (walk) => this.walk(walk), signal);
   }
 

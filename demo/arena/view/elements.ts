@@ -15,8 +15,12 @@ export function create(tag: string, ...children: (Node | string)[]): HTMLElement
 
 export const isTyping = ({ target }: KeyboardEvent): boolean => target instanceof HTMLInputElement;
 
-/** After a click or a tap the button gives up the focus, so that Space and Enter stay the game's. */
-export function onPress(id: string, listener: () => void, signal: AbortSignal): void {
+/** A click or a tap does not focus the button, so that Space and Enter stay the game's. */
+export function keepUnfocused(id: string, signal: AbortSignal): void {
   byId(id).addEventListener('mousedown', (event) => event.preventDefault(), { signal });
+}
+
+export function onPress(id: string, listener: () => void, signal: AbortSignal): void {
+  keepUnfocused(id, signal);
   byId(id).addEventListener('click', listener, { signal });
 }
