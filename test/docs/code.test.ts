@@ -12,6 +12,7 @@ import { pageAt, pages } from './manual.js';
 
 /** What the examples may import besides Tautline. */
 const LIBRARIES = ['vitest', 'three', '@types/three', '@dimforge/rapier2d-deterministic-compat'];
+const TSX = join(root, 'node_modules/tsx/dist/cli.mjs');
 
 const blocks = pages.flatMap(({ path, blocks }) => blocks.map((block) => ({ ...block, path })));
 const modules = blocks.filter(({ lang }) => lang === 'ts');
@@ -56,11 +57,24 @@ describeWith(['package', 'chromium'], "the manual's code", () => {
   test.each(modules.filter(({ prints }) => prints))(
     '$path:$line prints what follows it',
     async (block) => {
-      const loader = join(root, 'node_modules/tsx/dist/cli.mjs');
-      const output = await node(join(folder, block.path), loader, fileOf(block));
+      const output = await node(join(folder, block.path), TSX, fileOf(block));
       expect(output).toEqual({ stdout: `${block.prints}\n`, stderr: '' });
     },
   );
+
+  test('defines only games that run', async () => {
+    const games = modules.filter(({ text }) => text.includes('export default defineGame'));
+    const paths = games.map((block) => `./${block.path}/${fileOf(block)}`);
+    const script = `import { simulate } from 'tautline/testing';
+      for (const path of ${JSON.stringify(paths)}) {
+        const sim = simulate((await import(path)).default);
+        sim.join();
+        sim.run(3000);
+        console.log(path);
+      }`;
+    writeFileSync(join(folder, 'games.js'), script);
+    expect((await node(folder, TSX, 'games.js')).stdout.trim().split('\n')).toEqual(paths);
+  });
 
   test('passes its own tests', async () => {
     const tests = modules.filter(({ text }) => text.includes("from 'vitest'"));

@@ -20,17 +20,11 @@ describeWith(['package'], 'the installed package', () => {
   });
 
   test.each([
-    ['publint', 'run', '--strict'],
-    ['attw', '--profile', 'esm-only'],
-  ])('is clean by %s', async (tool, ...flags) => {
-    const tarball = join(project, 'tautline.tgz');
-    const { stdout } = await node(
-      project,
-      join(root, 'node_modules/.bin', tool),
-      ...flags,
-      tarball,
-    );
-    expect(stdout).toMatch(/All good|No problems found/);
+    ['publint', ['run', '--strict'], 'All good'],
+    ['attw', ['--profile', 'esm-only'], '🟢'],
+  ])('is clean by %s, which exits with 1 at any problem', async (tool, flags, praise) => {
+    const program = join(root, 'node_modules/.bin', tool);
+    expect((await node(project, program, ...flags, 'tautline.tgz')).stdout).toContain(praise);
   });
 
   test('runs the live example, which prints what it promises and exits by itself', async () => {
