@@ -13,6 +13,7 @@ import { startServer, typeErrorsIn } from '../harness/project.js';
 
 const OWN = [0, 191, 255];
 const OTHER = [255, 99, 71];
+const COIN = [255, 215, 0];
 
 const tutorial = pageAt('docs/tutorial.md');
 const { TAUTLINE_INSTALLED_IN: packed, TAUTLINE_INSTALLED_FROM_GIT_IN: fromGit } = process.env;
@@ -44,7 +45,7 @@ describeWith(['package', 'package from git', 'chromium'], "the tutorial's game",
   });
   afterAll(() => browser?.close());
 
-  /** Ann starts at 50 and Bob at 100. She runs over the coin at 300, to the wall at 400. */
+  /** Ann starts at 50 and Bob at 100. She runs over the coin at 300, to the edge at 388. */
   async function expectToPlay({ url, metrics }) {
     const players = [];
     for (const count of [1, 2]) {
@@ -57,12 +58,16 @@ describeWith(['package', 'package from git', 'chromium'], "the tutorial's game",
     const xOf = (page, colour) => async () => (await findColour(page, colour)).x;
     await soon(xOf(bob, OTHER)).toBeCloseTo(50, -1);
     await soon(xOf(ann, OTHER)).toBeCloseTo(100, -1);
+    const coinIsAtStart = async () => {
+      const { x, y } = await findColour(bob, COIN);
+      return Math.hypot(x - 299.5, y - 199.5) < 0.5;
+    };
+    expect(await coinIsAtStart()).toBe(true);
 
     await ann.keyboard.down('ArrowRight');
-    await soon(xOf(ann, OWN)).toBeGreaterThan(390);
-    await soon(xOf(bob, OTHER)).toBeGreaterThan(390);
-    const coin = await findColour(bob, [255, 215, 0]);
-    expect([coin.x, coin.y].map((centre) => Math.round(centre + 0.5))).not.toEqual([300, 200]);
+    await soon(xOf(ann, OWN)).toBeCloseTo(388, -1);
+    await soon(xOf(bob, OTHER)).toBeCloseTo(388, -1);
+    expect(await coinIsAtStart()).toBe(false);
     expect([...ann.problems, ...bob.problems]).toEqual([]);
   }
 
