@@ -59,8 +59,8 @@ export class SimplePeerChannel implements Channel {
   }
 
   private async load(): Promise<void> {
-    // Loaded once play has begun on the WebSocket. Only the prebuilt file runs without Node's globals.
-    const { default: Peer } = await import('simple-peer/simplepeer.min.js');
+    // Loaded once play has begun on the WebSocket.
+    const { default: Peer } = await import('./slim-peer/index.js');
     if (this.closed) return;
     // Left to itself, simple-peer would contact public STUN servers.
     const config = { iceServers: [...this.setup.iceServers] };

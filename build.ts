@@ -1,0 +1,21 @@
+/** `npm run build`, before the declarations: one file in dist/ for each source file. */
+import { readFileSync, rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+const SLIM_PEER = './transport/links/slim-peer';
+const output = { outdir: 'dist', outbase: '.', format: 'esm', target: 'es2022' } as const;
+
+rmSync('dist', { recursive: true, force: true });
+await build({ ...output, entryPoints: ['transport/**/*.ts', 'netcode/**/*.ts'] });
+await build({
+  ...output,
+  entryPoints: [`${SLIM_PEER}/index.ts`],
+  bundle: true,
+  banner: { js: `/* simple-peer\n${readFileSync('node_modules/simple-peer/LICENSE')}*/` },
+  alias: {
+    'readable-stream': `${SLIM_PEER}/stream.cts`,
+    buffer: `${SLIM_PEER}/buffer.cts`,
+    debug: `${SLIM_PEER}/debug.cts`,
+    randombytes: `${SLIM_PEER}/random-bytes.cts`,
+  },
+});

@@ -1,0 +1,2 @@
+/** Stands in for `debug`. */
+export = () => (): void => {};
