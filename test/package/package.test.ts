@@ -69,7 +69,7 @@ describeWith(['package'], 'the installed package', () => {
     const foreign = Object.keys(metafile.inputs).filter(
       (path) => !/tautline\/dist|stdin/.test(path),
     );
-    expect(foreign).toEqual(['node_modules/simple-peer/simplepeer.min.js']);
+    expect(foreign).toEqual([]);
     expect(warnings).toEqual([]);
   });
 });
