@@ -59,7 +59,7 @@ const definition = defineGame({
       winners: t.list(t.ref('row'), STARTS.length),
     }),
   },
-  actions: { shoot: {}, collect: { id: t.int(0, 2 ** 30) } },
+  actions: { shoot: {}, collect: { id: t.id() } },
   jobs: {
     startRound: { round: t.ref('round') },
     endRound: { round: t.ref('round') },

@@ -1,6 +1,13 @@
 /** The field types that a definition is made of. */
 import type { Codec } from './codecs/codec.js';
-import { boolCodec, countCodec, enumCodec, intCodec, textCodec } from './codecs/discrete.js';
+import {
+  boolCodec,
+  countCodec,
+  enumCodec,
+  idCodec,
+  intCodec,
+  textCodec,
+} from './codecs/discrete.js';
 import { angleCodec, type FloatOptions, floatCodec, type Precision } from './codecs/float.js';
 import { listCodec } from './codecs/list.js';
 import { type Quat, quatCodec } from './codecs/quaternion.js';
@@ -82,6 +89,8 @@ export const t = {
   /** Another entity, or null once it has gone. */
   ref: <const Name extends string>(refersTo: Name): Public<RefMark<Name>> =>
     new Field({ codec: countCodec, kind: 'ref', refersTo }, 'everyone'),
+  /** The `id` of an entity or a player, for where a `t.ref` cannot go: inputs, actions, messages. */
+  id: (): Public<number> => field(idCodec),
   /** At most `maxLength` values of one type. It can be changed in place, like an array. */
   list<Item>(item: Public<Item>, maxLength: number): Public<Item[]> {
     if (!(item instanceof Field && ['value', 'aim', 'ref'].includes(item.spec.kind))) {

@@ -26,7 +26,7 @@ export function describeFields(
     if (!(field instanceof Field)) throw wrongKind(path, field, 'a field type, such as t.float()');
     const { spec, audience } = field;
     if (spec.refersTo !== undefined && refused.includes('ref')) {
-      throw new TypeError(`${path} cannot be a t.ref(). Send the entity's id in a t.int().`);
+      throw new TypeError(`${path} cannot be a t.ref(). Send the entity's id in a t.id().`);
     }
     if (refused.includes(spec.kind)) throw new TypeError(`${path} cannot be a t.${spec.kind}().`);
     // Spelt out, so that all fields have one shape and the code that reads them stays fast.

@@ -34,6 +34,18 @@ export const countCodec: Codec<number> = discrete({
   read: (reader) => reader.uint(),
 });
 
+/** A count that a game gives, and that must therefore be checked. */
+export const idCodec: Codec<number> = {
+  ...countCodec,
+  signature: 'id',
+  accept(value, name) {
+    if (!Number.isSafeInteger(value) || (value as number) < 0) {
+      throw wrongKind(name, value, 'an id, such as entity.id');
+    }
+    return (value as number) + 0;
+  },
+};
+
 export function intCodec(min: number, max: number): Codec<number> {
   if (!(Number.isSafeInteger(min) && Number.isSafeInteger(max) && min <= max)) {
     throw new RangeError(`t.int(${min}, ${max}): give two whole numbers, the lower first.`);
