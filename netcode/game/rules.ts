@@ -3,6 +3,7 @@ import type { ConnectionStats } from '../../transport/stats.js';
 import type { Shape } from './schema.js';
 import type {
   Entity,
+  EntityByName,
   EntityName,
   EntityValues,
   JobArgs,
@@ -68,8 +69,8 @@ export interface Room<S extends Shape> {
     entity: Target,
     values: Partial<Omit<NoInfer<Target>, 'id'>>,
   ): void;
-  all<Name extends EntityName<S>>(type: Name): Entity<S, Name>[];
-  get<Name extends EntityName<S>>(type: Name, id: number): Entity<S, Name> | undefined;
+  all<Name extends EntityName<S>>(type: Name): EntityByName<S>[Name][];
+  get<Name extends EntityName<S>>(type: Name, id: number): EntityByName<S>[Name] | undefined;
   ownerOf(entity: { readonly id: number }): Player<S> | undefined;
   /** An entity of the avatar type becomes its new owner's avatar, and stops being its last one's. */
   setOwner(entity: { readonly id: number }, owner: Player<S> | undefined): void;

@@ -110,8 +110,12 @@ export type MovingAvatar<S extends Shape> = { readonly id: number } & {
   >;
 };
 
-/** The entities at one moment, oldest first. */
+/** Looking a type up in these two is what lets TypeScript see that a `Room` is a `WorldState`. */
+export type EntityByName<S extends Shape> = { [Name in EntityName<S>]: Entity<S, Name> };
+type SeenByName<S extends Shape> = { [Name in EntityName<S>]: Seen<S, Name> };
+
+/** The entities at one moment, oldest first. The room, a client and a frame each serve as one. */
 export interface WorldState<S extends Shape> {
-  all<Name extends EntityName<S>>(type: Name): Seen<S, Name>[];
-  get<Name extends EntityName<S>>(type: Name, id: number): Seen<S, Name> | undefined;
+  all<Name extends EntityName<S>>(type: Name): SeenByName<S>[Name][];
+  get<Name extends EntityName<S>>(type: Name, id: number): SeenByName<S>[Name] | undefined;
 }

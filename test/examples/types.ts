@@ -2,11 +2,14 @@
 import {
   defineGame,
   type EffectState,
+  type Entity,
   entity,
+  type Room,
   type Seen,
   type ShapeOf,
   t,
   type Vec3,
+  type WorldState,
 } from 'tautline';
 import { simulate } from 'tautline/testing';
 import { expectTypeOf } from 'vitest';
@@ -75,6 +78,17 @@ const game = defineGame({
 });
 
 const client = simulate(game).join();
+
+// One function reads the world for `move`, for a rule and for a page.
+type Lifts = ShapeOf<typeof game>;
+const heights = (world: WorldState<Lifts>) => world.all('lift').map(({ height }) => height);
+const { room } = simulate(game);
+expectTypeOf([room, client, client.draw()].map(heights)).toEqualTypeOf<number[][]>();
+// @ts-expect-error but what is only seen cannot stand in for the room's entities
+client.draw() satisfies Pick<Room<Lifts>, 'all'>;
+const first = <Name extends 'hero' | 'lift'>(type: Name): Entity<Lifts, Name> => room.all(type)[0];
+first('lift').height = 1;
+
 const [other] = client.draw().all('hero');
 expectTypeOf(other).toEqualTypeOf<Seen<ShapeOf<typeof game>, 'hero'>>();
 expectTypeOf(other.ammo).toEqualTypeOf<number | undefined>();

@@ -6,8 +6,6 @@ import { STARTS, siteOf, WALLS } from './layout.js';
 import * as tuning from './tuning.js';
 
 type Runner = Entity<Arena, 'runner'>;
-/** The entities as `move` or a frame has them, or as the room does. */
-type World = WorldState<Arena> | Room<Arena>;
 
 /** A bot has no `owner`. */
 export function enter(room: Room<Arena>, name: string, owner?: Player<Arena>): Runner {
@@ -18,19 +16,27 @@ export function enter(room: Room<Arena>, name: string, owner?: Player<Arena>): R
 }
 
 /** The walls, and the doors that are shut. */
-export function obstacles(world: World): Box[] {
+export function obstacles(world: WorldState<Arena>): Box[] {
   const shut = world.all('vault').filter(({ open }) => !open.active);
   return WALLS.concat(...shut.map((vault) => siteOf(vault).doors));
 }
 
-export function run(runner: MovingAvatar<Arena>, walk: Vec2, world: World, dt: number): void {
+export function run(
+  runner: MovingAvatar<Arena>,
+  walk: Vec2,
+  world: WorldState<Arena>,
+  dt: number,
+): void {
   const { position, stunned, boosted } = runner;
   const speed = stunned.active ? 0 : boosted.active ? tuning.BOOSTED_SPEED : tuning.SPEED;
   const next = { x: position.x + walk.x * speed * dt, y: position.y + walk.y * speed * dt };
   runner.position = keepClear(next, tuning.RUNNER_RADIUS, obstacles(world));
 }
 
-export function touching(runner: { position: Vec2 }, world: World): Seen<Arena, 'pickup'>[] {
+export function touching(
+  runner: { position: Vec2 },
+  world: WorldState<Arena>,
+): Seen<Arena, 'pickup'>[] {
   const { x, y } = runner.position;
   return world.all('pickup').filter(({ position }) => distance(position, { x, y }) < tuning.REACH);
 }
@@ -51,7 +57,7 @@ export function collect(room: Room<Arena>, runner: Runner, pickupId: number): vo
 export function trace(
   shooter: { readonly id: number; readonly position: Vec2 },
   aim: number,
-  world: World,
+  world: WorldState<Arena>,
 ): { end: Vec2; targetId: number | undefined } {
   const from = shooter.position;
   let length = clearance(from, aim, tuning.SHOT_RANGE, obstacles(world));
@@ -68,7 +74,7 @@ export function trace(
   return { end: along(from, aim, Math.max(0, length - 0.01)), targetId };
 }
 
-export function shoot(room: Room<Arena>, shooter: Runner, seen: World): void {
+export function shoot(room: Room<Arena>, shooter: Runner, seen: WorldState<Arena>): void {
   const { end, targetId } = trace(shooter, shooter.aim, seen);
   const target = targetId === undefined ? undefined : room.get('runner', targetId);
   const hit = target !== undefined && !target.shielded.active && !target.shielded.pending;
@@ -84,7 +90,7 @@ export function shoot(room: Room<Arena>, shooter: Runner, seen: World): void {
   spill(room, target);
 }
 
-export const isPlaying = (world: World): boolean => !world.all('round')[0]?.isOver;
+export const isPlaying = (world: WorldState<Arena>): boolean => !world.all('round')[0]?.isOver;
 
 function spill(room: Room<Arena>, { row, position: from }: Runner): void {
   if (!row) return;
