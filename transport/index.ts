@@ -15,7 +15,12 @@ export {
 } from './errors.js';
 export { LIMITS } from './limits.js';
 export type { Channel, ChannelSetup, Link, LinkKind, Platform, Socket } from './links/link.js';
-export { type Conditions, SimulatedLink, type SimulatedLinkOptions } from './links/simulated.js';
+export {
+  type Conditions,
+  type Flight,
+  SimulatedLink,
+  type SimulatedLinkOptions,
+} from './links/simulated.js';
 export { parseTrace } from './links/trace.js';
 export { type AcceptOptions, Acceptor } from './signaling/acceptor.js';
 export { Dialer, type DialListener, type DialOptions } from './signaling/dialer.js';
