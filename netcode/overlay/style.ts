@@ -88,7 +88,12 @@ li span { flex: 1; overflow: hidden; text-overflow: ellipsis; }
   figure svg { height: 30px; }
   figure small { bottom: 17px; }
   input { height: 28px; }
-  .ghost { grid-template-columns: 52px 1fr; }
+  .body { display: grid; grid-template-columns: minmax(0, 1fr); }
+  .ghost { order: 1; grid-template-columns: 52px 1fr; }
+}
+/* On a phone held sideways it leaves the bottom corners to the thumbs. */
+@media (max-height: 480px) and (pointer: coarse) {
+  .body { max-height: calc(100dvh - 178px); }
 }
 /* On an upright phone it stops above the middle, where the avatar usually is. */
 @media (max-width: 520px) {

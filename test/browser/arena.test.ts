@@ -106,6 +106,19 @@ describeWith(['chromium'], 'the arena', () => {
     await poll(bob, 'shots').toBe(1);
   });
 
+  test('upright or sideways, the open overlay leaves the stun button free', async () => {
+    await bob.tap('summary');
+    for (const size of [
+      { width: 740, height: 360 },
+      { width: 390, height: 640 },
+    ]) {
+      await bob.setViewportSize(size);
+      const panel = await bob.locator('.panel[open]').boundingBox();
+      expect(panel.y + panel.height).toBeLessThan((await bob.locator('#fire').boundingBox()).y);
+    }
+    await bob.tap('summary');
+  });
+
   test('Tab or a tap shows the scoreboard, where names stay text', async () => {
     await ann.keyboard.down('Tab');
     await bob.tap('#show-scores');
