@@ -19,6 +19,10 @@ const input = (name: string): HTMLInputElement => form.elements.namedItem(name) 
 async function start(way: string): Promise<void> {
   const settings = { url: location.origin, options: { name: input('name').value } };
   const room = way === 'code' ? input('code').value : undefined;
+  if (room?.trim() === '') {
+    show('problem', 'Type the room code from your friend’s scoreboard.');
+    return;
+  }
   form.inert = true;
   show('problem', '');
   try {

@@ -207,9 +207,12 @@ describeWith(['chromium'], 'the arena', () => {
     }
   });
 
-  test('a wrong room code is explained on the page', async () => {
+  test('a wrong or empty room code is explained on the page', async () => {
     const page = await openPage(browser, `${url}/?room=<b>nope</b>`);
     await poll(page, text('problem')).toMatch(/No room has that code/);
+    await page.fill('[name=code]', '');
+    await page.click('text=Join by code');
+    await poll(page, text('problem')).toMatch(/Type the room code/);
   });
 
   test('a stopped server tells its players and exits, and nothing was thrown', async () => {

@@ -62,6 +62,7 @@ export function label(
   context.textAlign = 'center';
   context.textBaseline = 'middle';
   context.fillStyle = colour;
-  context.fillText(text, 0, 0);
+  // A name can be made of very wide characters.
+  context.fillText(text, 0, 0, 320);
   context.restore();
 }
