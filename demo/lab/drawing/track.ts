@@ -17,7 +17,7 @@ export function drawTrack(pen: Pen, run: Run): void {
   const toX = scale(0, lengthM, MARGIN, pen.width - MARGIN);
   const y = pen.height - 26;
   const labelEveryM = lengthM > 25 ? 10 : 5;
-  const belief = beliefs(run.stage.runner, run.stage.door);
+  const belief = beliefs(run.stage.runner);
   const beliefEndX = Math.max(toX(run.latest.serverM) - BELIEF_GAP, pen.widthOf(belief ?? ''));
   const isUnderBelief = (x: number): boolean =>
     belief !== undefined && x > beliefEndX - pen.widthOf(belief) - 18 && x < beliefEndX + 18;
@@ -65,11 +65,13 @@ function drawDoor(pen: Pen, { setup, stage }: Run, toX: ToX, y: number): void {
   if (doorAtM === undefined) return;
   const x = toX(doorAtM) + 12;
   const halves = [
-    { door: stage.client.all('door')[0], toY: y - 18, ink: INK.client },
-    { door: stage.door, toY: y + 12, ink: INK.server },
+    { door: stage.client.all('door')[0], toY: y - 18, labelY: y - 19, ink: INK.client },
+    { door: stage.door, toY: y + 12, labelY: y + 19, ink: INK.server },
   ];
-  for (const { door, toY, ink } of halves) {
-    pen.box([x, y], [x + 4, toY], door?.isShut || door?.shut.active ? ink : INK.rule);
+  for (const { door, toY, labelY, ink } of halves) {
+    const isShut = door?.isShut || door?.shut.active;
+    pen.box([x, y], [x + 4, toY], isShut ? ink : INK.rule);
+    if (isShut) pen.text('shut', [x - 30, labelY], ink, 'right');
   }
 }
 
@@ -80,18 +82,18 @@ function drawRunner(pen: Pen, { latest, stage }: Run, toX: ToX, y: number): void
   pen.dashedRing(ring, 11, INK.server);
   pen.dot(dot, 7, INK.client);
 
-  const seen = beliefs(stage.client.me, stage.client.all('door')[0]);
-  const actual = beliefs(stage.runner, stage.door);
+  const seen = beliefs(stage.client.me);
+  const actual = beliefs(stage.runner);
   if (seen) pen.text(seen, [dot[0] - BELIEF_GAP, y - 19], INK.client, 'right');
   if (actual) pen.text(actual, [ring[0] - BELIEF_GAP, y + 19], INK.server, 'right');
 }
 
-function beliefs(
-  runner: { isBuffed: boolean; buff: EffectState; stun: EffectState },
-  door: { isShut: boolean; shut: EffectState } | undefined,
-): string | undefined {
+function beliefs(runner: {
+  isBuffed: boolean;
+  buff: EffectState;
+  stun: EffectState;
+}): string | undefined {
   if (runner.stun.active) return 'stunned';
   if (runner.isBuffed || runner.buff.active) return '+30%';
-  if (door?.isShut || door?.shut.active) return 'door shut';
   return undefined;
 }

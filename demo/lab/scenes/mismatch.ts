@@ -50,7 +50,7 @@ const buff = pair(
   'buff',
   {
     title: 'The server clears a flag',
-    code: 'me.isBuffed = false',
+    code: 'runner.isBuffed = false',
     setup: (values) =>
       healthy(values, {
         atMs: BUFF_AT_MS,
@@ -61,7 +61,7 @@ const buff = pair(
   },
   {
     title: 'Both know when it ends',
-    code: `me.buff.start(${BUFF_MS})`,
+    code: `runner.buff.start(${BUFF_MS})`,
     setup: (values) =>
       healthy(values, { atMs: BUFF_AT_MS, start: ({ runner }) => runner.buff.start(BUFF_MS) }),
   },
@@ -90,12 +90,12 @@ const stunned = pair(
   'stun',
   {
     title: 'It starts at once',
-    code: `me.stun.start(${TROUBLE_MS}, { inMs: 0 })`,
+    code: `runner.stun.start(${TROUBLE_MS}, { inMs: 0 })`,
     setup: (values) => healthy(values, stun(TROUBLE_AT_MS, TROUBLE_MS, 0)),
   },
   {
     title: 'It starts once both can know',
-    code: `me.stun.start(${TROUBLE_MS})`,
+    code: `runner.stun.start(${TROUBLE_MS})`,
     setup: (values) => healthy(values, stun(TROUBLE_AT_MS, TROUBLE_MS)),
   },
 );
@@ -122,7 +122,7 @@ export const mismatch: Scene<Name> = {
   id: 'mismatch',
   tab: 'Mismatch',
   title: 'Mismatch on a healthy network',
-  lead: 'No packet is lost or late here. In each fault the server changes something, and the dot runs on until the news pulls it back. In each cure, both sides do the same thing on the same tick.',
+  lead: 'No packet is lost or late here. In each fault the server changes something, and the dot runs on until the news pulls it back. In each cure, both sides do the same thing on the same tick. For a door or a stun, that needs a maxNoticeMs above the round trip.',
   lapMs: 3400,
   speed: 0.5,
   sliders: [

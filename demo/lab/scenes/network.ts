@@ -88,7 +88,7 @@ export const network: Scene<Name> = {
           role: 'fault',
           badge: 'model',
           title: 'Late inputs dropped',
-          code: 'maxLateMs: 0',
+          code: 'if (isLate) drop(input)',
           views: [{ kind: 'round-trip' }, { kind: 'track' }],
           figures: [ROUND_TRIP, CORRECTIONS, PULL_BACK],
           setup: (values) => ({

@@ -56,7 +56,7 @@ const WAYS: readonly Card<Name>[] = [
     role: 'fault',
     badge: 'model',
     title: 'Snap',
-    note: 'Loses its newer moves, and stays behind.',
+    note: 'Loses its newer moves, so corrections keep coming.',
     setup: (values) => shoved(values, false, false),
   },
   {
@@ -145,7 +145,7 @@ export const remedies: Scene<Name> = {
   panels: [
     {
       title: 'One shove of 2 m',
-      note: 'Position over time, in close-up.',
+      note: 'Position over time, in close-up. The counts cover the whole lap.',
       layout: 'row',
       cards: WAYS,
     },
