@@ -70,9 +70,9 @@ describeWith(['chromium'], 'the lab', () => {
     await seek(2700);
     expect(await numbers('honoured')).toEqual([near(800, 25), 0, 0]);
     await seek(6000);
-    // 120 packets at 10% loss, and about three held behind each.
-    expect(await numbers('ordered')).toEqual([near(1, 2), near(12, 6), near(36, 12), above(4)]);
-    expect(await numbers('redundant')).toEqual([near(1, 2), near(12, 6), 0, 0]);
+    // 120 packets at 10% loss, and about four held behind each.
+    expect(await numbers('ordered')).toEqual([above(0), near(12, 6), near(48, 12), above(4)]);
+    expect(await numbers('redundant')).toEqual([above(0), near(12, 6), 0, 0]);
     expect(await numbers('dropped')).toEqual([near(60, 2), above(1), near(6.4, 0.6)]);
     expect(await numbers('honoured')).toEqual([near(60, 2), 0, 0]);
   });

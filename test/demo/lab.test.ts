@@ -62,8 +62,8 @@ describe('the network', () => {
     expect(times).not.toContain(undefined);
     expect(times).toEqual(times.toSorted((a, b) => a - b));
     const { lost, held } = wire.count(WARM_UP_MS, stage.sim.now);
-    // A copy leaves 160 ms later, by when three more packets have.
-    expectNear(held / lost, 3, 1);
+    // A copy leaves 220 ms later, by when four more packets have.
+    expectNear(held / lost, 4, 1);
     expect(corrections.length).toBeGreaterThan(lost / 2);
   });
 
@@ -72,6 +72,15 @@ describe('the network', () => {
     const { lost, held } = wire.count(WARM_UP_MS, stage.sim.now);
     expectNear(lost, 0.1 * 20 * 6, 6);
     expect([held, corrections]).toEqual([0, []]);
+  });
+
+  test('at 50 ms apart and 60 ms on the way, one or two packets are always in flight', () => {
+    const run = play('scene=network&loss=0', 'redundant', 1000);
+    const counts = Array.from({ length: 20 }, () => {
+      run.step();
+      return run.wire.count(0, run.stage.sim.now).inFlight;
+    });
+    expect(new Set(counts)).toEqual(new Set([1, 2]));
   });
 
   test('with no loss, ordering costs nothing', () => {

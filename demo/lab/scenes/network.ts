@@ -8,6 +8,8 @@ import type { Figure, Scene, Values } from './scene.js';
 type Name = 'loss' | 'spike';
 
 const USUAL_RTT_MS = 60;
+/** Each way takes longer than a tick, so that a packet is in flight wherever the lap is paused. */
+const LOSSY_RTT_MS = 120;
 const TRACK = { lengthM: 50, metresPerSecond: 8 };
 
 const packets = (label: string, which: keyof PacketCounts): Figure => ({
@@ -24,7 +26,7 @@ const PACKET_FIGURES = [
 function lossy(values: Values<Name>, ordered: boolean): RunSetup {
   return {
     track: TRACK,
-    network: { rttMs: USUAL_RTT_MS, loss: values.loss / 100 },
+    network: { rttMs: LOSSY_RTT_MS, loss: values.loss / 100 },
     settings: { tickRate: 20, snapshotRate: 20, maxLateMs: 100, smoothingMs: 'snap' },
     naive: { ordered, dropsLateInputs: true },
     cues: [],
