@@ -211,7 +211,7 @@ describe('playback', () => {
     ['', ''],
     ['#scene=<b>&rtt=soon&speed=7&paused=', ''],
     ['#%&__proto__=1&rtt=1e999', ''],
-    ['#rtt=-5&stall=99999&paused=99999', '&rtt=20&stall=1500&paused=8800'],
+    ['#rtt=-5&stall=99999&paused=99999', '&rtt=20&stall=1000&paused=8800'],
     ['#rtt=123.4', '&rtt=120'],
   ])('the address "%s" is mended', (hash, mended) => {
     expect(writeAddress(readAddress(hash))).toBe(`#scene=rubber-banding${mended}`);

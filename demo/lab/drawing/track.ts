@@ -65,13 +65,13 @@ function drawDoor(pen: Pen, { setup, stage }: Run, toX: ToX, y: number): void {
   if (doorAtM === undefined) return;
   const x = toX(doorAtM) + 12;
   const halves = [
-    { door: stage.client.all('door')[0], toY: y - 18, labelY: y - 19, ink: INK.client },
-    { door: stage.door, toY: y + 12, labelY: y + 19, ink: INK.server },
-  ];
-  for (const { door, toY, labelY, ink } of halves) {
+    { door: stage.client.all('door')[0], toY: y - 18, labelAt: [x - 54, y - 19], ink: INK.client },
+    { door: stage.door, toY: y + 12, labelAt: [toX(doorAtM), y + 19], ink: INK.server },
+  ] as const;
+  for (const { door, toY, labelAt, ink } of halves) {
     const isShut = door?.isShut || door?.shut.active;
     pen.box([x, y], [x + 4, toY], isShut ? ink : INK.rule);
-    if (isShut) pen.text('shut', [x - 30, labelY], ink, 'right');
+    if (isShut) pen.text('door shut', labelAt, ink, 'center');
   }
 }
 

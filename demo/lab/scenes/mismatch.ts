@@ -122,7 +122,7 @@ export const mismatch: Scene<Name> = {
   id: 'mismatch',
   tab: 'Mismatch',
   title: 'Mismatch on a healthy network',
-  lead: 'No packet is lost or late here. In each fault the server changes something, and the dot runs on until the news pulls it back. In each cure, both sides do the same thing on the same tick. For a door or a stun, that needs a maxNoticeMs above the round trip.',
+  lead: 'No packet is lost or late here. In each fault, the dot runs on until news of a change pulls it back. In each cure, both sides change on the same tick, if maxNoticeMs leaves time to tell the client.',
   lapMs: 3400,
   speed: 0.5,
   sliders: [

@@ -26,7 +26,8 @@ export const rubberBanding: Scene<Name> = {
   speed: 1,
   sliders: [
     { name: 'rtt', label: 'Round trip', unit: 'ms', min: 20, max: 300, step: 10, initial: 100 },
-    { name: 'stall', label: 'Each stall', unit: 'ms', min: 0, max: 1500, step: 50, initial: 600 },
+    // Past `maxLateMs` the room guesses, and it would be flattered by a runner who never turns.
+    { name: 'stall', label: 'Each stall', unit: 'ms', min: 0, max: 1000, step: 50, initial: 600 },
   ],
   panels: [
     {
@@ -48,7 +49,7 @@ export const rubberBanding: Scene<Name> = {
         {
           id: 'tautline',
           role: 'cure',
-          title: 'Tautline waits, then catches up',
+          title: 'Tautline waits up to a second, then catches up',
           views: [{ kind: 'track' }, { kind: 'path' }],
           figures: [CORRECTIONS, PULL_BACK],
           setup: stalling,
