@@ -88,7 +88,11 @@ li span { flex: 1; overflow: hidden; text-overflow: ellipsis; }
   figure svg { height: 30px; }
   figure small { bottom: 17px; }
   input { height: 28px; }
-  .body { display: grid; grid-template-columns: minmax(0, 1fr); }
+  /* It fades at the bottom, to show that it scrolls. */
+  .body {
+    display: grid; grid-template-columns: minmax(0, 1fr); padding-bottom: 16px;
+    mask-image: linear-gradient(to top, transparent, #000 24px);
+  }
   .ghost { order: 1; grid-template-columns: 52px 1fr; }
 }
 /* On a phone held sideways it leaves the bottom corners to the thumbs. */
