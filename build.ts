@@ -3,6 +3,8 @@ import { readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const SLIM_PEER = './transport/links/slim-peer';
+const BUNDLED =
+  'simple-peer and queue-microtask; on the same terms, get-browser-rtc by substack and err-code by IndigoUnited';
 const output = { outdir: 'dist', outbase: '.', format: 'esm', target: 'es2022' } as const;
 
 rmSync('dist', { recursive: true, force: true });
@@ -11,7 +13,7 @@ await build({
   ...output,
   entryPoints: [`${SLIM_PEER}/index.ts`],
   bundle: true,
-  banner: { js: `/* simple-peer\n${readFileSync('node_modules/simple-peer/LICENSE')}*/` },
+  banner: { js: `/* ${BUNDLED}\n${readFileSync('node_modules/simple-peer/LICENSE')}*/` },
   alias: {
     'readable-stream': `${SLIM_PEER}/stream.cts`,
     buffer: `${SLIM_PEER}/buffer.cts`,
