@@ -26,7 +26,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'real',
-          include: ['test/{live,package,docs,browser,network}/**/*.test.ts'],
+          include: ['test/{live,moving,package,docs,browser,network}/**/*.test.ts'],
           testTimeout: 90_000,
           hookTimeout: 90_000,
           // These run on the real clock, so each file gets the machine to itself.

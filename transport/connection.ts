@@ -2,6 +2,7 @@
 import { ConnectionError, MalformedError } from './errors.js';
 import { LIMITS } from './limits.js';
 import type { Link, LinkKind } from './links/link.js';
+import { type Mail, type MailPositions, NO_MAIL } from './mail.js';
 import { Outbox } from './outbox.js';
 import { decodePacket, hasContent, type Packet } from './packet.js';
 import { RateLimit } from './rate-limit.js';
@@ -24,6 +25,8 @@ export interface ConnectionOptions {
   readonly gateMarginMs?: number;
   /** Past this many malformed packets the connection ends. Default: they are only counted. */
   readonly maxMalformed?: number;
+  /** @internal Carries on from another connection's `mail`. */
+  readonly mail?: Mail;
   /** A callback threw, which ends that one connection. Default `console.error`. */
   readonly onError?: (error: unknown) => void;
 }
@@ -60,20 +63,29 @@ export class Connection {
   onWakeWanted?: (atMs: number) => void;
   /** Sees every packet, either way, before it goes on. For tools that worsen a link. */
   intercept: Interceptor | undefined;
+  /** @internal Another peer has taken the last one's place. Inputs count from 0 again. */
+  onRestart?: (wentBack: boolean, nowMs: number) => void;
   /** Kept current by the dialer, for `stats`. */
   fallback: Fallback | undefined;
+  /** @internal The peer is in this program, so its silence means only that the program was frozen. */
+  isLocal = false;
+  /** @internal Nothing is read or acked, so that `mail` stays true while it is handed on. */
+  isSuspended = false;
 
   private readonly counters = newCounters();
-  private readonly received = new ReceivedPackets();
-  private readonly inputs = new RedundantReceiver();
-  private readonly messages = new ReliableReceiver();
+  private received!: ReceivedPackets;
+  private inputs!: RedundantReceiver;
+  private messages!: ReliableReceiver;
+  private outbox!: Outbox;
+  /** What it began with, until a link is attached. */
+  private inherited: Mail | undefined;
   private readonly packetRate = new RateLimit(LIMITS.packetsPerSecond, LIMITS.packetsPerSecond);
   private readonly floodRate = new RateLimit(
     2 * LIMITS.packetsPerSecond,
     4 * LIMITS.packetsPerSecond,
   );
   private readonly maxMalformed: number;
-  private readonly outbox: Outbox;
+  private readonly gateMarginMs: number;
   private readonly graceMs: number;
   private readonly onError: (error: unknown) => void;
   private readonly closeListeners: ((reason: ConnectionError) => void)[] = [];
@@ -84,15 +96,11 @@ export class Connection {
 
   constructor(nowMs: number, options: ConnectionOptions = {}) {
     const { graceMs = DEFAULT_GRACE_MS, gateMarginMs = GATE_MARGIN_MS.client } = options;
-    const onNotice = (sequence: number, delivered: boolean): void => {
-      try {
-        this.onNotice?.(sequence, delivered);
-      } catch (error) {
-        this.fail(error);
-      }
-    };
+    const { mail = NO_MAIL } = options;
     this.onError = options.onError ?? console.error;
-    this.outbox = new Outbox(gateMarginMs, this.received, this.counters, onNotice, nowMs);
+    this.gateMarginMs = gateMarginMs;
+    this.inherited = mail;
+    this.start(new ReliableReceiver(mail.seen, mail.seen), mail.first, mail.undelivered, nowMs);
     this.graceMs = graceMs;
     this.maxMalformed = options.maxMalformed ?? Number.POSITIVE_INFINITY;
     this.heardAtMs = nowMs;
@@ -146,6 +154,23 @@ export class Connection {
     return this.outbox.inputs.deliveredCount;
   }
 
+  /** @internal */
+  get mail(): Mail {
+    const { deliveredCount: first, waiting } = this.outbox.messages;
+    const { offered = first + waiting.length, wentBack = false } = this.inherited ?? {};
+    const undelivered = waiting.map(({ bytes }) => bytes);
+    return { seen: this.messages.seen, first, offered, wentBack, undelivered };
+  }
+
+  /** @internal Drops the links, and begins again with a peer that carries on from `peer`. */
+  restart(peer: MailPositions, nowMs: number): void {
+    const { seen, first, undelivered } = this.mail;
+    const receiver = new ReliableReceiver(peer.first, Math.min(seen, peer.offered));
+    this.outbox.routes.closeAll();
+    this.start(receiver, peer.seen, undelivered.slice(Math.max(0, peer.seen - first)), nowMs);
+    this.onRestart?.(peer.wentBack, nowMs);
+  }
+
   silentForMs(nowMs: number): number {
     return nowMs - this.heardAtMs;
   }
@@ -156,6 +181,7 @@ export class Connection {
       link.close();
       return;
     }
+    this.inherited = undefined;
     const send: Link['send'] = (bytes) =>
       this.intercept ? this.intercept(() => link.send(bytes)) : link.send(bytes);
     const route = this.outbox.routes.add(link, send, onLost);
@@ -205,8 +231,8 @@ export class Connection {
 
   /** Call this every 10 to 25 ms. `connect` and `listen` do. */
   update(nowMs: number): void {
-    if (this.endReason) return;
-    if (this.silentForMs(nowMs) > this.graceMs) {
+    if (this.endReason || this.isSuspended) return;
+    if (this.silentForMs(nowMs) > this.graceMs && !this.isLocal) {
       const seconds = this.graceMs / 1000;
       this.abort(
         new ConnectionError('timed-out', `Nothing was heard for ${seconds} s. Connect again.`),
@@ -249,6 +275,27 @@ export class Connection {
     else this.closeListeners.push(listener);
   }
 
+  private start(
+    receiver: ReliableReceiver,
+    firstNumber: number,
+    undelivered: readonly Uint8Array[],
+    nowMs: number,
+  ): void {
+    const onNotice = (sequence: number, delivered: boolean): void => {
+      try {
+        this.onNotice?.(sequence, delivered);
+      } catch (error) {
+        this.fail(error);
+      }
+    };
+    this.received = new ReceivedPackets();
+    this.inputs = new RedundantReceiver();
+    this.messages = receiver;
+    this.outbox = new Outbox(this.gateMarginMs, this.received, this.counters, onNotice, nowMs);
+    this.outbox.messages.deliveredCount = firstNumber;
+    for (const message of undelivered) this.outbox.messages.push(message);
+  }
+
   private keepDraining(draining: Draining, nowMs: number): void {
     const { messages, inputs } = this.outbox;
     if (messages.queuedBytes < draining.bytes) draining.progressAtMs = nowMs;
@@ -260,7 +307,7 @@ export class Connection {
   /** An exception must not reach a link: inside node-datachannel it would abort the process. */
   private receiveSafely(bytes: Uint8Array, route: Route, nowMs: number): void {
     try {
-      this.receive(bytes, route, nowMs);
+      if (!this.isSuspended) this.receive(bytes, route, nowMs);
     } catch (error) {
       this.fail(error);
     }

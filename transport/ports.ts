@@ -43,6 +43,8 @@ export interface NetworkOptions extends IceOptions {
   readonly publicUdpPort?: number;
   /** Pages that may connect, besides the server's own and those on localhost. */
   readonly origins?: readonly string[];
+  /** @internal Of this machine's other workers, whose pages count as this one's own. */
+  readonly siblingPorts?: readonly number[];
   /** In PEM. With it the port speaks HTTPS. */
   readonly tls?: { readonly cert: string | Buffer; readonly key: string | Buffer };
   /** How many proxies stand in front, each adding to `X-Forwarded-For`. Default 0. */
@@ -127,7 +129,7 @@ export async function openPorts(
     };
     if (!giveBack) {
       turnAway(crowded());
-    } else if (!isAllowedPage(request, origins)) {
+    } else if (!isAllowedPage(request, origins, options.siblingPorts ?? [])) {
       const message =
         "The server does not accept this page. Add its origin to the server's origins.";
       turnAway(new ConnectionError('refused', message));

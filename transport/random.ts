@@ -1,6 +1,7 @@
 /** A seeded generator (a Weyl sequence through a 32-bit mixer). Not for secrets. */
 export class Random {
-  private state: number;
+  /** All that it remembers. */
+  state: number;
 
   constructor(seed: number) {
     this.state = mix(seed);

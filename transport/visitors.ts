@@ -33,12 +33,19 @@ export function originOf(page: string): string {
 }
 
 /** Browsers always name the page; other programs name none and are not a cross-site risk. */
-export function isAllowedPage({ headers }: IncomingMessage, origins: readonly string[]): boolean {
+export function isAllowedPage(
+  { headers }: IncomingMessage,
+  origins: readonly string[],
+  siblingPorts: readonly number[],
+): boolean {
   if (headers.origin === undefined) return true;
   if (!URL.canParse(headers.origin)) return false;
   const page = new URL(headers.origin);
+  const port = Number(page.port || (page.protocol === 'https:' ? 443 : 80));
+  const hostname = headers.host?.replace(/:\d+$/, '');
   return (
     page.host === headers.host ||
+    (page.hostname === hostname && siblingPorts.includes(port)) ||
     LOCAL_HOSTNAMES.includes(page.hostname) ||
     origins.includes(page.origin)
   );

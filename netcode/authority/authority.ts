@@ -10,6 +10,10 @@ import type { Reservation } from '../jobs/job-timer.js';
 import type { JobWorker } from '../jobs/job-worker.js';
 import type { Message } from '../replication/message.js';
 import type { Cause } from '../replication/snapshot-header.js';
+import { Custody, type CustodyOptions, type KeptRoom } from './checkpoint/custody.js';
+import type { Checkpoint } from './checkpoint/open.js';
+import { restoreWorld } from './checkpoint/restore.js';
+import type { SavedPlayer } from './checkpoint/room-record.js';
 import type { ProblemListener } from './problems.js';
 import { RoomApi } from './room-api.js';
 import { RoomEntities } from './room-entities.js';
@@ -20,9 +24,11 @@ import { TickSchedule } from './tick-schedule.js';
 
 const UPKEEP_MS = 500;
 const OVERLOAD_REPORT_MS = 1000;
+/** For this long after a move, clients are still sending the inputs that they made during it. */
+const UNSTEADY_MS = 1500;
 const MAX_REFUSAL_LENGTH = 500;
 
-export interface AuthorityOptions extends ProblemListener {
+export interface AuthorityOptions extends ProblemListener, CustodyOptions {
   readonly code: string;
   readonly seed: number;
   readonly worker: JobWorker;
@@ -34,6 +40,14 @@ export interface AuthorityOptions extends ProblemListener {
   onCorrection?(cause: Cause): void;
   /** A rule has returned a promise. This one settles with it, and never rejects. */
   onUnfinished?(rule: Promise<unknown>): void;
+  /** Carries on from a checkpoint, in place of `onCreate`. */
+  readonly from?: Continuation;
+}
+
+export interface Continuation {
+  readonly checkpoint: Checkpoint;
+  /** A connection with no link yet, for the player to resume. */
+  holdSeat(player: SavedPlayer): Connection;
 }
 
 export interface Admission {
@@ -51,19 +65,22 @@ export function acceptJoinOptions(schema: Schema, given: Values | undefined): Va
   }
 }
 
-export class Authority implements SessionHost {
+export class Authority implements SessionHost, KeptRoom {
   readonly schema: Schema;
   readonly entities: RoomEntities;
   readonly schedule: TickSchedule;
   readonly room: RoomApi;
-  private readonly sessions = new Map<number, Session>();
+  readonly steadyTick: number;
+  readonly sessions = new Map<number, Session>();
+  readonly random: Random;
+  readonly custody: Custody;
+  nextPlayerId = 1;
   private readonly rules: RuleRunner;
   private readonly snapshots: SnapshotRound;
   private readonly queue: JobQueue;
   private nextTick: Reservation | undefined;
-  /** Counts those whose entry is still waiting in the queue, too. */
-  seatsTaken = 0;
-  private nextPlayerId = 1;
+  /** With those whose entry is still waiting in the queue. */
+  private readonly seated = new Set<Session>();
   private snapshotAtMs = Number.NEGATIVE_INFINITY;
   private overload = { reportedAtMs: Number.NEGATIVE_INFINITY, slipMs: 0 };
 
@@ -71,19 +88,27 @@ export class Authority implements SessionHost {
     game: Game,
     private readonly options: AuthorityOptions,
   ) {
-    const { code, seed, worker } = options;
+    const { code, seed, worker, from } = options;
+    const tick = from?.checkpoint.tick ?? 0;
     const { sessions } = this;
     const entities = new RoomEntities(game, sessions, (entity, playerId) =>
       this.rules.isRelevant(entity, sessions.get(playerId) as Session),
     );
     this.schema = game.schema;
     this.entities = entities;
-    this.schedule = new TickSchedule(game.schema.tickMs, worker.clock());
+    entities.tick = tick;
+    entities.writeTick = tick + 1;
+    this.schedule = new TickSchedule(
+      game.schema.tickMs,
+      worker.clock() - tick * game.schema.tickMs,
+    );
+    this.steadyTick = from ? tick + game.schema.ticks(UNSTEADY_MS) : 0;
+    this.random = new Random(seed);
     this.room = new RoomApi({
       code,
       entities,
       sessions,
-      random: new Random(seed),
+      random: this.random,
       clock: worker.clock,
     });
     this.rules = new RuleRunner(
@@ -94,22 +119,33 @@ export class Authority implements SessionHost {
     );
     this.snapshots = new SnapshotRound(entities, sessions);
     this.queue = new JobQueue(worker);
-    this.queue.doAsync(() => this.rules.onCreate());
+    this.custody = new Custody(this, this.queue, options);
     this.reserveNextTick();
+    if (from) this.restore(from);
+    else this.custody.whenRunning(() => this.rules.onCreate());
+  }
+
+  get seatsTaken(): number {
+    return this.seated.size;
+  }
+
+  /** Of all who have a seat. */
+  get connections(): Connection[] {
+    return Array.from(this.seated, ({ connection }) => connection);
   }
 
   /** Throws a `ConnectionError` if there is no seat. */
   admit(connection: Connection, { options, account }: Admission): Session {
+    if (this.custody.phase !== 'running')
+      throw new ConnectionError('unreachable', 'The room is moving. Try again.');
     if (this.seatsTaken >= (this.options.maxPlayers ?? this.schema.settings.maxPlayers)) {
       throw new ConnectionError(
         'room-full',
         `Room ${this.room.code} is full, with ${this.seatsTaken} players. Join another, or wait for a seat.`,
       );
     }
-    this.seatsTaken++;
-    const session = new Session(this, this.nextPlayerId++, connection, account);
-    this.queue.doAsync(() => this.enter(session, options));
-    connection.whenClosed(() => this.dismiss(session));
+    const session = this.seat(this.nextPlayerId++, connection, account);
+    this.custody.whenRunning(() => this.enter(session, options));
     return session;
   }
 
@@ -118,11 +154,11 @@ export class Authority implements SessionHost {
   }
 
   dismiss(session: Session): void {
-    this.queue.doAsync(() => this.leave(session));
+    this.custody.whenRunning(() => this.leave(session));
   }
 
   onMessage(session: Session, message: Message): void {
-    this.queue.doAsync(
+    this.custody.whenRunning(
       () => this.sessions.has(session.id) && this.rules.onMessage(session, message),
     );
   }
@@ -131,11 +167,38 @@ export class Authority implements SessionHost {
   close(): void {
     if (this.nextTick !== undefined) this.queue.cancel(this.nextTick);
     this.nextTick = undefined;
+    this.custody.phase = 'closed';
+  }
+
+  /** The room goes on elsewhere, so here no rule runs again, not even `onLeave`. */
+  abandon(): void {
+    this.close();
+    this.custody.phase = 'abandoned';
+  }
+
+  private restore({ checkpoint, holdSeat }: Continuation): void {
+    this.random.state = checkpoint.randomState;
+    this.nextPlayerId = checkpoint.nextPlayerId;
+    for (const player of checkpoint.players)
+      this.show(this.seat(player.id, holdSeat(player), player.account));
+    restoreWorld(checkpoint, this.entities, this.sessions);
+    this.custody.awaitPlayers(this.options.worker.clock());
+  }
+
+  private seat(id: number, connection: Connection, account: string | undefined): Session {
+    const session = new Session(this, id, connection, account);
+    this.seated.add(session);
+    connection.whenClosed(() => this.dismiss(session));
+    return session;
+  }
+
+  private show(session: Session): void {
+    this.sessions.set(session.id, session);
+    this.entities.publisher.add(session.feed);
   }
 
   private enter(session: Session, options: Values): void {
-    this.sessions.set(session.id, session);
-    this.entities.publisher.add(session.feed);
+    this.show(session);
     if (!this.rules.onJoin(session, options)) {
       const message = "The game's onJoin rule failed. The server's log says why.";
       session.connection.abort(new ConnectionError('refused', message));
@@ -151,7 +214,8 @@ export class Authority implements SessionHost {
     entities.publisher.remove(session.feed);
     entities.past.reset();
     this.sessions.delete(session.id);
-    if (--this.seatsTaken === 0) this.options.onEmpty?.();
+    this.seated.delete(session);
+    if (this.seated.size === 0) this.options.onEmpty?.();
   }
 
   private reserveNextTick(): void {
@@ -160,7 +224,8 @@ export class Authority implements SessionHost {
 
   private readonly onTickDue = (nowMs: number): void => {
     try {
-      this.runTick(nowMs);
+      if (this.custody.catchUp(nowMs)) this.runTick(nowMs);
+      else this.overload.slipMs += this.schedule.putOff(this.entities.tick + 1, nowMs);
     } finally {
       if (this.nextTick !== undefined) this.reserveNextTick();
     }
@@ -187,6 +252,7 @@ export class Authority implements SessionHost {
     }
     const isUpkeepDue = tick % Math.ceil(UPKEEP_MS / schema.tickMs) === 0;
     if (isUpkeepDue) entities.world.forget(tick - schema.historyTicks, tick);
+    this.custody.afterTick(nowMs);
     this.options.afterTick?.(nowMs);
   }
 

@@ -10,7 +10,8 @@ const MAX_JOBS = 4_000_000;
 /** Keeps a time that is a whole number of ticks from rounding up to one more, even after years. */
 const ROUNDING = 1e-4;
 
-interface GameJob {
+export interface SavedJob {
+  readonly id: JobId;
   readonly type: JobType;
   /** By field, as stored. */
   readonly args: readonly unknown[];
@@ -18,6 +19,12 @@ interface GameJob {
   readonly everyTicks: number;
   /** The player that it goes with, or 0. */
   readonly ownerId: number;
+  readonly dueTick: number;
+}
+
+interface GameJob extends Omit<SavedJob, 'dueTick'> {
+  /** Its id in the timetable, which unlike its own does not outlast a checkpoint. */
+  entry: number;
 }
 
 export interface Timing {
@@ -26,7 +33,11 @@ export interface Timing {
 }
 
 export class GameJobs {
+  nextId = 1;
   private readonly table = new Timetable<GameJob>();
+  private readonly byId = new Map<JobId, GameJob>();
+  /** Undefined while no checkpoint is being kept current. */
+  private unsaved: Set<JobId> | undefined;
   /** The jobs that go with an entity, by its id, or with a player, by minus theirs. */
   private readonly ties = new Map<number, JobId | Set<JobId>>();
 
@@ -61,29 +72,61 @@ export class GameJobs {
       return stored;
     });
 
-    const job = { type, args, everyTicks: (everyMs ?? 0) / tickMs, ownerId };
     const { tick, writeTick } = this.entities;
-    const id = this.table.add(
-      Math.max(tick + ROUNDING, writeTick + inMs / tickMs) - ROUNDING / 2,
-      job,
-    );
-    for (const key of tiesOf(job)) {
-      const tied = this.ties.get(key) ?? id;
-      // Most entities have one job, for which a set would cost more than the job.
-      if (typeof tied === 'object') tied.add(id);
-      else this.ties.set(key, tied === id ? id : new Set([tied, id]));
-    }
-    return id;
+    const dueTick = Math.max(tick + ROUNDING, writeTick + inMs / tickMs) - ROUNDING / 2;
+    this.add({
+      id: this.nextId,
+      type,
+      args,
+      everyTicks: (everyMs ?? 0) / tickMs,
+      ownerId,
+      dueTick,
+    });
+    return this.nextId++;
   }
 
   cancel(id: JobId): boolean {
-    const job = this.table.remove(id);
-    for (const key of job ? tiesOf(job) : []) {
+    const job = this.byId.get(id);
+    if (!job) return false;
+    this.byId.delete(id);
+    this.table.remove(job.entry);
+    this.unsaved?.add(id);
+    for (const key of tiesOf(job)) {
       const tied = this.ties.get(key);
       if (typeof tied === 'object') tied.delete(id);
       if (tied === id || (typeof tied === 'object' && tied.size === 0)) this.ties.delete(key);
     }
-    return job !== undefined;
+    return true;
+  }
+
+  /** `jobs` are by id, which is the order that those due together run in. */
+  restore(jobs: readonly SavedJob[], nextId: JobId): void {
+    for (const job of jobs) this.add(job);
+    this.nextId = nextId;
+  }
+
+  /** Those that there are now, one at a time, as each is when it is asked for. */
+  *existing(): Iterable<SavedJob> {
+    const { nextId } = this;
+    for (const job of this.byId.values()) {
+      if (job.id >= nextId) return;
+      yield this.saved(job);
+    }
+  }
+
+  /** For checkpoints, from now on. */
+  noteChanges(isWanted: boolean): void {
+    this.unsaved = isWanted ? new Set() : undefined;
+  }
+
+  /** Undefined for one that has gone. */
+  takeUnsaved(): [JobId, SavedJob | undefined][] {
+    const ids = [...(this.unsaved ?? [])];
+    this.unsaved?.clear();
+    return ids.map((id) => {
+      const job = this.byId.get(id);
+      return [id, job && this.saved(job)];
+    });
   }
 
   onDespawned(entityId: number): void {
@@ -96,9 +139,11 @@ export class GameJobs {
 
   runDue(tick: number, run: (name: string, args: Values, id: JobId) => void): void {
     const { table, entities } = this;
-    for (let id = table.takeDue(tick); id !== undefined; id = table.takeDue(tick)) {
-      const { type, args, everyTicks } = table.get(id) as GameJob;
-      if (everyTicks > 0) table.repeat(id, everyTicks, tick);
+    for (let entry = table.takeDue(tick); entry !== undefined; entry = table.takeDue(tick)) {
+      const { id, type, args, everyTicks } = table.get(entry) as GameJob;
+      this.unsaved?.add(id);
+      // An interval too small to add to the tick would never let it end.
+      if (everyTicks > 0) table.repeat(entry, Math.max(ROUNDING, everyTicks), tick);
       else this.cancel(id);
       const values: Record<string, unknown> = {};
       for (const field of type.fields) {
@@ -107,6 +152,23 @@ export class GameJobs {
         );
       }
       run(type.name, values, id);
+    }
+  }
+
+  private saved({ id, type, args, everyTicks, ownerId, entry }: GameJob): SavedJob {
+    return { id, type, args, everyTicks, ownerId, dueTick: this.table.dueOf(entry) };
+  }
+
+  private add({ id, type, args, everyTicks, ownerId, dueTick }: SavedJob): void {
+    const job = { id, type, args, everyTicks, ownerId, entry: 0 };
+    job.entry = this.table.add(dueTick, job);
+    this.byId.set(id, job);
+    this.unsaved?.add(id);
+    for (const key of tiesOf(job)) {
+      const tied = this.ties.get(key) ?? id;
+      // Most entities have one job, for which a set would cost more than the job.
+      if (typeof tied === 'object') tied.add(id);
+      else this.ties.set(key, tied === id ? id : new Set([tied, id]));
     }
   }
 

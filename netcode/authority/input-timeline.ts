@@ -18,6 +18,14 @@ export interface TimelineStep extends Step {
   readonly sight: Sight;
 }
 
+export interface SavedTimeline {
+  readonly tick: number;
+  readonly guessedTicks: number;
+  readonly allowance: number;
+  readonly last: TimelineStep | undefined;
+  readonly queue: readonly TimelineStep[];
+}
+
 const NO_SIGHT: Sight = { delayMs: 0, behindMs: new Map() };
 
 export class InputTimeline {
@@ -25,7 +33,9 @@ export class InputTimeline {
   lastGuessTick = Number.NEGATIVE_INFINITY;
   guessedTicks = 0;
   private readonly queue: TimelineStep[] = [];
-  private newest: TimelineStep | undefined;
+  /** The input before, whose tick and sight the next may leave out. */
+  private previous: TimelineStep | undefined;
+  private newestTick = Number.NEGATIVE_INFINITY;
   /** The last input that ran, or came too late to. */
   private last: TimelineStep | undefined;
   private readonly maxAllowance: number;
@@ -44,14 +54,30 @@ export class InputTimeline {
     return this.queue.length;
   }
 
+  get saved(): SavedTimeline {
+    const { tick, guessedTicks, allowance, last } = this;
+    return { tick, guessedTicks, allowance, last, queue: [...this.queue] };
+  }
+
+  restore({ tick, guessedTicks, allowance, last, queue }: SavedTimeline): void {
+    this.tick = tick;
+    this.guessedTicks = guessedTicks;
+    this.allowance = allowance;
+    this.last = last;
+    this.queue.push(...queue);
+    this.newestTick = (queue.at(-1) ?? last)?.tick ?? this.newestTick;
+  }
+
   /** Returns the input's tick, or undefined if it has none or goes back in time. */
   receive(record: InputRecord, roomTick: number): number | undefined {
-    const { newest } = this;
-    const tick = record.tick ?? (newest && newest.tick + 1);
-    if (tick === undefined || (newest && tick <= newest.tick)) return undefined;
-    const sight = record.sight ?? newest?.sight ?? NO_SIGHT;
+    const { previous } = this;
+    const tick = record.tick ?? (previous && previous.tick + 1);
+    if (tick === undefined) return undefined;
+    const sight = record.sight ?? previous?.sight ?? NO_SIGHT;
     const step = { tick, input: record.input, guessed: false, sight };
-    this.newest = step;
+    this.previous = step;
+    if (tick <= this.newestTick) return undefined;
+    this.newestTick = tick;
     if (tick <= this.tick) this.last = step;
     else if (tick <= roomTick + this.schema.maxAheadTicks) this.queue.push(step);
     return tick;

@@ -28,11 +28,13 @@ export class RoomEntities {
   /** What changes are stamped with: the tick that is running, or else the next. */
   writeTick = 1;
   count = 0;
+  nextId = 1;
   /** The rule that is running, if it is one that may change nothing here. */
   lockedBy: 'move' | 'relevant' | undefined;
   private readonly marks: DirtyMarks<Replica>;
   private readonly lists = new Map<EntityType, object[]>();
-  private nextId = 1;
+  /** Undefined while no checkpoint is being kept current. */
+  private unsaved: Replica[] | undefined;
   private glideTicks = 1;
 
   constructor(
@@ -92,7 +94,7 @@ export class RoomEntities {
     this.count++;
     this.world.add(entity);
     this.lists.delete(type);
-    this.marks.mark(entity);
+    this.mark(entity);
     owner?.take(entity);
     return entity;
   }
@@ -105,7 +107,7 @@ export class RoomEntities {
     this.world.despawn(entity, this.writeTick);
     this.lists.delete(entity.type);
     this.jobs.onDespawned(entity.id);
-    this.marks.mark(entity);
+    this.mark(entity);
   }
 
   setOwner(entity: Replica, owner: Session | undefined): void {
@@ -113,6 +115,7 @@ export class RoomEntities {
     if (entity.isDespawned || entity.ownerId === (owner?.id ?? 0)) return;
     this.assertCanOwn(owner, entity.type);
     this.publisher.onChangingHands(entity);
+    this.markUnsaved(entity);
     this.sessions.get(entity.ownerId)?.release(entity);
     this.setLag(entity, 0);
     entity.ownerId = 0;
@@ -156,8 +159,38 @@ export class RoomEntities {
     heldUntil = tick - 1,
   ): boolean {
     const changed = this.world.set(entity, field, value, tick, heldUntil);
-    if (changed) this.marks.markField(entity, field.bit);
-    return changed;
+    if (!changed) return false;
+    this.marks.markField(entity, field.bit);
+    this.markUnsaved(entity);
+    return true;
+  }
+
+  /** For a spawn or a despawn. */
+  mark(entity: Replica): void {
+    this.marks.mark(entity);
+    this.markUnsaved(entity);
+  }
+
+  /** Those that there are now, one at a time, as each is when it is asked for. */
+  *existing(): Iterable<Replica> {
+    const { nextId } = this;
+    for (const entity of this.world.all) {
+      if (entity.id >= nextId) return;
+      yield entity;
+    }
+  }
+
+  /** For checkpoints, from now on. */
+  noteChanges(isWanted: boolean): void {
+    this.takeUnsaved();
+    this.unsaved = isWanted ? [] : undefined;
+    this.jobs.noteChanges(isWanted);
+  }
+
+  takeUnsaved(): Replica[] {
+    const unsaved = this.unsaved?.splice(0) ?? [];
+    for (const entity of unsaved) entity.isUnsaved = false;
+    return unsaved;
   }
 
   setLag(entity: Replica, lag: number): void {
@@ -186,6 +219,12 @@ export class RoomEntities {
     if (!this.lockedBy) return;
     const advice = this.lockedBy === 'move' ? 'Do it in an action.' : 'It may only read.';
     throw new Error(`${this.lockedBy} cannot ${deed} ${object}. ${advice}`);
+  }
+
+  private markUnsaved(entity: Replica): void {
+    if (!this.unsaved || entity.isUnsaved) return;
+    entity.isUnsaved = true;
+    this.unsaved.push(entity);
   }
 
   /** The session whose avatar this is. */

@@ -12,7 +12,8 @@ import type { Replica } from '../replication/replica.js';
 import { decodeReport } from '../replication/report.js';
 import type { Cause } from '../replication/snapshot-header.js';
 import { Avatar } from './avatar.js';
-import { InputTimeline } from './input-timeline.js';
+import type { SavedPlayer } from './checkpoint/room-record.js';
+import { InputTimeline, type SavedTimeline } from './input-timeline.js';
 import { Referee } from './referee.js';
 import type { RoomEntities } from './room-entities.js';
 import { SlackMeter } from './slack-meter.js';
@@ -24,11 +25,14 @@ const MESSAGE_BACKLOG_SECONDS = 40;
 const INPUTS_PER_TICK = 8;
 /** Above this, notice allows for one lost snapshot. */
 const NOTICEABLE_LOSS = 0.02;
+const MAX_ROUTINE_MAIL_BYTES = 16 * 1024;
 
 export interface SessionHost {
   readonly schema: Schema;
   readonly entities: RoomEntities;
   readonly schedule: TickSchedule;
+  /** Until then, how early inputs come says nothing of a client's clock. */
+  readonly steadyTick: number;
   onMessage(session: Session, message: Message): void;
   onCorrection(cause: Cause): void;
   dismiss(session: Session): void;
@@ -71,7 +75,8 @@ export class Session {
     };
     connection.onInput = (bytes, _, nowMs) => {
       const tick = this.timeline.receive(decodeInput(schema.input, bytes), entities.tick);
-      if (tick !== undefined) this.slack.add(room.schedule.dueMs(tick) - nowMs, entities.tick);
+      if (tick === undefined || tick < room.steadyTick) return;
+      this.slack.add(room.schedule.dueMs(tick) - nowMs, entities.tick);
     };
     connection.onPayload = (bytes) =>
       this.referee.receive(decodeReport(schema.avatar, bytes, entities.tick), entities.tick);
@@ -91,6 +96,33 @@ export class Session {
     const snapshots = loss > NOTICEABLE_LOSS ? 2 : 1;
     const slackMs = Math.max(0, this.slack.latest.medianMs);
     return rttMs + 2 * jitterMs + slackMs + snapshots * ticksPerSnapshot * tickMs;
+  }
+
+  /** One that is not `final` is a moment that play will have gone on from, and is kept small. */
+  save(token: string, isFinal: boolean): SavedPlayer {
+    const { id, account, connection, timeline, feed } = this;
+    const { mail } = connection;
+    let bytes = 0;
+    const undelivered = mail.undelivered.filter(({ length }) => {
+      bytes += length;
+      return isFinal || bytes <= MAX_ROUTINE_MAIL_BYTES;
+    });
+    const offered = Math.min(mail.offered, mail.first + undelivered.length);
+    return {
+      id,
+      account,
+      token,
+      mail: { ...mail, undelivered, offered, wentBack: mail.wentBack || !isFinal },
+      eyeId: feed.view.eye?.id ?? 0,
+      timeline: timeline.saved,
+    };
+  }
+
+  /** Call once it has taken what it owns. */
+  restore(timeline: SavedTimeline, eye: Replica | undefined): void {
+    this.timeline.restore(timeline);
+    if (this.referee.avatar) this.referee.avatar.state.ownTick = timeline.tick;
+    this.lookFrom(eye);
   }
 
   take(entity: Replica): void {

@@ -16,6 +16,13 @@ export class TickSchedule {
     return this.startMs + this.slipMs + tick * this.tickMs;
   }
 
+  /** The room stands still, so `tick` is put off by one more. Returns by how long. */
+  putOff(tick: number, nowMs: number): number {
+    const pausedMs = Math.ceil(nowMs + this.tickMs - this.dueMs(tick));
+    this.slipMs += pausedMs;
+    return pausedMs;
+  }
+
   /** Call before running `tick`. */
   keepUp(tick: number, nowMs: number): void {
     this.slipMs += Math.max(0, Math.floor(nowMs - this.dueMs(tick) - MAX_BEHIND_MS));

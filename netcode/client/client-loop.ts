@@ -27,6 +27,7 @@ export interface LoopListener {
   onCorrection(correction: Correction): void;
   onAction(action: Action): void;
   onInterrupted(interrupted: boolean): void;
+  onMigrated(wentBack: boolean): void;
   onError(error: unknown): void;
 }
 
@@ -39,8 +40,8 @@ export class ClientLoop {
   interrupted = false;
   judgedTick = 0;
   private readonly schema: Schema;
-  private readonly roomTime = new RoomTime();
-  private readonly inputClock: InputClock;
+  private roomTime = new RoomTime();
+  private inputClock: InputClock;
   private readonly uplink: Uplink;
   private readonly snapshotRate: RateLimit;
   private readonly news: (() => void)[] = [];
@@ -48,6 +49,8 @@ export class ClientLoop {
   private snapshotSequence = 0;
   /** Where the others were drawn when the player last pressed something. */
   private aimedAt: ReturnType<Playback['sightAt']> | undefined;
+  /** Set from when another room takes over until its first snapshot. */
+  private migration: { readonly wentBack: boolean } | undefined;
 
   constructor(
     game: Game,
@@ -69,6 +72,11 @@ export class ClientLoop {
     this.uplink = new Uplink(schema, connection, this.prediction);
     this.playback = new Playback(schema, this.mirror, this.prediction);
     connection.onPayload = (bytes, sequence, nowMs) => this.receive(bytes, sequence, nowMs);
+    connection.onRestart = (wentBack, nowMs) => {
+      this.migration = { wentBack: wentBack || (this.migration?.wentBack ?? false) };
+      this.prediction.correctionNumber = 0;
+      this.uplink.restart(this.migration.wentBack, nowMs);
+    };
   }
 
   instant(nowMs: number): Instant {
@@ -78,7 +86,8 @@ export class ClientLoop {
 
   /** When `update` next has a tick to predict, near enough. */
   wakeAtMs(nowMs: number): number {
-    if (!this.inputClock.isSet || this.interrupted) return nowMs + IDLE_WAKE_MS;
+    if (!this.inputClock.isSet || this.interrupted || this.migration?.wentBack)
+      return nowMs + IDLE_WAKE_MS;
     const waitMs = (this.prediction.tick + 1 - this.instant(nowMs).inputTick) * this.schema.tickMs;
     return nowMs + Math.max(0, Math.min(IDLE_WAKE_MS, waitMs));
   }
@@ -95,7 +104,7 @@ export class ClientLoop {
   }
 
   update(nowMs: number): void {
-    if (this.inputClock.isSet && this.connection.state === 'open')
+    if (this.inputClock.isSet && this.connection.state === 'open' && !this.migration?.wentBack)
       this.predict(this.instant(nowMs));
     const { prediction, playback } = this;
     this.entityEvents.flush(prediction.hasAvatar ? prediction.state : undefined, () =>
@@ -149,6 +158,8 @@ export class ClientLoop {
     const { schema, mirror } = this;
     const reader = new BitReader(bytes);
     const { part, tick } = readStart(reader, Math.max(0, mirror.tick));
+    if (this.migration && part > 0) return false;
+    if (this.migration) this.migrate(this.migration.wentBack);
     if (sequence - part < this.snapshotSequence || tick < mirror.tick) return false;
     const isNew = sequence - part > this.snapshotSequence;
     if (isNew === (tick === mirror.tick))
@@ -170,6 +181,18 @@ export class ClientLoop {
       );
     }
     return true;
+  }
+
+  /** Game time stood still for the move, so every clock is set anew. */
+  private migrate(wentBack: boolean): void {
+    this.migration = this.aimedAt = undefined;
+    this.snapshotSequence = 0;
+    this.roomTime = new RoomTime();
+    this.inputClock = new InputClock(this.schema.tickMs);
+    this.mirror.restart();
+    this.playback.restart(wentBack);
+    if (wentBack) this.prediction.forgetAll();
+    this.news.push(() => this.listener.onMigrated(wentBack));
   }
 
   private applyHeader(header: SnapshotHeader, instant: Instant): void {

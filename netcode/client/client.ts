@@ -39,6 +39,8 @@ export interface ClientEvents {
   /** Prediction has stopped, because the room is not receiving inputs. */
   readonly interrupt: undefined;
   readonly resume: undefined;
+  /** Another host or process runs the room now. With `wentBack`, from a checkpoint a moment old. */
+  readonly migrate: { readonly wentBack: boolean };
   /** `move` or one of your listeners threw. With no listener, it goes to `console.error`. */
   readonly error: unknown;
   /** The connection has ended for good. */
@@ -54,6 +56,8 @@ export interface Client<S extends Shape = Shape> extends WorldState<S> {
   readonly hasAvatar: boolean;
   /** The avatar at the last tick that the room is known to have run. It trails `me` by a round trip. */
   readonly ghost: OwnAvatar<S> | undefined;
+  /** Whether this page runs the room. */
+  readonly isHost: boolean;
   /** The newest 256, oldest first. */
   readonly corrections: readonly Correction[];
   readonly stats: ClientStats;

@@ -71,6 +71,7 @@ export class GameClient implements Client {
       },
       onAction: ({ type, args }) => this.#actions.emit(type.name, args),
       onInterrupted: (interrupted) => this.#events.emit(interrupted ? 'interrupt' : 'resume'),
+      onMigrated: (wentBack) => this.#events.emit('migrate', { wentBack }),
       onError: report,
     });
     connection.whenClosed((reason) => this.#events.emit('close', reason));
@@ -90,6 +91,10 @@ export class GameClient implements Client {
 
   get hasAvatar(): boolean {
     return this.#loop.prediction.hasAvatar;
+  }
+
+  get isHost(): boolean {
+    return this.#connection.isLocal;
   }
 
   get corrections(): readonly Correction[] {

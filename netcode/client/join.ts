@@ -9,6 +9,7 @@ import type { Shape } from '../game/schema.js';
 import type { RecordOf } from '../game/state.js';
 import type { Client } from './client.js';
 import { GameClient } from './game-client.js';
+import { type Heir, heirs } from './heir.js';
 import { logSparingly } from './log-sparingly.js';
 
 const FIRST_SNAPSHOT_MS = 5000;
@@ -23,9 +24,21 @@ export interface JoinOptions<S extends Shape = Shape>
   readonly create?: RoomSettings;
   /** The fields of the definition's `join`, for `onJoin`. One that is left out has its starting value. */
   readonly options?: Partial<RecordOf<S['join']>>;
+  /** `false` never takes a hosted room over. Default: `true` where `tautline/host` is imported. */
+  readonly canHost?: boolean;
 }
 
-export function joinWith<S extends Shape>(
+export async function joinWith<S extends Shape>(
+  platform: Platform,
+  game: Game<S>,
+  options: JoinOptions<S>,
+): Promise<Client<S>> {
+  const heir = options.canHost === false ? undefined : heirs.make?.(untyped(game));
+  return joinAs(heir, heir?.platform ?? platform, game, options);
+}
+
+export function joinAs<S extends Shape>(
+  heir: Heir | undefined,
   platform: Platform,
   typedGame: Game<S>,
   { url, room, create, options, credentials, dataChannel }: JoinOptions<S>,
@@ -41,14 +54,17 @@ export function joinWith<S extends Shape>(
       dataChannel,
       definition: game.schema.hash,
       options: game.schema.join.acceptSome(options),
-      onConnection: (connection, welcome) =>
-        resolve(runClient(game, connection, welcome) as unknown as Promise<Client<S>>),
+      onTakeOver: heir && ((invitation) => heir.takeOver(invitation)),
+      onConnection(connection, welcome) {
+        heir?.follow(connection);
+        resolve(runClient(game, connection, welcome) as unknown as Promise<Client<S>>);
+      },
     }).catch(reject);
   });
 }
 
 /** Resolves once the first state has arrived. */
-export function runClient(
+function runClient(
   game: Game,
   connection: Connection,
   { room = '', hosted }: Pick<Welcome, 'room' | 'hosted'>,
@@ -63,7 +79,7 @@ export function runClient(
       game,
       connection,
       room,
-      maxEntities: hosted ? MAX_HOSTED_ENTITIES : undefined,
+      maxEntities: hosted || connection.isLocal ? MAX_HOSTED_ENTITIES : undefined,
       clock: () => performance.now(),
       onError: logSparingly(),
       onReady() {

@@ -12,6 +12,8 @@ const EXTRAPOLATION_EASING_MS = 150;
 const UPKEEP_MS = 500;
 /** A change that waited longer than this for the budget is drawn as if it had not. */
 const MAX_HELD_MS = 1000;
+/** Another room has sent all that it has, once it has confirmed no entity for this long. */
+const CONFIRMING_MS = 500;
 
 export interface MirrorListener {
   onAdded(entity: EntityState): void;
@@ -21,7 +23,7 @@ export interface MirrorListener {
 
 export class Mirror {
   readonly world = new World();
-  readonly playheads = new Playheads();
+  playheads = new Playheads();
   /** Of the newest snapshot, and of the one that arrived before it. */
   tick = Number.NEGATIVE_INFINITY;
   private tickBefore = Number.NEGATIVE_INFINITY;
@@ -29,11 +31,29 @@ export class Mirror {
   /** Those in the newest snapshot, which alone can be extrapolated. */
   private moving: EntityState[] = [];
   private forgotAtTick = Number.NEGATIVE_INFINITY;
+  /** What the last room had sent, and the one that took its place has not yet. */
+  private readonly unconfirmed = new Set<EntityState>();
+  private snapshotsUnconfirmed = 0;
 
   constructor(
     private readonly schema: Schema,
     private readonly listener: MirrorListener,
   ) {}
+
+  /** Another room's snapshots follow. Entities stay on screen until it has said what it has. */
+  restart(): void {
+    this.tick = this.tickBefore = this.forgotAtTick = Number.NEGATIVE_INFINITY;
+    this.playheads = new Playheads();
+    this.moving = [];
+    this.unconfirmed.clear();
+    this.snapshotsUnconfirmed = 0;
+    for (const { id, type, values, ownerId } of this.world.takeAll()) {
+      const entity = new EntityState(id, type, values, Number.NEGATIVE_INFINITY);
+      entity.ownerId = ownerId;
+      this.world.add(entity);
+      this.unconfirmed.add(entity);
+    }
+  }
 
   /** A snapshot may come in several packets, with the same tick. */
   apply(records: readonly EntityRecord[], tick: number, drawTick: number, nowMs: number): void {
@@ -45,6 +65,7 @@ export class Mirror {
       this.tickBefore = this.tick;
       this.tick = tick;
       this.moving = [];
+      if (this.unconfirmed.size > 0) this.giveUpOnUnconfirmed();
     }
     for (const record of records) this.applyRecord(record, drawTick);
     this.moving.push(...changed);
@@ -78,14 +99,31 @@ export class Mirror {
     return () => (entity.values[type.teleport.index] === teleportTick ? finish() : easing.clear());
   }
 
+  private giveUpOnUnconfirmed(): void {
+    const { tickMs, ticksPerSnapshot } = this.schema;
+    if (++this.snapshotsUnconfirmed * ticksPerSnapshot * tickMs < CONFIRMING_MS) return;
+    for (const entity of this.unconfirmed) this.remove(entity, Number.NEGATIVE_INFINITY);
+  }
+
+  private remove(entity: EntityState, tick: number): void {
+    this.unconfirmed.delete(entity);
+    this.world.despawn(entity, tick);
+    this.listener.onRemoved(entity);
+  }
+
   private applyRecord(record: EntityRecord, drawTick: number): void {
     const { id, shape, tick, lag, values } = record;
     const known = this.world.find(id);
+    if (known && this.unconfirmed.has(known) && shape.kind !== REMOVE) {
+      if (shape.kind !== SPAWN) return;
+      this.unconfirmed.delete(known);
+      this.snapshotsUnconfirmed = 0;
+      // A room that went back gives ids out again.
+      if (known.type !== shape.type) this.remove(known, Number.NEGATIVE_INFINITY);
+    }
     const living = known?.isDespawned ? undefined : known;
     if (shape.kind === REMOVE) {
-      if (!living) return;
-      this.world.despawn(living, tick);
-      this.listener.onRemoved(living);
+      if (living) this.remove(living, tick);
     } else if (living) {
       if (living.type === shape.type) this.update(living, record, drawTick);
     } else if (shape.kind === SPAWN && shape.type) {

@@ -17,7 +17,7 @@ export interface Instant {
 }
 
 export class Playback {
-  readonly clock: DrawClock;
+  clock: DrawClock;
   private readonly easing: Easing;
   private ownReached = Number.NEGATIVE_INFINITY;
 
@@ -27,8 +27,14 @@ export class Playback {
     private readonly prediction: Prediction,
   ) {
     const { smoothingMs } = schema.settings;
-    this.clock = new DrawClock(schema.tickMs, schema.ticksPerSnapshot * schema.tickMs);
+    this.clock = this.newClock();
     this.easing = new Easing(smoothingMs === 'snap' ? 0 : smoothingMs);
+  }
+
+  /** Another room's snapshots follow. */
+  restart(wentBack: boolean): void {
+    this.clock = this.newClock();
+    if (wentBack) this.ownReached = Number.NEGATIVE_INFINITY;
   }
 
   /** The avatar is drawn between its last two predicted ticks. */
@@ -109,5 +115,10 @@ export class Playback {
         tick === undefined ? entity.values[field.index] : entity.at(field, tick),
       effectTickOf: () => tick ?? prediction.tick,
     });
+  }
+
+  private newClock(): DrawClock {
+    const { tickMs, ticksPerSnapshot } = this.schema;
+    return new DrawClock(tickMs, ticksPerSnapshot * tickMs);
   }
 }

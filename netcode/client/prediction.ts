@@ -34,7 +34,8 @@ export class Prediction {
   /** The present avatar; or the last one, if `hasAvatar` is false. */
   state: EntityState | undefined;
   private mover: Mover | undefined;
-  private correctionNumber = 0;
+  /** Of the last correction taken. Another room counts from 0 again. */
+  correctionNumber = 0;
   /** Inputs that the room has not run yet, by tick. A tick without one was passed over. */
   private readonly inputs = new Map<number, Values>();
   /** The last that it has run. */
@@ -76,6 +77,13 @@ export class Prediction {
     const input = restingInput(this.game.schema.input, this.newestInput);
     this.tick = Math.max(this.tick, tick - this.maxReplayTicks);
     while (this.tick < tick) this.run(++this.tick, input, true, false);
+  }
+
+  /** The room has gone back to a checkpoint. Its first word on the avatar is then no correction. */
+  forgetAll(): void {
+    this.tick = 0;
+    this.mover = this.settledInput = undefined;
+    this.inputs.clear();
   }
 
   isNew(notice: CorrectionNotice | undefined): notice is CorrectionNotice {

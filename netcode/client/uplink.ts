@@ -1,6 +1,7 @@
 /** Sends a client's inputs and reports. While the player is idle, inputs wait for the next report. */
 import { sameBytes } from '../../transport/bits.js';
 import type { Connection } from '../../transport/connection.js';
+import { LIMITS } from '../../transport/limits.js';
 import type { Schema } from '../game/schema.js';
 import { encodeInput, IDLE_AFTER_MS, type InputRecord } from '../replication/input-record.js';
 import { encodeReport, REPORT_INTERVAL_MS } from '../replication/report.js';
@@ -10,6 +11,8 @@ export class Uplink {
   /** Of the newest input. */
   tick: number | undefined;
   private count = 0;
+  /** Those that the room is not known to have run, in case another takes its place. */
+  private unsettled: (InputRecord & { readonly tick: number })[] = [];
   private readonly unsent: Uint8Array[] = [];
   private newest: Uint8Array = new Uint8Array(0);
   private activeTick = 0;
@@ -27,7 +30,25 @@ export class Uplink {
 
   /** For the tick that was just predicted. `sight` comes with an action. */
   add({ input, sight }: Omit<InputRecord, 'tick'>): void {
-    const { tick, changedTick } = this.prediction;
+    const { tick, settledTick } = this.prediction;
+    const { unsettled } = this;
+    while (unsettled[0] && unsettled[0].tick <= settledTick) unsettled.shift();
+    if (unsettled.push({ input, sight, tick }) > LIMITS.queuedInputs / 2) unsettled.shift();
+    this.queue({ input, sight }, tick);
+  }
+
+  /** The connection has begun again. A room that went back has no use for what came after. */
+  restart(wentBack: boolean, nowMs: number): void {
+    if (wentBack) this.unsettled = [];
+    this.tick = undefined;
+    this.count = this.unsent.length = 0;
+    this.reportedTick = Number.NEGATIVE_INFINITY;
+    for (const record of this.unsettled) this.queue(record, record.tick);
+    if (!wentBack) this.send(nowMs);
+  }
+
+  private queue({ input, sight }: Omit<InputRecord, 'tick'>, tick: number): void {
+    const { changedTick } = this.prediction;
     const record = { input, sight, tick: this.tick === tick - 1 ? undefined : tick };
     const bytes = encodeInput(this.schema.input, record);
     const isSame = sameBytes(bytes, this.newest) && !sight;

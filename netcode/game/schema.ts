@@ -143,7 +143,7 @@ function recordsOf(what: string, records: Records): Catalog<RecordType> {
 }
 
 /** 64 bits. It guards against mistakes, not attacks, and unlike Web Crypto it works on any page. */
-function fnv1a(text: string): string {
+export function fnv1a(text: string): string {
   let hash = 0xcbf29ce484222325n;
   for (const byte of new TextEncoder().encode(text)) {
     hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);

@@ -2,12 +2,15 @@ import { browserPlatform } from '../../transport/links/browser-platform.js';
 import type { Client } from '../client/client.js';
 import type { Game } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
-import { type HostOptions, hostWith } from './host.js';
+import { enableHosting, type HostOptions, hostWith } from './host.js';
 import { workerAlarm } from './worker-alarm.js';
 
 export type { HostOptions } from './host.js';
 
+const machine = { platform: browserPlatform, alarm: workerAlarm };
+enableHosting(machine);
+
 /** Runs a room here, and resolves to its first player. `client.room` is the code for guests. */
 export function host<S extends Shape>(game: Game<S>, options: HostOptions<S>): Promise<Client<S>> {
-  return hostWith(browserPlatform, workerAlarm, game, options);
+  return hostWith(machine, game, options);
 }

@@ -2,11 +2,14 @@ import { nodePlatform } from '../../transport/links/node-platform.js';
 import type { Client } from '../client/client.js';
 import type { Game } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
-import { type HostOptions, hostWith } from './host.js';
+import { enableHosting, type HostOptions, hostWith } from './host.js';
 
 export type { HostOptions } from './host.js';
 
+const machine = { platform: nodePlatform };
+enableHosting(machine);
+
 /** Runs a room here, and resolves to its first player. `client.room` is the code for guests. */
 export function host<S extends Shape>(game: Game<S>, options: HostOptions<S>): Promise<Client<S>> {
-  return hostWith(nodePlatform, undefined, game, options);
+  return hostWith(machine, game, options);
 }

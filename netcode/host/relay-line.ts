@@ -1,5 +1,6 @@
-/** A host's own socket to the relay: it gets the room a code, and hears of each guest. */
+/** A host's own socket to the relay: it gets the room a code, hears of each guest, and saves checkpoints. */
 import { type ConnectionError, messageOf } from '../../transport/errors.js';
+import { LIMITS } from '../../transport/limits.js';
 import type { Platform, Socket } from '../../transport/links/link.js';
 import {
   errorOf,
@@ -7,71 +8,125 @@ import {
   REDIAL_INTERVAL_MS,
   unreachable,
 } from '../../transport/signaling/dialer.js';
+import { Doors, IN_CIRCLES } from '../../transport/signaling/doors.js';
 import {
   checkSignal,
   decodeSignal,
   type Host,
+  type Hosting,
   type Signal,
   sendSignal,
   type Ticket,
 } from '../../transport/signaling/signals.js';
+import { FrameCollector, sendFrames } from '../authority/checkpoint/frames.js';
 
 const PING_MS = 2000;
+const NEWS_MS = 100;
 
 export interface LineListener {
   readonly players: number;
-  onHosting(code: string, account: string | undefined): void;
+  /** The players' tokens. */
+  readonly seats: readonly string[];
+  /** Once. The checkpoint is empty for a new room. */
+  onHosting(hosting: Hosting, checkpoint: Uint8Array): void;
   onGuest(ticket: Ticket): void;
+  /** Why the relay does not keep a checkpoint. */
+  onUnsaved(problem: string): void;
+  /** For good: another page hosts the room now. */
+  onDeposed(): void;
   /** For good: no more guests can come. */
   onLost(error: ConnectionError): void;
 }
 
 export class RelayLine {
+  heardAtMs = 0;
+  isOver = false;
+  /** The relay's other processes. */
+  siblings: readonly string[] | undefined;
+  private readonly doors: Doors;
   private socket: Socket | undefined;
+  private isAdmitted = false;
+  private wasAdmitted = false;
   private dialedAtMs = Number.NEGATIVE_INFINITY;
   /** When the question that the relay has yet to answer was asked. */
   private askedAtMs: number | undefined;
-  private heardAtMs = 0;
-  private toldPlayers = 1;
-  private isOver = false;
+  private pingedAtMs = 0;
+  private told = '';
+  private readonly frames = new FrameCollector();
+  private readonly saving: ((isKept: boolean) => void)[] = [];
 
   constructor(
     private readonly platform: Platform,
-    private readonly url: string,
+    url: string,
     private request: Host,
     private readonly listener: LineListener,
   ) {
     checkSignal(request);
+    this.doors = new Doors(url);
+  }
+
+  get url(): string {
+    return this.doors.current;
+  }
+
+  get isUp(): boolean {
+    return this.isAdmitted;
   }
 
   /** The first call dials. */
   update(nowMs: number): void {
-    const { players } = this.listener;
     if (this.isOver) return;
     if (!this.socket) {
       if (nowMs - this.dialedAtMs >= REDIAL_INTERVAL_MS) this.dial(nowMs);
     } else if (this.askedAtMs !== undefined) {
       if (nowMs - this.askedAtMs > HANDSHAKE_MS) this.drop(`no answer in ${HANDSHAKE_MS / 1000} s`);
-    } else if (nowMs - this.heardAtMs > (players === this.toldPlayers ? PING_MS : 100)) {
-      this.askedAtMs = nowMs;
-      this.toldPlayers = players;
-      sendSignal(this.socket, { type: 'ping', players });
+    } else if (nowMs - this.pingedAtMs > NEWS_MS) {
+      this.ping(nowMs);
     }
   }
 
-  close(): void {
+  save(checkpoint: Uint8Array<ArrayBuffer>, onDone: (isKept: boolean) => void): void {
+    if (!this.socket || !this.isAdmitted) {
+      onDone(false);
+      return;
+    }
+    // Of one that is far too large, the relay needs only enough to refuse it and drop the last.
+    sendFrames(this.socket, checkpoint.subarray(0, LIMITS.hostedCheckpointBytes + 1));
+    this.saving.push(onDone);
+  }
+
+  /** After `host-left` the relay looks for another host. After `closed` it closes the room. */
+  close(code: 'host-left' | 'closed'): void {
     this.isOver = true;
-    sendSignal(this.socket, { type: 'bye', code: 'host-left', message: '' });
-    this.socket?.close();
+    sendSignal(this.socket, { type: 'bye', code, message: '' });
+    this.hangUp();
+  }
+
+  private ping(nowMs: number): void {
+    const { players, seats } = this.listener;
+    const news = `${players} ${seats}`;
+    if (news === this.told && nowMs - this.pingedAtMs <= PING_MS) return;
+    sendSignal(this.socket, {
+      type: 'ping',
+      players,
+      seats: news === this.told ? undefined : seats,
+    });
+    this.askedAtMs = this.pingedAtMs = nowMs;
+    this.told = news;
   }
 
   private dial(nowMs: number): void {
     this.dialedAtMs = this.askedAtMs = nowMs;
+    this.told = '';
     try {
-      const socket = this.platform.openSocket(this.url);
+      const socket = this.platform.openSocket(this.doors.next());
       this.socket = socket;
-      socket.onOpen = () => sendSignal(socket, this.request);
+      socket.onOpen = () => sendSignal(socket, { ...this.request, seats: this.listener.seats });
       socket.onText = (text, atMs) => this.handle(decodeSignal(text), atMs);
+      socket.onPacket = (frame, atMs) => {
+        this.askedAtMs = atMs;
+        if (!this.frames.add(frame)) this.lose(errorOf(undefined, this.url));
+      };
       socket.onClose = (reason) => this.drop(reason);
     } catch (error) {
       this.drop(messageOf(error));
@@ -79,29 +134,70 @@ export class RelayLine {
   }
 
   private handle(signal: Signal | undefined, nowMs: number): void {
+    const mayPass =
+      signal?.type === 'bye' && (signal.code === 'server-full' || signal.code === 'unreachable');
+    if (mayPass && this.wasAdmitted) {
+      this.drop(signal.message);
+      return;
+    }
     this.heardAtMs = nowMs;
     this.askedAtMs = undefined;
-    const isFirst = this.request.token === undefined;
     if (signal?.type === 'hosting') {
-      this.request = { ...this.request, token: signal.token, credentials: undefined };
-      if (isFirst) this.listener.onHosting(signal.room, signal.account);
+      this.onAdmitted(signal);
     } else if (signal?.type === 'guest') {
       this.listener.onGuest(signal);
-    } else if (signal?.type === 'bye' && signal.code === 'server-full' && !isFirst) {
-      this.drop(signal.message);
-    } else if (signal?.type !== 'ping') {
+    } else if (signal?.type === 'saved') {
+      if (signal.problem) this.listener.onUnsaved(signal.problem);
+      this.saving.shift()?.(!signal.problem);
+    } else if (signal?.type === 'redirect') {
+      this.request = { ...this.request, isRedirected: true };
+      this.hangUp();
+      if (this.doors.redirect(signal.url)) this.dial(nowMs);
+      else this.drop(IN_CIRCLES);
+    } else if (signal?.type === 'deposed') {
+      this.isOver = true;
+      this.hangUp();
+      this.listener.onDeposed();
+    } else if (signal?.type !== 'ping' && signal?.type !== 'checkpoint') {
       this.lose(errorOf(signal, this.url));
     }
   }
 
-  private drop(reason: string): void {
+  private onAdmitted(hosting: Hosting): void {
+    const { token, room, epoch, doors } = hosting;
+    const { maxPlayers = this.request.maxPlayers, isPublic = this.request.isPublic } = hosting;
+    const isFirst = !this.wasAdmitted;
+    this.request = {
+      ...this.request,
+      token,
+      room,
+      epoch,
+      maxPlayers,
+      isPublic,
+      credentials: undefined,
+    };
+    this.isAdmitted = this.wasAdmitted = true;
+    this.siblings = doors;
+    this.doors.onAdmitted(doors);
+    const checkpoint = this.frames.take();
+    if (isFirst) this.listener.onHosting(hosting, checkpoint);
+  }
+
+  private hangUp(): void {
     this.socket?.close();
     this.socket = undefined;
-    if (this.request.token === undefined) this.lose(unreachable(this.url, reason));
+    this.isAdmitted = false;
+    this.frames.take();
+    for (const onDone of this.saving.splice(0)) onDone(false);
+  }
+
+  private drop(reason: string): void {
+    this.hangUp();
+    if (!this.wasAdmitted) this.lose(unreachable(this.url, reason));
   }
 
   private lose(error: ConnectionError): void {
-    this.close();
+    this.close('host-left');
     this.listener.onLost(error);
   }
 }

@@ -73,6 +73,10 @@ export class Timetable<Item> {
     return this.idOf(row) === id ? this.items[row] : undefined;
   }
 
+  dueOf(id: number): number {
+    return this.dues[2 * rowOf(id)] as number;
+  }
+
   /** The id of the next item due by `now`. It stays until it is removed or repeated. */
   takeDue(now: number): number | undefined {
     if (this.nextDue > now || this.near.size === 0) return undefined;

@@ -64,7 +64,8 @@ export function showOverlay<S extends Shape>(
     const { stats } = client;
     const interruption = stats.interrupted ? 'The room is not receiving inputs.' : undefined;
     const outage = closeMessage ?? interruption;
-    linkName.textContent = closeMessage === undefined ? LINK_NAMES[stats.link] : 'Closed';
+    const link = client.isHost ? 'Hosting' : LINK_NAMES[stats.link];
+    linkName.textContent = closeMessage === undefined ? link : 'Closed';
     roundTrip.textContent = `${Math.round(stats.rttMs)} ms`;
     trouble.textContent = outage ?? stats.fallback?.message ?? '';
     panel.classList.toggle('down', outage !== undefined);

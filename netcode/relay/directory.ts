@@ -3,20 +3,49 @@ import { randomInt } from 'node:crypto';
 import { ConnectionError } from '../../transport/errors.js';
 import type { RoomListing } from '../../transport/signaling/signals.js';
 import { Tally } from '../../transport/visitors.js';
+import type { Changes } from '../authority/checkpoint/records.js';
 import { AddressRates, type RelayLimits, tooMany } from './limits.js';
 
 /** No 0, 1, I, L or O, which are misread. */
 const CODE_ALPHABET = '23456789ABCDEFGHJKMNPQRSTUVWXYZ';
 const CODE_LENGTH = 8;
-const MAX_LISTED = 100;
+export const MAX_LISTED = 100;
+/** A player who has heard nothing from their room for this long may have it moved. */
+export const CUT_OFF_MS = 1000;
 
 export interface ListedRoom extends RoomListing {
   readonly definition: string;
   readonly isPublic: boolean;
+  readonly hostToken?: string;
+  /** It goes on in another process, so its players are told to dial again. */
+  sendOn(url: string | undefined): void;
+  /** A dedicated room stops, and gives its last changes; none if it has emptied meanwhile. */
+  stop?(): Promise<Changes | undefined>;
+  /** It could not be handed on after all. */
+  carryOn?(): void;
+}
+
+/** Those with a free seat first, and of them the fullest. */
+export function byFreeSeats(a: RoomListing, b: RoomListing): number {
+  const rank = ({ players, maxPlayers }: RoomListing): number =>
+    players < maxPlayers ? players : -1;
+  return rank(b) - rank(a);
+}
+
+export function listingsOf(rooms: readonly RoomListing[]): RoomListing[] {
+  const listed = rooms.toSorted(byFreeSeats).slice(0, MAX_LISTED);
+  return listed.map(({ code, players, maxPlayers, hosted }) => ({
+    code,
+    players,
+    maxPlayers,
+    hosted,
+  }));
 }
 
 export class Directory {
-  private readonly entries = new Map<string, { room: ListedRoom; giveBack: () => void }>();
+  onOpened?: (room: ListedRoom) => unknown;
+  onRemoved?: (room: ListedRoom) => void;
+  private readonly entries = new Map<string, { room: ListedRoom; giveBack?: () => void }>();
   private readonly owners: Tally;
   private readonly openings: AddressRates;
   private readonly guesses: AddressRates;
@@ -43,12 +72,20 @@ export class Directory {
     if (!giveBack) throw tooMany('rooms from this address');
     const room = make(this.newCode());
     this.entries.set(room.code, { room, giveBack });
+    this.onOpened?.(room);
     return room;
   }
 
-  remove({ code }: ListedRoom): void {
-    this.entries.get(code)?.giveBack();
-    this.entries.delete(code);
+  /** From another process. A match that is under way is held to no limit. */
+  adopt<Room extends ListedRoom>(room: Room): Room {
+    this.entries.set(room.code, { room });
+    return room;
+  }
+
+  remove(room: ListedRoom): void {
+    this.entries.get(room.code)?.giveBack?.();
+    this.entries.delete(room.code);
+    this.onRemoved?.(room);
   }
 
   /** For a caller that has other proof, such as a token. Its answer must give nothing away. */
@@ -57,11 +94,19 @@ export class Directory {
   }
 
   /** Once an address has guessed too often, even a right code is refused, or guessing would still pay. */
-  find(code: string, network: string, nowMs: number): ListedRoom {
+  assertNotGuessing(network: string, nowMs: number): void {
     if (this.guesses.isSpent(network, nowMs)) throw tooMany('wrong codes from this address');
+  }
+
+  countGuess(network: string, nowMs: number): void {
+    this.guesses.allows(network, nowMs);
+  }
+
+  find(code: string, network: string, nowMs: number): ListedRoom {
+    this.assertNotGuessing(network, nowMs);
     const room = this.peek(code);
     if (room) return room;
-    this.guesses.allows(network, nowMs);
+    this.countGuess(network, nowMs);
     throw new ConnectionError(
       'room-not-found',
       'No room has that code. Check it, or join without one; a room closes when its last player leaves.',
@@ -70,20 +115,8 @@ export class Directory {
 
   /** Public rooms of one game, those with a free seat first, and of them the fullest. */
   list(definition: string): ListedRoom[] {
-    const rank = ({ players, maxPlayers }: ListedRoom): number =>
-      players < maxPlayers ? players : -1;
     const listed = this.rooms.filter((room) => room.isPublic && room.definition === definition);
-    return listed.sort((a, b) => rank(b) - rank(a));
-  }
-
-  listings(definition: string): RoomListing[] {
-    const listed = this.list(definition).slice(0, MAX_LISTED);
-    return listed.map(({ code, players, maxPlayers, hosted }) => ({
-      code,
-      players,
-      maxPlayers,
-      hosted,
-    }));
+    return listed.sort(byFreeSeats);
   }
 
   private newCode(): string {

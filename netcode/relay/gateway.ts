@@ -16,14 +16,21 @@ import {
   type Host,
   type List,
   type RoomSettings,
+  redirect,
   refuse,
   type Signal,
   sendSignal,
 } from '../../transport/signaling/signals.js';
 import { networkOf } from '../../transport/visitors.js';
-import type { Directory, ListedRoom } from './directory.js';
+import type { Records } from '../authority/checkpoint/records.js';
+import type { Cluster } from './cluster/cluster.js';
+import type { Member } from './cluster/member.js';
+import type { Route } from './cluster/router.js';
+import type { RoomRecord } from './cluster/store.js';
+import { type Directory, type ListedRoom, listingsOf } from './directory.js';
 import { HostedRoom, type HostedRoomOwner } from './hosted-room.js';
 import { AddressRates, type RelayLimits, tooMany } from './limits.js';
+import { ShelfSpace } from './shelf.js';
 import type { Party } from './splice.js';
 
 const MAX_ACCOUNT_LENGTH = 256;
@@ -48,7 +55,11 @@ export type Authenticate = (request: AuthenticationRequest) => unknown;
 /** The rooms that run in this process. */
 export interface DedicatedRooms {
   readonly definition: string;
+  readonly stateHash: string;
   readonly acceptor: Acceptor;
+  member: Member | undefined;
+  /** Throws a `CheckpointError` if the records will not do. */
+  continueRoom(room: RoomRecord, epoch: number, records: Records): void;
   /** Seats a player in `room`, or without one in a new room. */
   seating(room: ListedRoom | undefined, network: string): OnConnection;
 }
@@ -57,6 +68,7 @@ export interface GatewayOptions {
   readonly directory: Directory;
   readonly limits: RelayLimits;
   readonly dedicated: DedicatedRooms | undefined;
+  readonly cluster: Cluster | undefined;
   readonly authenticate: Authenticate | undefined;
   readonly clock: () => number;
   onRefused: NonNullable<Service['onRefused']>;
@@ -67,13 +79,14 @@ export interface GatewayOptions {
 export class Gateway implements Service, HostedRoomOwner {
   readonly forwardedBytesPerSecond: number;
   readonly tickets = new Map<string, HostedRoom>();
-  /** By the host's token. */
-  private readonly hosted = new Map<string, HostedRoom>();
+  readonly shelfSpace: ShelfSpace;
+  private readonly hosted = new Set<HostedRoom>();
   private readonly lobby: Lobby;
   private readonly invitations = new AddressRates(INVITATIONS.perSecond, INVITATIONS.burst);
 
   constructor(private readonly options: GatewayOptions) {
     this.lobby = new Lobby(options.limits.maxHandshakes);
+    this.shelfSpace = new ShelfSpace(options.limits.maxCheckpointBytes);
     this.forwardedBytesPerSecond = options.limits.forwardedBytesPerSecond;
   }
 
@@ -85,13 +98,16 @@ export class Gateway implements Service, HostedRoomOwner {
 
   get guests(): number {
     let guests = 0;
-    for (const room of this.hosted.values()) guests += room.guests;
+    for (const room of this.hosted) guests += room.guests;
     return guests;
   }
 
   accept(socket: Socket, visitor: Visitor, nowMs: number): void {
     const isIn = this.lobby.enter(socket, nowMs, (signal) =>
-      this.route({ socket, visitor }, withPlainCode(signal)).catch((error: unknown) => {
+      this.route(
+        { socket, visitor: { ...visitor, doors: this.options.cluster?.member.doors } },
+        withPlainCode(signal),
+      ).catch((error: unknown) => {
         const refusal = refusalFor(error, this.options.onError);
         this.onRefused(refusal, visitor);
         this.lobby.leave(socket);
@@ -107,13 +123,13 @@ export class Gateway implements Service, HostedRoomOwner {
 
   update(nowMs: number): void {
     this.lobby.update(nowMs);
-    for (const room of this.hosted.values()) room.update(nowMs);
+    for (const room of this.hosted) room.update(nowMs);
     this.options.dedicated?.acceptor.update(nowMs);
   }
 
   close(nowMs: number): void {
     this.lobby.close(shutDown());
-    for (const room of this.hosted.values()) room.close(shutDown());
+    for (const room of this.hosted) room.close(shutDown());
     this.options.dedicated?.acceptor.close(nowMs);
   }
 
@@ -126,11 +142,11 @@ export class Gateway implements Service, HostedRoomOwner {
   }
 
   onClosed(room: HostedRoom): void {
-    if (this.hosted.delete(room.token)) this.options.directory.remove(room);
+    if (this.hosted.delete(room)) this.options.directory.remove(room);
   }
 
   private async route(party: Party, signal: Signal | undefined): Promise<void> {
-    const { socket } = party;
+    const { socket, visitor } = party;
     if (signal?.type === 'attach') {
       const room = this.tickets.get(signal.ticket);
       if (!room) throw new ConnectionError('refused', 'No guest is waiting with that ticket.');
@@ -144,19 +160,28 @@ export class Gateway implements Service, HostedRoomOwner {
     checkOpening(signal);
     // A token is proof of an earlier admission.
     const isResuming = signal.type !== 'list' && signal.token !== undefined;
-    const account = isResuming ? undefined : await this.authenticate(signal, party.visitor);
+    const { cluster, directory, clock } = this.options;
+    const findRoute = async (): Promise<Route> =>
+      (signal.type !== 'list' &&
+        (await cluster?.router.route(signal, networkOf(visitor.address)))) ||
+      {};
+    // Only the process that will seat a client asks who it is, as credentials may be good just once.
+    let route = await findRoute();
+    const mustAsk = !isResuming && route.url === undefined;
+    const account = mustAsk ? await this.authenticate(signal, visitor) : undefined;
+    if (mustAsk && cluster?.member.isDraining) route = await findRoute();
+    const listings = signal.type === 'list' && (await cluster?.router.listings(signal.definition));
     if (!this.lobby.leave(socket)) return;
 
-    const nowMs = this.options.clock();
-    if (signal.type === 'host') {
-      this.host(party, signal, account, nowMs);
+    if (route.url !== undefined) {
+      redirect(socket, route.url);
+    } else if (signal.type === 'host') {
+      this.host(party, signal, account, route, clock());
     } else if (signal.type === 'hello') {
-      this.join(party, { ...signal, account, credentials: undefined }, nowMs);
+      this.join(party, { ...signal, account, credentials: undefined }, clock());
     } else {
-      sendSignal(socket, {
-        type: 'rooms',
-        rooms: this.options.directory.listings(signal.definition),
-      });
+      const rooms = listings || listingsOf(directory.list(signal.definition));
+      sendSignal(socket, { type: 'rooms', rooms });
       socket.close();
     }
   }
@@ -186,19 +211,31 @@ export class Gateway implements Service, HostedRoomOwner {
   }
 
   private host(
-    { socket, visitor }: Party,
+    party: Party,
     signal: Host,
     account: string | undefined,
+    route: Route,
     nowMs: number,
   ): void {
-    const open = (code: string): HostedRoom => new HostedRoom(code, signal, this);
-    const room =
-      signal.token === undefined
-        ? this.options.directory.open(networkOf(visitor.address), nowMs, open)
-        : this.hosted.get(signal.token);
-    if (!room) throw expired();
-    this.hosted.set(room.token, room);
-    room.adoptControl(socket, account, nowMs);
+    const { directory } = this.options;
+    const { token, room: code, epoch = 0 } = signal;
+    const network = networkOf(party.visitor.address);
+    const open = (given: string): HostedRoom => new HostedRoom(given, signal, this);
+    let room: HostedRoom | undefined;
+    if (token === undefined) room = directory.open(network, nowMs, open);
+    else if (route.isClaimed) room = directory.adopt(open(code as string));
+    else room = [...this.hosted].find(({ hostToken }) => hostToken === token);
+    if (room) {
+      this.hosted.add(room);
+      room.adoptControl(party, account, nowMs);
+      return;
+    }
+    // It was the host if it knows a seat, and has been replaced if the room has moved since.
+    const named = directory.peek(code);
+    const isKnown = named instanceof HostedRoom && signal.seats?.some((seat) => named.knows(seat));
+    if (!(isKnown && named.epoch > epoch)) throw expired();
+    sendSignal(party.socket, { type: 'deposed' });
+    party.socket.close();
   }
 
   private join(party: Party, hello: Hello, nowMs: number): void {

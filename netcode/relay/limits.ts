@@ -16,6 +16,8 @@ export interface RelayLimits {
   readonly forwardedBytesPerSecond: number;
   /** Wrong codes that one address may try at once. It earns one more each second. Default 100. */
   readonly maxGuesses: number;
+  /** For all hosted rooms' checkpoints. One address may use a sixteenth. Default 512,000,000. */
+  readonly maxCheckpointBytes: number;
 }
 
 const DEFAULTS: RelayLimits = {
@@ -25,6 +27,7 @@ const DEFAULTS: RelayLimits = {
   maxConnections: DEFAULT_MAX_CONNECTIONS,
   forwardedBytesPerSecond: 256_000,
   maxGuesses: 100,
+  maxCheckpointBytes: 512_000_000,
 };
 
 export function resolveLimits(given: Partial<RelayLimits>): RelayLimits {

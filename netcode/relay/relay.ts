@@ -3,16 +3,14 @@ import type { RequestListener } from 'node:http';
 import type { Registry } from 'prom-client';
 import serveStatic from 'serve-static';
 import { type Listener, type NetworkOptions, openPorts } from '../../transport/ports.js';
-import { RateLimit } from '../../transport/rate-limit.js';
+import { Cluster, type ClusterOptions } from './cluster/cluster.js';
 import { Directory } from './directory.js';
 import { type Authenticate, type DedicatedRooms, Gateway } from './gateway.js';
 import { type RelayLimits, resolveLimits } from './limits.js';
+import { CONSOLE, type Log, sparing } from './log.js';
 import { RelayMetrics } from './metrics.js';
 
-/** As pino has it: fields first, then a message. */
-export type Log = Record<'info' | 'warn' | 'error', (fields: object, message: string) => void>;
-
-export interface RelayOptions extends NetworkOptions, Partial<RelayLimits> {
+export interface RelayOptions extends NetworkOptions, ClusterOptions, Partial<RelayLimits> {
   /** A folder of files to serve on the same port, such as the game's page. */
   readonly page?: string;
   /** Sees each join, each host and each listing before anything is set aside for it. */
@@ -36,12 +34,6 @@ export interface RelayParts {
   readonly log: Log;
 }
 
-const CONSOLE: Log = {
-  info() {},
-  warn() {},
-  error: (fields, message) => console.error(message, fields),
-};
-
 /** Signaling and forwarding for rooms that run in players' pages. It needs no game code. */
 export function relay(options: RelayOptions): Promise<Relay> {
   return startRelay(options, () => undefined);
@@ -55,10 +47,14 @@ export async function startRelay(
   const limits = resolveLimits(options);
   const directory = new Directory(limits);
   const metrics: RelayMetrics = new RelayMetrics(directory, () => gateway.guests);
+  const dedicated = makeDedicated({ directory, limits, registry: metrics.registry, log });
+  const cluster = await Cluster.join(options, { directory, log, dedicated });
+  if (dedicated) dedicated.member = cluster?.member;
   const gateway = new Gateway({
     directory,
     limits,
-    dedicated: makeDedicated({ directory, limits, registry: metrics.registry, log }),
+    dedicated,
+    cluster,
     authenticate: options.authenticate,
     clock: () => performance.now(),
     onRefused({ code, message }, { address, origin }) {
@@ -68,56 +64,44 @@ export async function startRelay(
     onForwarded: (bytes) => metrics.forwardedBytes.inc(bytes),
     onError: (err) => log.error({ err }, 'A handshake failed.'),
   });
-  const listener = await openPorts(options, gateway, pages(options.page));
+  const listener = await openPorts(options, gateway, pages(options.page, cluster)).catch(
+    async (error: unknown) => {
+      await cluster?.member.stop();
+      throw error;
+    },
+  );
   const { metricsPort, metricsHost } = options;
   const scraping = await (metricsPort === undefined
     ? undefined
     : metrics.listen(metricsPort, metricsHost)
   )?.catch(async (error: unknown) => {
-    await listener.close();
+    await Promise.all([listener.close(), cluster?.member.stop()]);
     throw error;
   });
-  let closing: Promise<unknown> | undefined;
+  await cluster?.start(listener.port);
+  const shutDown = async (): Promise<void> => {
+    await cluster?.drain();
+    await Promise.all([listener.close(), scraping?.close()]);
+    await cluster?.member.stop();
+  };
+  let closing: Promise<void> | undefined;
   return {
     ...listener,
     metricsPort: scraping?.port,
-    async close() {
-      closing ??= Promise.all([listener.close(), scraping?.close()]);
-      await closing;
-    },
+    close: () => (closing ??= shutDown()),
   };
 }
 
-function pages(folder: string | undefined): RequestListener {
+function pages(folder: string | undefined, cluster: Cluster | undefined): RequestListener {
   const files = folder === undefined ? undefined : serveStatic(folder, { fallthrough: false });
   return (request, response) => {
     const fail = (status = 404): unknown =>
       response.headersSent
         ? response.destroy()
         : response.writeHead(status, { 'content-length': 0 }).end();
-    if (request.url === '/healthz') response.end('ok\n');
+    if (request.url === '/healthz' && cluster?.member.isDraining) fail(503);
+    else if (request.url === '/healthz') response.end('ok\n');
     else if (files) files(request, response, (error) => fail(error?.status));
     else fail();
-  };
-}
-
-/** A faulty rule throws on every tick, and a stranger can be refused as often as they like. */
-function sparing(log: Log): Log {
-  const limited = (level: 'warn' | 'error'): Log['warn'] => {
-    const rate = new RateLimit(2, 20);
-    let leftOut = 0;
-    return (fields, message) => {
-      if (!rate.allows(performance.now())) {
-        leftOut++;
-        return;
-      }
-      log[level](leftOut > 0 ? { ...fields, leftOut } : fields, message);
-      leftOut = 0;
-    };
-  };
-  return {
-    info: (fields, message) => log.info(fields, message),
-    warn: limited('warn'),
-    error: limited('error'),
   };
 }

@@ -18,6 +18,7 @@ import {
 
 export interface SpliceOwner {
   readonly code: string;
+  readonly epoch: number;
   readonly forwardedBytesPerSecond: number;
   onWelcomed(token: string): void;
   onForwarded(bytes: number): void;
@@ -60,24 +61,26 @@ class End {
 }
 
 export class Splice {
-  private readonly guest: End;
-  private readonly host: End;
-  private isWelcomed = false;
+  /** What the host has given the guest to resume with. Undefined until the welcome. */
+  token: string | undefined;
+  private readonly guestEnd: End;
+  private readonly hostEnd: End;
   private isOver = false;
 
   constructor(
-    guest: Party,
+    readonly guest: Party,
     host: Party,
+    readonly canHost: boolean,
     private readonly owner: SpliceOwner,
     private heardAtMs: number,
   ) {
-    this.guest = this.endFor(guest);
-    this.host = this.endFor(host);
+    this.guestEnd = this.endFor(guest);
+    this.hostEnd = this.endFor(host);
   }
 
   update(nowMs: number): void {
-    this.guest.answerer.update(nowMs);
-    this.host.answerer.update(nowMs);
+    this.guestEnd.answerer.update(nowMs);
+    this.hostEnd.answerer.update(nowMs);
     if (nowMs - this.heardAtMs > DEFAULT_GRACE_MS) this.end();
   }
 
@@ -85,8 +88,8 @@ export class Splice {
   end(reason?: ConnectionError): void {
     if (this.isOver) return;
     this.isOver = true;
-    if (reason) refuse(this.guest.party.socket, reason, true);
-    for (const { party, answerer, channel } of [this.guest, this.host]) {
+    if (reason) refuse(this.guest.socket, reason, true);
+    for (const { party, answerer, channel } of [this.guestEnd, this.hostEnd]) {
       answerer.close();
       channel?.close();
       party.socket.close();
@@ -113,7 +116,7 @@ export class Splice {
     from.prefersChannel = byChannel;
     const wireBytes = packet.length + PACKET_OVERHEAD_BYTES;
     if (packet.length > LIMITS.packetBytes || !from.byteRate.allows(nowMs, wireBytes)) return;
-    const to = from === this.guest ? this.host : this.guest;
+    const to = from === this.guestEnd ? this.hostEnd : this.guestEnd;
     // Like stays with like, so that each path is judged whole. An end with no channel of its own
     // still reaches the other by whichever link that one has chosen.
     const usesChannel = from.channel ? byChannel : to.prefersChannel;
@@ -122,10 +125,10 @@ export class Splice {
   }
 
   private pass(from: End, signal: Signal | undefined, nowMs: number): void {
-    const isHost = from === this.host;
-    const { socket } = (isHost ? this.guest : this.host).party;
+    const isHost = from === this.hostEnd;
+    const { socket } = (isHost ? this.guestEnd : this.hostEnd).party;
     if (signal?.type === 'offer' && signal.relayed) {
-      if (this.isWelcomed) from.answerer.acceptOffer(signal, from.party.visitor, nowMs);
+      if (this.token !== undefined) from.answerer.acceptOffer(signal, from.party.visitor, nowMs);
     } else if (
       signal?.type === 'candidate' ||
       (signal?.type === (isHost ? 'answer' : 'offer') && !signal.relayed)
@@ -134,11 +137,14 @@ export class Splice {
     } else if (signal?.type === 'bye') {
       sendSignal(socket, { ...signal, fromRelay: undefined });
       this.end();
-    } else if (signal?.type === 'welcome' && isHost && !this.isWelcomed) {
-      // Of a host's welcome only the token is believed.
-      const { token } = signal;
-      const { iceServers } = this.guest.party.visitor;
-      this.isWelcomed = true;
+    } else if (signal?.type === 'redirect' && isHost) {
+      // Where to is not for a host to say.
+      this.end();
+    } else if (signal?.type === 'welcome' && isHost && this.token === undefined) {
+      // Of a host's welcome only the token, and where the messages stand, are believed.
+      const { token, mail } = signal;
+      const { iceServers, doors } = this.guest.visitor;
+      this.token = token;
       this.owner.onWelcomed(token);
       sendSignal(socket, {
         type: 'welcome',
@@ -147,6 +153,9 @@ export class Splice {
         room: this.owner.code,
         hosted: true,
         iceServers,
+        doors,
+        mail,
+        epoch: this.owner.epoch || undefined,
       });
     } else {
       this.end(misbehaved());

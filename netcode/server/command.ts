@@ -10,12 +10,14 @@ import type { Authenticate } from '../relay/gateway.js';
 import { type Relay, type RelayOptions, relay } from '../relay/relay.js';
 import { loadDefault } from './load-module.js';
 import { serve } from './serve.js';
+import { reportToSupervisor, superviseWorkers, supervisorsStore, workerIndex } from './workers.js';
 
 interface Flags extends Omit<RelayOptions, 'authenticate' | 'tls' | 'log'> {
   readonly authenticate?: string;
   readonly tlsCert?: string;
   readonly tlsKey?: string;
   readonly logLevel: string;
+  readonly workers: number;
 }
 
 const wholeUpTo =
@@ -54,6 +56,15 @@ const FLAGS: [flag: string, help: string, parse: (text: string) => unknown, fall
     ['--stun <list>', 'STUN servers for clients, such as stun:example.com:3478', list],
     ['--turn <list>', 'TURN servers for clients, such as turn:example.com:3478', list],
     ['--turn-secret <text>', "coturn's static-auth-secret", word],
+    ['--workers <number>', 'processes to run, each on the next port', wholeUpTo(256), 1],
+    ['--redis <url>', 'share rooms with every process that has this Redis or Valkey', word],
+    ['--public-url <url>', 'where clients reach this very process; {port} is its port', word],
+    ['--lease-ms <number>', 'the silence after which rooms are taken over (default: 4000)', count],
+    [
+      '--drain-ms <number>',
+      'the wait for matches that cannot be handed on (default: 600000)',
+      count,
+    ],
     ['--metrics-port <number>', 'serve /metrics on this port', port],
     ['--metrics-host <address>', 'the address for metrics (default: 127.0.0.1)', word],
     ['--max-connections <number>', 'players, and apart from them guests (default: 2000)', count],
@@ -62,6 +73,11 @@ const FLAGS: [flag: string, help: string, parse: (text: string) => unknown, fall
     ['--max-rooms <number>', 'rooms (default: 1000)', count],
     ['--max-rooms-per-address <number>', 'rooms opened by one address (default: 256)', count],
     ['--max-guesses <number>', 'wrong room codes from one address at once (default: 100)', count],
+    [
+      '--max-checkpoint-bytes <number>',
+      "for all hosted rooms' checkpoints (default: 512000000)",
+      wholeUpTo(1e12),
+    ],
     ['--forwarded-bytes-per-second <number>', 'for each guest, each way (default: 256000)', count],
   ];
 
@@ -82,6 +98,12 @@ function withFlags(command: Command): Command {
 async function run(flags: Flags, start: (options: RelayOptions) => Promise<Relay>): Promise<void> {
   const { tlsCert, tlsKey, page } = flags;
   if (!tlsCert !== !tlsKey) throw new Error('Give --tls-cert and --tls-key together.');
+  if (flags.workers < 1) throw new Error('--workers: give 1 or more.');
+  if (flags.workers > 1 && flags.publicUrl?.includes('{port}') === false) {
+    throw new Error(
+      '--public-url: with --workers it needs {port}, as each has an address of its own.',
+    );
+  }
   if (page !== undefined && !statSync(page, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Error(`--page: ${page} is not a folder.`);
   }
@@ -98,23 +120,41 @@ async function run(flags: Flags, start: (options: RelayOptions) => Promise<Relay
   const tls =
     tlsCert && tlsKey ? { cert: readFileSync(tlsCert), key: readFileSync(tlsKey) } : undefined;
   const log = pino({ level: flags.logLevel });
+  if (flags.workers > 1 && workerIndex === undefined) {
+    superviseWorkers(flags.workers, log);
+    return;
+  }
   const server = await start({
     ...flags,
+    ...(workerIndex !== undefined && workerOptions(flags, workerIndex)),
     tls,
     log,
     authenticate: authenticate as Authenticate | undefined,
   });
 
-  for (const signal of ['SIGINT', 'SIGTERM']) {
-    process.once(signal, async () => {
-      log.info({ signal }, 'Shutting down.');
-      await server.close();
-      // A game's own timers or database pool must not keep the process alive.
-      process.exit();
-    });
-  }
+  const stop = async (signal?: string): Promise<void> => {
+    log.info({ signal }, 'Shutting down.');
+    await server.close();
+    // A game's own timers or database pool must not keep the process alive.
+    process.exit();
+  };
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
+  if (workerIndex !== undefined) reportToSupervisor(stop);
   const { url, udpPort, metricsPort } = server;
   log.info({ url, udpPort, metricsPort }, `Listening at ${url}`);
+}
+
+/** Each worker takes the ports after the last one's. */
+function workerOptions(flags: Flags, index: number): Partial<RelayOptions> {
+  const next = (first: number | undefined): number | undefined => first && first + index;
+  return {
+    port: next(flags.port),
+    udpPort: next(flags.udpPort),
+    publicUdpPort: next(flags.publicUdpPort),
+    metricsPort: next(flags.metricsPort),
+    siblingPorts: Array.from({ length: flags.workers }, (_, other) => flags.port + other),
+    store: flags.redis === undefined ? supervisorsStore() : undefined,
+  };
 }
 
 async function loadGame(file: string): Promise<Game> {

@@ -1,17 +1,24 @@
-/** A server's dedicated rooms. One opens for its first player, and closes after its last. */
+/** A server's dedicated rooms. One opens for its first player, or from a checkpoint, and closes after its last. */
 import { randomInt } from 'node:crypto';
 import { ConnectionError } from '../../transport/errors.js';
 import { Acceptor, type OnConnection } from '../../transport/signaling/acceptor.js';
 import type { RoomSettings } from '../../transport/signaling/signals.js';
 import { newToken } from '../../transport/signaling/token.js';
-import { Authority, acceptJoinOptions } from '../authority/authority.js';
+import { Authority, type AuthorityOptions, acceptJoinOptions } from '../authority/authority.js';
+import { CheckpointError, stateHashOf } from '../authority/checkpoint/format.js';
+import { type Checkpoint, openCheckpoint } from '../authority/checkpoint/open.js';
+import type { Records } from '../authority/checkpoint/records.js';
 import type { ProblemListener } from '../authority/problems.js';
 import type { Game } from '../game/define-game.js';
 import type { JobWorker } from '../jobs/job-worker.js';
+import type { Member } from '../relay/cluster/member.js';
 import type { ListedRoom } from '../relay/directory.js';
 import type { DedicatedRooms } from '../relay/gateway.js';
 import type { RelayParts } from '../relay/relay.js';
+import { DedicatedRoom, type RoomTerms } from './dedicated-room.js';
 import { RoomMetrics } from './room-metrics.js';
+
+const CHECKPOINT_MS = 1000;
 
 export interface RoomsOptions extends Partial<ProblemListener> {
   /** How long a silent player keeps their seat. Default 30,000. */
@@ -20,10 +27,12 @@ export interface RoomsOptions extends Partial<ProblemListener> {
 
 export class Rooms implements DedicatedRooms {
   readonly definition: string;
+  readonly stateHash: string;
   readonly acceptor: Acceptor;
-  readonly authorities = new Map<ListedRoom, Authority>();
+  readonly all = new Set<DedicatedRoom>();
   /** Of `async` rules that are still running, such as an `onLeave` that saves. */
   readonly unfinished = new Set<Promise<unknown>>();
+  member: Member | undefined;
   private readonly metrics: RoomMetrics;
 
   constructor(
@@ -33,6 +42,7 @@ export class Rooms implements DedicatedRooms {
     private readonly options: RoomsOptions,
   ) {
     this.definition = game.schema.hash;
+    this.stateHash = stateHashOf(game.schema);
     this.metrics = new RoomMetrics(parts.registry);
     this.acceptor = new Acceptor(newToken, {
       definition: this.definition,
@@ -47,17 +57,24 @@ export class Rooms implements DedicatedRooms {
     return (connection, { create = {}, options, account }, nowMs) => {
       // Checked first, so that no room is opened for a player who is then refused.
       const accepted = acceptJoinOptions(this.game.schema, options);
-      const room = listed ?? this.open(create, network, nowMs);
-      this.authorities.get(room)?.admit(connection, { options: accepted, account });
+      const room = listed instanceof DedicatedRoom ? listed : this.open(create, network, nowMs);
+      room.authority.admit(connection, { options: accepted, account });
       this.metrics.watch(connection);
-      return room.code;
+      return room.name;
     };
   }
 
-  private open(settings: RoomSettings, network: string, nowMs: number): ListedRoom {
-    const { game, worker, metrics, definition } = this;
+  continueRoom(terms: RoomTerms, epoch: number, records: Records): void {
+    const checkpoint = openCheckpoint(this.game.schema, records);
+    if (checkpoint.players.length === 0)
+      throw new CheckpointError('The checkpoint has no players.');
+    this.parts.directory.adopt(this.start(terms, epoch, checkpoint));
+    this.parts.log.info({ room: terms.code, tick: checkpoint.tick }, 'A room was continued.');
+  }
+
+  private open(settings: RoomSettings, network: string, nowMs: number): DedicatedRoom {
     const { directory, log } = this.parts;
-    const most = game.schema.settings.maxPlayers;
+    const most = this.game.schema.settings.maxPlayers;
     const { maxPlayers = most } = settings;
     if (maxPlayers < 1 || maxPlayers > most) {
       throw new ConnectionError(
@@ -66,47 +83,87 @@ export class Rooms implements DedicatedRooms {
       );
     }
     return directory.open(network, nowMs, (code) => {
-      const room: ListedRoom = {
-        code,
-        definition,
-        maxPlayers,
-        hosted: false,
-        isPublic: !settings.private,
-        get players() {
-          return authority.seatsTaken;
-        },
-      };
-      const authority = new Authority(game, {
-        code,
-        maxPlayers,
+      log.info({ room: code }, 'A room opened.');
+      return this.start(
+        { code, definition: this.definition, maxPlayers, isPublic: !settings.private },
+        0,
+      );
+    });
+  }
+
+  private start(terms: RoomTerms, epoch: number, checkpoint?: Checkpoint): DedicatedRoom {
+    const { acceptor, worker, metrics } = this;
+    const run = (room: DedicatedRoom): Authority =>
+      new Authority(this.game, {
+        ...this.listenersOf(room),
+        ...this.clusterOptionsOf(room),
+        code: room.code,
+        maxPlayers: room.maxPlayers,
         worker,
         seed: randomInt(2 ** 32),
-        onError:
-          this.options.onError ??
-          ((err) =>
-            log.error({ room: code, tick: err.tick, rule: err.rule, err: err.cause }, err.message)),
-        onOverload: (overload) => {
-          metrics.droppedSeconds.inc(overload.droppedMs / 1000);
-          if (this.options.onOverload) this.options.onOverload(overload);
-          else
-            log.error(overload, 'A room cannot keep its tick rate, so its game time has slowed.');
-        },
-        onUnfinished: (rule) => {
-          this.unfinished.add(rule);
-          rule.then(() => this.unfinished.delete(rule));
-        },
-        onCorrection: (cause) => metrics.corrections.inc({ cause }),
-        afterTick: (startedMs) => metrics.tickSeconds.observe((worker.clock() - startedMs) / 1000),
-        onEmpty: () => {
-          authority.close();
-          this.authorities.delete(room);
-          directory.remove(room);
-          log.info({ room: code }, 'A room closed.');
+        from: checkpoint && {
+          checkpoint,
+          holdSeat({ token, mail }) {
+            const connection = acceptor.inherit(token, mail, room.name, worker.clock());
+            metrics.watch(connection);
+            return connection;
+          },
         },
       });
-      this.authorities.set(room, authority);
-      log.info({ room: code }, 'A room opened.');
-      return room;
-    });
+    const room = new DedicatedRoom(terms, epoch, acceptor, run, (gone) => this.remove(gone));
+    this.all.add(room);
+    return room;
+  }
+
+  private remove(room: DedicatedRoom): void {
+    if (this.all.delete(room)) this.parts.directory.remove(room);
+  }
+
+  private clusterOptionsOf({ code }: DedicatedRoom): Partial<AuthorityOptions> {
+    const { member, acceptor } = this;
+    if (!member) return {};
+    return {
+      mayRun: (nowMs) => member.mayRun(nowMs),
+      tokenOf: (connection) => acceptor.tokenOf(connection),
+      keeper: {
+        intervalMs: CHECKPOINT_MS,
+        get isWanted() {
+          return member.isInTouch;
+        },
+        keep: (changes, onDone) => member.save(code, changes).then(onDone),
+      },
+    };
+  }
+
+  private listenersOf(room: DedicatedRoom): ProblemListener & Partial<AuthorityOptions> {
+    const { worker, metrics, options } = this;
+    const { log } = this.parts;
+    return {
+      onError:
+        options.onError ??
+        ((err) =>
+          log.error(
+            { room: room.code, tick: err.tick, rule: err.rule, err: err.cause },
+            err.message,
+          )),
+      onOverload(overload) {
+        metrics.droppedSeconds.inc(overload.droppedMs / 1000);
+        if (options.onOverload) options.onOverload(overload);
+        else log.error(overload, 'A room cannot keep its tick rate, so its game time has slowed.');
+      },
+      onUnfinished: (rule) => {
+        for (const rules of [this.unfinished, room.unfinished]) {
+          rules.add(rule);
+          rule.then(() => rules.delete(rule));
+        }
+      },
+      onCorrection: (cause) => metrics.corrections.inc({ cause }),
+      afterTick: (startedMs) => metrics.tickSeconds.observe((worker.clock() - startedMs) / 1000),
+      onEmpty: () => {
+        room.authority.close();
+        this.remove(room);
+        log.info({ room: room.code }, 'A room closed.');
+      },
+    };
   }
 }

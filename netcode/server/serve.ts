@@ -1,13 +1,12 @@
 /** A dedicated server: a relay that also runs rooms of one game. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Game, untyped } from '../game/define-game.js';
 import type { Room } from '../game/rules.js';
 import type { Shape } from '../game/schema.js';
 import { startWorker } from '../jobs/start-worker.js';
-import { type Log, type Relay, type RelayOptions, startRelay } from '../relay/relay.js';
+import type { Log } from '../relay/log.js';
+import { type Relay, type RelayOptions, startRelay } from '../relay/relay.js';
+import { settledOrOverdue } from './dedicated-room.js';
 import { Rooms, type RoomsOptions } from './rooms.js';
-
-const UNFINISHED_RULES_MS = 5000;
 
 /** `onError` and `onOverload` default to the log. */
 export interface ServeOptions extends RelayOptions, RoomsOptions {}
@@ -32,20 +31,14 @@ export async function serve<S extends Shape>(
   return {
     ...relay,
     get rooms() {
-      return Array.from(
-        rooms?.authorities.values() ?? [],
-        ({ room }) => room as unknown as Room<S>,
-      );
+      return Array.from(rooms?.all ?? [], ({ authority }) => authority.room as unknown as Room<S>);
     },
     async close() {
       await relay.close();
       // The last players' leave rules may still be queued.
       while (worker.nextRunMs === Number.NEGATIVE_INFINITY) worker.run();
       stop();
-      const patience = new AbortController();
-      const timeout = sleep(UNFINISHED_RULES_MS, undefined, { signal: patience.signal });
-      await Promise.race([Promise.all(rooms?.unfinished ?? []), timeout]);
-      patience.abort();
+      await settledOrOverdue(rooms?.unfinished ?? []);
     },
   };
 }

@@ -4,11 +4,15 @@ import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
 import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
 import { ConnectionError } from '../../transport/errors.js';
 import { checkDuration, type SimulatedLink } from '../../transport/links/simulated.js';
+import type { Mail } from '../../transport/mail.js';
+import { expired } from '../../transport/signaling/acceptor.js';
 import type { Admission, Authority } from '../authority/authority.js';
 import type { Session } from '../authority/session.js';
 import { GameClient } from '../client/game-client.js';
 import type { Game } from '../game/define-game.js';
 import { PausableLink } from './pausable-link.js';
+
+const HANDSHAKE_ROUND_TRIPS = 3;
 
 export interface SeatSetup {
   readonly game: Game;
@@ -24,11 +28,13 @@ export interface SeatSetup {
 
 export class SimulatedSeat {
   readonly client: GameClient;
-  readonly session: Session;
+  session: Session;
   readonly connection: Connection;
   readonly link: SimulatedLink;
-  private readonly clientEnd: PausableLink;
-  private readonly roomEnd: PausableLink;
+  private clientEnd: PausableLink;
+  private roomEnd: PausableLink;
+  /** While the room has moved, and the client has yet to find it. */
+  private reunion: { readonly atMs: number; readonly mail: Mail } | undefined;
   private readonly localNow: () => number;
   private frozenUntilMs = 0;
   private wakeAtMs = 0;
@@ -56,13 +62,29 @@ export class SimulatedSeat {
     this.connection = connection;
     this.client = new GameClient({ game, connection, room: authority.room.code, clock, onError });
 
-    // A real goodbye is a signal on the WebSocket. An end that has heard nothing cannot send one.
-    const tell = (other: Connection, reason: ConnectionError): void => {
-      if (reason.code !== 'timed-out')
-        other.abort(new ConnectionError(reason.code, reason.message));
-    };
-    connection.whenClosed((reason) => tell(roomSide, reason));
+    connection.whenClosed((reason) => tell(this.session.connection, reason));
     roomSide.whenClosed((reason) => tell(connection, reason));
+  }
+
+  /** The room has stopped, and says no more. */
+  cutOff(): void {
+    this.session.connection.isSuspended = true;
+    this.reunion = undefined;
+  }
+
+  /** The client dials again, which takes as long as a real handshake. */
+  follow(session: Session): void {
+    const { connection, setup } = this;
+    this.session = session;
+    const atMs = setup.now() + HANDSHAKE_ROUND_TRIPS * connection.stats.rttMs;
+    this.reunion = { atMs, mail: session.connection.mail };
+    session.connection.whenClosed((reason) => tell(connection, reason));
+    connection.whenClosed((reason) => tell(session.connection, reason));
+  }
+
+  /** The room has gone back to before this player joined. */
+  lose(): void {
+    for (const end of [this.connection, this.session.connection]) end.abort(expired());
   }
 
   get isOver(): boolean {
@@ -83,6 +105,7 @@ export class SimulatedSeat {
     this.link.deliver();
     if (nowMs < this.frozenUntilMs || (nowMs < this.wakeAtMs && !this.clientEnd.hasMail)) return;
     const localMs = this.localNow();
+    if (this.reunion && nowMs >= this.reunion.atMs) this.reunite(this.reunion.mail, localMs);
     this.clientEnd.flush(localMs);
     const tickInMs = this.client.update() - localMs;
     const wantedInMs = this.wantedAtMs > localMs ? this.wantedAtMs - localMs : UPDATE_INTERVAL_MS;
@@ -97,4 +120,21 @@ export class SimulatedSeat {
     this.roomEnd.flush(nowMs);
     if (isUpkeepDue) this.session.connection.update(nowMs);
   }
+
+  private reunite(mail: Mail, localMs: number): void {
+    const { connection, link } = this;
+    this.reunion = undefined;
+    if (connection.state === 'closed') return;
+    connection.restart(mail, localMs);
+    link.reopen();
+    this.clientEnd = new PausableLink(link.client);
+    this.roomEnd = new PausableLink(link.server);
+    this.session.connection.attach(this.roomEnd, this.setup.roomNow());
+    connection.attach(this.clientEnd, localMs);
+  }
+}
+
+/** A real goodbye is a signal on the WebSocket. An end that has heard nothing cannot send one. */
+function tell(other: Connection, reason: ConnectionError): void {
+  if (reason.code !== 'timed-out') other.abort(new ConnectionError(reason.code, reason.message));
 }

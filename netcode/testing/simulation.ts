@@ -1,9 +1,10 @@
 /** The real room, clients and packets, on virtual time. The same seed and calls give the same run. */
 import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
-import type { Connection } from '../../transport/connection.js';
+import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
 import { type Conditions, checkDuration, SimulatedLink } from '../../transport/links/simulated.js';
 import { Random } from '../../transport/random.js';
 import { Authority } from '../authority/authority.js';
+import { type Checkpoint, openCheckpoint } from '../authority/checkpoint/open.js';
 import type { Overload } from '../authority/problems.js';
 import type { Client } from '../client/client.js';
 import { type Game, untyped } from '../game/define-game.js';
@@ -11,6 +12,7 @@ import type { Player, Room } from '../game/rules.js';
 import type { Shape } from '../game/schema.js';
 import type { Entity, RecordOf } from '../game/state.js';
 import { JobWorker } from '../jobs/job-worker.js';
+import { SimulatedKeeper } from './simulated-keeper.js';
 import { SimulatedSeat } from './simulated-seat.js';
 
 export interface Trace {
@@ -25,6 +27,17 @@ export interface SimulationOptions {
   readonly network?: Partial<Conditions>;
   /** Gets what a rule or listener throws. By default `run` throws it. */
   readonly onError?: (error: unknown) => void;
+  /** From `sim.checkpoint()`: the room carries on from it. Its players are away, and time out. */
+  readonly checkpoint?: Uint8Array;
+  /** Keeps a checkpoint this current, as a host does at 500 and a cluster at 1,000. Default: none. */
+  readonly checkpointMs?: number;
+}
+
+export interface RoomMove {
+  /** The room is lost, and goes on from the checkpoint that `checkpointMs` has kept. */
+  readonly crash?: boolean;
+  /** How long there is no room at all. The simulation runs meanwhile. Default 0. */
+  readonly awayMs?: number;
 }
 
 export interface SimulatedJoinOptions<S extends Shape = Shape> {
@@ -56,7 +69,6 @@ export interface RoomLoad {
 }
 
 export class Simulation<S extends Shape = Shape> {
-  readonly room: Room<S>;
   /** The newest 256. */
   readonly overloads: Overload[] = [];
   readonly #game: Game;
@@ -64,7 +76,8 @@ export class Simulation<S extends Shape = Shape> {
   readonly #readTrace: (path: string) => Trace;
   readonly #random: Random;
   readonly #worker: JobWorker;
-  readonly #authority: Authority;
+  readonly #keeper: SimulatedKeeper;
+  #authority: Authority;
   readonly #errors: unknown[] = [];
   readonly #seatsByClient = new WeakMap<object, SimulatedSeat>();
   readonly #seats = new Set<SimulatedSeat>();
@@ -80,20 +93,21 @@ export class Simulation<S extends Shape = Shape> {
     this.#readTrace = readTrace;
     this.#random = new Random(options.seed ?? 1);
     this.#worker = new JobWorker({ clock: () => this.#roomNowMs, onError: this.#onError });
-    this.#authority = new Authority(this.#game, {
-      code: 'SIMULATED',
-      seed: this.#random.next() * 2 ** 32,
-      worker: this.#worker,
-      onError: this.#onError,
-      onOverload: (overload) => {
-        if (this.overloads.push(overload) > 256) this.overloads.shift();
-      },
-      afterTick: () => {
-        this.#roomBusyUntilMs = this.#roomNowMs + this.#load.tickCostMs;
-      },
-    });
-    this.room = this.#authority.room as unknown as Room<S>;
+    this.#keeper = new SimulatedKeeper(options.checkpointMs);
+    const { checkpoint } = options;
+    const from = checkpoint && openCheckpoint(this.#game.schema, checkpoint);
+    this.#authority = this.#openRoom(this.#random.next() * 2 ** 32, from);
     this.#throwErrors();
+  }
+
+  /** After a move it is another object, as are its entities and players. */
+  get room(): Room<S> {
+    return this.#authority.room as unknown as Room<S>;
+  }
+
+  /** The bytes that each of the newest 256 kept checkpoints took to send. */
+  get checkpointSizes(): readonly number[] {
+    return this.#keeper.sizes;
   }
 
   /** Virtual milliseconds since the start. */
@@ -147,6 +161,35 @@ export class Simulation<S extends Shape = Shape> {
     return avatar;
   }
 
+  /** All of the room as it is now, for `simulate`'s `checkpoint`. */
+  checkpoint(): Uint8Array {
+    this.#finishJobs();
+    return this.#authority.custody.takeWhole();
+  }
+
+  /** Another host takes the room over, and the clients follow it. */
+  moveRoom({ crash = false, awayMs = 0 }: RoomMove = {}): void {
+    const { kept } = this.#keeper;
+    checkDuration(awayMs);
+    if (crash && kept.records.size === 0) {
+      throw new Error('No checkpoint is kept yet. Give simulate a checkpointMs, and run it.');
+    }
+    const { custody } = this.#authority;
+    if (!crash) custody.stop(() => this.#keeper.keep(custody.takeFinal(), () => {}));
+    this.#finishJobs();
+    this.#authority.abandon();
+    for (const seat of this.#seats) seat.cutOff();
+    if (awayMs > 0) this.run(awayMs);
+
+    this.#authority = this.#openRoom(0, openCheckpoint(this.#game.schema, kept.records));
+    for (const seat of this.#seats) {
+      const session = this.#authority.sessions.get(seat.session.id);
+      if (session) seat.follow(session);
+      else seat.lose();
+    }
+    this.#throwErrors();
+  }
+
   /** Replaces the last load; `{}` lifts it. */
   slowRoom({ wakeEveryMs = 0, tickCostMs = 0 }: RoomLoad): void {
     [wakeEveryMs, tickCostMs].forEach(checkDuration);
@@ -165,6 +208,32 @@ export class Simulation<S extends Shape = Shape> {
       this.#nowMs = Math.max(this.#nowMs, nextMs);
     }
     this.#nowMs = endMs;
+  }
+
+  #openRoom(seed: number, checkpoint: Checkpoint | undefined): Authority {
+    return new Authority(this.#game, {
+      code: 'SIMULATED',
+      seed,
+      worker: this.#worker,
+      keeper: this.#keeper,
+      tokenOf: (connection) => String(this.#authority.connections.indexOf(connection)),
+      from: checkpoint && {
+        checkpoint,
+        holdSeat: ({ mail }) =>
+          new Connection(this.#roomNowMs, { mail, gateMarginMs: GATE_MARGIN_MS.server }),
+      },
+      onError: this.#onError,
+      onOverload: (overload) => {
+        if (this.overloads.push(overload) > 256) this.overloads.shift();
+      },
+      afterTick: () => {
+        this.#roomBusyUntilMs = this.#roomNowMs + this.#load.tickCostMs;
+      },
+    });
+  }
+
+  #finishJobs(): void {
+    while (this.#worker.nextRunMs === Number.NEGATIVE_INFINITY) this.#worker.run();
   }
 
   get #roomNowMs(): number {
@@ -190,6 +259,9 @@ export class Simulation<S extends Shape = Shape> {
     for (const seat of this.#seats) {
       seat.runRoomSide(isUpkeepDue);
       if (seat.isOver) this.#seats.delete(seat);
+    }
+    if (isUpkeepDue && this.#options.checkpoint) {
+      for (const connection of this.#authority.connections) connection.update(this.#roomNowMs);
     }
     this.#worker.run();
     if (this.#worker.nextRunMs > this.#roomNowMs) {

@@ -46,6 +46,11 @@ export class EntityState {
     return true;
   }
 
+  setTrack({ index }: FieldInfo, track: Track): void {
+    this.tracks ??= new Array(this.values.length);
+    this.tracks[index] = track;
+  }
+
   /** With no past: the field has just been hidden or shown. */
   reset({ index }: FieldInfo, value: unknown): void {
     this.values[index] = value;

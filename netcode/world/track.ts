@@ -4,6 +4,8 @@ import type { Continuous } from '../game/codecs/codec.js';
 /** Before every tick. A small integer, which unlike minus infinity needs no box in an array. */
 const LONG_AGO = -(2 ** 30);
 
+export type TrackPoint = readonly [tick: number, value: unknown];
+
 export class Track {
   /** Tick, value, tick, value: one array, because a write's cost is the memory that it touches. */
   private readonly points: unknown[];
@@ -16,6 +18,23 @@ export class Track {
       tick,
       value,
     ];
+  }
+
+  /** The reverse of `pointsFrom`. */
+  static of(points: readonly TrackPoint[]): Track {
+    const track = new Track(undefined, undefined, 0, 0);
+    track.points.length = 0;
+    for (const point of points) track.points.push(...point);
+    return track;
+  }
+
+  /** Those that are needed to answer for `tick` and later. */
+  pointsFrom(tick: number): TrackPoint[] {
+    const points: TrackPoint[] = [];
+    for (let index = this.indexAt(tick); index < this.points.length; index += 2) {
+      points.push([this.tickAt(index), this.points[index + 1]]);
+    }
+    return points;
   }
 
   get lastTick(): number {

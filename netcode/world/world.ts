@@ -2,6 +2,7 @@
 import type { EntityType } from '../game/entity-type.js';
 import type { FieldInfo } from '../game/record-type.js';
 import type { EntityState } from './entity-state.js';
+import { Track, type TrackPoint } from './track.js';
 
 export class World<Entity extends EntityState = EntityState> {
   /** With those that are despawned but not yet forgotten. */
@@ -17,6 +18,11 @@ export class World<Entity extends EntityState = EntityState> {
   /** Every entity that has changed within the history, and some that did a little before. */
   get recent(): Entity[] {
     return this.touched.concat(...this.batches.map(({ entities }) => entities));
+  }
+
+  /** In the order that they were added. */
+  get all(): Iterable<Entity> {
+    return this.byId.values();
   }
 
   find(id: number): Entity | undefined {
@@ -43,6 +49,19 @@ export class World<Entity extends EntityState = EntityState> {
     const changed = entity.set(field, value, tick, heldUntil);
     if (changed) this.touch(entity);
     return changed;
+  }
+
+  setHistory(entity: Entity, field: FieldInfo, points: readonly TrackPoint[]): void {
+    entity.setTrack(field, Track.of(points));
+    this.touch(entity);
+  }
+
+  /** Empties it, and returns the entities that were living. */
+  takeAll(): Entity[] {
+    const living = [...this.all].filter(({ isDespawned }) => !isDespawned);
+    for (const index of [this.byId, this.byType, this.unsorted]) index.clear();
+    this.size = this.batches.length = this.touched.length = 0;
+    return living;
   }
 
   despawn(entity: Entity, tick: number): void {

@@ -1,5 +1,7 @@
 /** What this machine has. */
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { chromium } from 'playwright-core';
@@ -19,4 +21,12 @@ export function chromiumPath() {
   return (
     onPath('chromium') ?? onPath('chromium-browser') ?? [chromium.executablePath()].find(existsSync)
   );
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
 }

@@ -19,6 +19,7 @@ const DEBIAN_PACKAGES = {
   'firefox-esr': 'firefox-esr',
   turnserver: 'coturn',
   openssl: 'openssl',
+  'redis-server': 'redis-server',
 };
 
 const isRoot = process.getuid?.() === 0;

@@ -82,9 +82,9 @@ describe('a hosted room', () => {
     expect(new Set(guests.map(({ room }) => room)).size).toBe(4);
   });
 
-  test('tells its guests when the host leaves; hosting again gives a fresh room and clock', async () => {
+  test('that does not migrate tells its guests when the host leaves; hosting again gives a fresh room and clock', async () => {
     const { url } = await closing(relay({ port: 0 }));
-    const first = await host(party, { url });
+    const first = await host(party, { url, migrate: false });
     const told = closeOf(await join(party, { url, room: first.room }));
     await sleep(2000);
     await first.leave();

@@ -17,6 +17,8 @@ export interface Link {
 /** A WebSocket: text frames carry signaling, and binary frames are packets. */
 export interface Socket extends Link {
   sendText(text: string): void;
+  /** It is closed once this much waits to be sent. Default: `LIMITS.linkBufferBytes`. */
+  maxBufferedBytes?: number;
   onOpen?: (nowMs: number) => void;
   onText?: (text: string, nowMs: number) => void;
 }

@@ -1,14 +1,19 @@
-import type { Link } from './link.js';
+import type { Socket } from './link.js';
 
-/** Two ends in one program, for a host's own player. A packet arrives once its sender has returned. */
-export function memoryLinks(): [Link, Link] {
-  const end = (other: () => Link): Link => ({
+/**
+ * Two ends in one program, for a host's own player. A frame arrives once its sender has returned.
+ * They count as a DataChannel, since no link is better.
+ */
+export function memorySockets(): [Socket, Socket] {
+  const end = (other: () => Socket): Socket => ({
     kind: 'datachannel',
     send: (packet) => queueMicrotask(() => other().onPacket?.(packet, performance.now())),
+    sendText: (text) => queueMicrotask(() => other().onText?.(text, performance.now())),
     close() {
-      this.onPacket = undefined;
+      this.onOpen = this.onText = this.onPacket = this.onClose = undefined;
+      queueMicrotask(() => other().onClose?.('the room has left this page', performance.now()));
     },
   });
-  const ends: [Link, Link] = [end(() => ends[1]), end(() => ends[0])];
+  const ends: [Socket, Socket] = [end(() => ends[1]), end(() => ends[0])];
   return ends;
 }

@@ -165,6 +165,12 @@ export class SimulatedLink {
     }
   }
 
+  /** @internal As a new link on the same path: both ends are open, and nothing is on its way. */
+  reopen(): void {
+    this.closed.clear();
+    this.deliveries.length = 0;
+  }
+
   private carry(packet: Uint8Array, direction: Direction, from: Link, to: Link): void {
     if (this.closed.has(from)) return;
     const sentAtMs = this.clock();

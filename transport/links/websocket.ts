@@ -25,6 +25,7 @@ export interface StandardWebSocket {
 
 export class WebSocketLink implements Socket {
   readonly kind = 'websocket';
+  maxBufferedBytes: number = LIMITS.linkBufferBytes;
   onOpen?: Socket['onOpen'];
   onText?: Socket['onText'];
   onPacket?: Socket['onPacket'];
@@ -43,7 +44,7 @@ export class WebSocketLink implements Socket {
 
   send(data: string | Uint8Array<ArrayBuffer>): void {
     if (this.socket.readyState !== OPEN) return;
-    if (this.socket.bufferedAmount > LIMITS.linkBufferBytes) this.socket.close();
+    if (this.socket.bufferedAmount > this.maxBufferedBytes) this.socket.close();
     else this.socket.send(data);
   }
 

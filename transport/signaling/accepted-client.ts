@@ -15,11 +15,18 @@ export interface ClientEntrance extends Entrance {
   /** Counts a seat against the client's address, or throws. Returns the way to give it back. */
   takeSeat?(): () => void;
   readonly iceServers?: readonly IceServer[];
+  /** Other processes that know the way here. */
+  readonly doors?: readonly string[];
+  /** On a host: this is its own player. */
+  readonly isLocal?: boolean;
   /** On a host: its own end of the path through the relay. */
   offerRelayedChannel?(): Channel;
 }
 
 export class AcceptedClient {
+  /** What its last hello said. Until one has come, it may be so. */
+  canHost = true;
+  private farewell: Signal | undefined;
   private socket: Socket | undefined;
   private entrance: ClientEntrance | undefined;
   private relayed: ChannelDialer | undefined;
@@ -35,14 +42,15 @@ export class AcceptedClient {
     );
     connection.whenClosed(({ code, message }) => {
       this.answerer.close();
-      this.signal({ type: 'bye', code, message });
+      this.signal(this.farewell ?? { type: 'bye', code, message });
     });
   }
 
   adopt(socket: Socket, entrance: ClientEntrance, nowMs: number): void {
     this.socket = socket;
     this.entrance = entrance;
-    this.signal({ ...this.welcome, iceServers: entrance.iceServers });
+    this.connection.isLocal = entrance.isLocal ?? false;
+    this.signal({ ...this.welcome, iceServers: entrance.iceServers, doors: entrance.doors });
     socket.onText = (text, atMs) =>
       this.handle(this.signalRate.allows(atMs) ? decodeSignal(text) : undefined, entrance, atMs);
     this.connection.attach(socket, nowMs, () => {
@@ -58,9 +66,16 @@ export class AcceptedClient {
     this.answerer.update(nowMs);
     this.relayed?.update(nowMs, this.socket !== undefined);
     this.connection.update(nowMs);
-    if (this.connection.silentForMs(nowMs) > FIRST_PACKET_MS && !this.connection.hasHeard) {
+    const isMute = this.entrance && !this.entrance.isLocal && !this.connection.hasHeard;
+    if (isMute && !this.welcome.mail && this.connection.silentForMs(nowMs) > FIRST_PACKET_MS) {
       this.connection.abort(new ConnectionError('timed-out', 'No packet came. Join again.'));
     }
+  }
+
+  /** The seat goes on elsewhere, so the client is told to dial again, and not that it has ended. */
+  sendOn(url: string | undefined): void {
+    this.farewell = { type: 'redirect', url };
+    this.connection.abort(new ConnectionError('closed', 'The room has moved.'));
   }
 
   private handle(signal: Signal | undefined, entrance: Entrance, nowMs: number): void {

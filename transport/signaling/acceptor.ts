@@ -7,9 +7,10 @@ import {
 } from '../connection.js';
 import { ConnectionError } from '../errors.js';
 import type { Socket } from '../links/link.js';
+import type { Mail } from '../mail.js';
 import { AcceptedClient, type ClientEntrance } from './accepted-client.js';
 import { Lobby, serverFull } from './lobby.js';
-import { checkOpening, type Hello, type JoinRequest, refuse } from './signals.js';
+import { checkOpening, type Hello, type JoinRequest, refuse, type Welcome } from './signals.js';
 
 /** The least is twice the heartbeat. */
 const GRACE_RANGE_MS = [1000, 3_600_000] as const;
@@ -20,6 +21,14 @@ export const shutDown = (): ConnectionError =>
 
 /** Runs before the first packet is read. Return the room's code, if you have rooms. */
 export type OnConnection = (connection: Connection, request: JoinRequest, nowMs: number) => unknown;
+
+/** @internal A room that has moved is known by its code and its epoch. */
+export class RoomName {
+  constructor(
+    readonly room: string,
+    readonly epoch: number,
+  ) {}
+}
 
 export interface AcceptOptions extends Pick<ConnectionOptions, 'onError'> {
   /** Names what the bytes mean. A client with any other is refused. */
@@ -36,6 +45,7 @@ export class Acceptor {
   private readonly clients = new Map<string, AcceptedClient>();
   /** Why recent clients were put out, for one whose socket was down when it was told. */
   private readonly farewells = new Map<string, Pick<ConnectionError, 'code' | 'message'>>();
+  private readonly tokens = new WeakMap<Connection, string>();
   private readonly lobby: Lobby;
   private readonly maxConnections: number;
   private readonly graceMs: number;
@@ -64,6 +74,24 @@ export class Acceptor {
     return this.clients.has(token) || this.farewells.has(token);
   }
 
+  /** @internal By token. */
+  get seats(): ReadonlyMap<string, AcceptedClient> {
+    return this.clients;
+  }
+
+  /** @internal */
+  tokenOf(connection: Connection): string {
+    return this.tokens.get(connection) ?? '';
+  }
+
+  /** @internal Holds a seat that another acceptor gave, for its client to resume within the grace. */
+  inherit(token: string, mail: Mail, name: RoomName, nowMs: number): Connection {
+    const { undelivered: _, ...positions } = mail;
+    const connection = this.newConnection(nowMs, mail);
+    this.seat(connection, token, { ...name, mail: positions });
+    return connection;
+  }
+
   /** Takes a new socket, and waits for its hello. */
   accept(socket: Socket, entrance: ClientEntrance, nowMs: number): void {
     this.lobby.enter(socket, nowMs, (signal, atMs) => {
@@ -89,6 +117,7 @@ export class Acceptor {
       const { token } = hello;
       const client =
         token === undefined ? this.open(hello, entrance, onConnection, nowMs) : this.resume(token);
+      client.canHost = hello.canHost ?? false;
       client.adopt(socket, entrance, nowMs);
       return undefined;
     } catch (error) {
@@ -128,13 +157,7 @@ export class Acceptor {
     nowMs: number,
   ): AcceptedClient {
     if (this.clients.size >= this.maxConnections) throw serverFull();
-    const { graceMs } = this;
-    const { onError } = this.options;
-    const connection = new Connection(nowMs, {
-      graceMs,
-      onError,
-      gateMarginMs: GATE_MARGIN_MS.server,
-    });
+    const connection = this.newConnection(nowMs);
     const { create, options, account } = hello;
     const giveBack = entrance.takeSeat?.();
     let given: unknown;
@@ -147,9 +170,20 @@ export class Acceptor {
     if (giveBack) connection.whenClosed(giveBack);
     if (connection.closeReason) throw connection.closeReason;
     const room = typeof given === 'string' ? given : undefined;
-    const token = this.newToken();
-    const client = new AcceptedClient(connection, { type: 'welcome', token, graceMs, room });
+    return this.seat(connection, this.newToken(), given instanceof RoomName ? given : { room });
+  }
+
+  private newConnection(nowMs: number, mail?: Mail): Connection {
+    const { graceMs } = this;
+    const { onError } = this.options;
+    return new Connection(nowMs, { graceMs, onError, mail, gateMarginMs: GATE_MARGIN_MS.server });
+  }
+
+  private seat(connection: Connection, token: string, place: Partial<Welcome>): AcceptedClient {
+    const { graceMs } = this;
+    const client = new AcceptedClient(connection, { ...place, type: 'welcome', token, graceMs });
     this.clients.set(token, client);
+    this.tokens.set(connection, token);
     connection.whenClosed((reason) => this.forget(token, reason));
     return client;
   }

@@ -3,6 +3,7 @@ import { Connection, type ConnectionOptions } from '../connection.js';
 import { ConnectionError, hostLeft, messageOf } from '../errors.js';
 import type { IceServer, Platform, Socket } from '../links/link.js';
 import { ChannelDialer, type Target } from './channel-dialer.js';
+import { Doors, IN_CIRCLES } from './doors.js';
 import {
   type Bye,
   checkSignal,
@@ -37,6 +38,17 @@ export interface DialOptions
   readonly credentials?: string;
   /** `false` keeps the connection on the WebSocket. Default `true`. */
   readonly dataChannel?: boolean;
+  /** @internal A relay asks this guest to host. The next socket that is opened should lead there. */
+  readonly onTakeOver?: (invitation: Invitation) => void;
+}
+
+/** @internal */
+export interface Invitation {
+  readonly url: string;
+  readonly room: string;
+  readonly hostToken: string;
+  /** This guest's own. */
+  readonly seatToken: string;
 }
 
 export interface DialListener {
@@ -60,6 +72,7 @@ export function errorOf(signal: Signal | undefined, url: string): ConnectionErro
 
 export class Dialer {
   private hello: Hello;
+  private readonly doors: Doors;
   private connection: Connection | undefined;
   private direct: ChannelDialer | undefined;
   private relayed: ChannelDialer | undefined;
@@ -79,7 +92,10 @@ export class Dialer {
   ) {
     const { definition, credentials, create } = options;
     const request = { room: options.room ?? undefined, create, options: options.options };
-    this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, credentials, ...request };
+    const canHost = options.onTakeOver && options.dataChannel !== false;
+    const opening = { version: PROTOCOL_VERSION, definition, credentials };
+    this.hello = { type: 'hello', ...opening, ...request, canHost };
+    this.doors = new Doors(options.url);
     checkSignal(this.hello);
   }
 
@@ -109,9 +125,13 @@ export class Dialer {
   private dial(nowMs: number): void {
     this.dialedAtMs = nowMs;
     try {
-      const socket = this.platform.openSocket(this.options.url);
+      const socket = this.platform.openSocket(this.doors.next());
       this.dialing = socket;
-      socket.onOpen = () => sendSignal(socket, this.hello);
+      socket.onOpen = (atMs) => {
+        const silentMs =
+          this.connection && Math.max(0, Math.round(this.connection.silentForMs(atMs)));
+        sendSignal(socket, { ...this.hello, silentMs });
+      };
       socket.onText = (text, atMs) => this.handle(decodeSignal(text), socket, atMs);
       socket.onClose = (reason) => this.abandonDial(reason);
     } catch (error) {
@@ -122,20 +142,39 @@ export class Dialer {
   private abandonDial(reason: string): void {
     this.dialing?.close();
     this.dialing = undefined;
-    if (!this.connection) this.end(unreachable(this.options.url, reason));
+    if (!this.connection) this.end(unreachable(this.doors.current, reason));
   }
 
   private handle(signal: Signal | undefined, socket: Socket, nowMs: number): void {
+    // A socket that is being replaced has no say in where to go, or it would undo the dial.
+    if (this.dialing && socket !== this.dialing && signal?.type === 'redirect' && !signal.url)
+      return;
     if (signal?.type === 'welcome' && socket === this.dialing) this.adopt(socket, signal, nowMs);
     else if (signal?.type === 'answer')
       (signal.relayed ? this.relayed : this.direct)?.acceptAnswer(signal);
     else if (signal?.type === 'candidate') this.direct?.acceptCandidate(signal);
     else if (signal?.type === 'bye' && this.connection) this.onBye(signal, socket);
-    else this.end(errorOf(signal, this.options.url));
+    else if (signal?.type === 'redirect') this.follow(signal.url, nowMs);
+    else if (signal?.type === 'take-over') this.takeOver(signal.token, nowMs);
+    else this.end(errorOf(signal, this.doors.current));
+  }
+
+  private takeOver(hostToken: string, nowMs: number): void {
+    const { room = '', token: seatToken = '' } = this.hello;
+    this.options.onTakeOver?.({ url: this.doors.current, room, hostToken, seatToken });
+    this.follow(undefined, nowMs);
+  }
+
+  private follow(url: string | undefined, nowMs: number): void {
+    this.hello = { ...this.hello, isRedirected: true };
+    if (this.connection) this.connection.isLocal = false;
+    this.dialing?.close();
+    if (this.doors.redirect(url)) this.dial(nowMs);
+    else this.abandonDial(IN_CIRCLES);
   }
 
   private onBye(bye: Bye, socket: Socket): void {
-    const error = errorOf(bye, this.options.url);
+    const error = errorOf(bye, this.doors.current);
     const mayPass = bye.code === 'server-full' || bye.code === 'unreachable';
     if (mayPass && socket === this.dialing) this.abandonDial(bye.message);
     else if (bye.fromRelay && this.relayed) this.orphaned ??= error;
@@ -143,8 +182,21 @@ export class Dialer {
   }
 
   private adopt(socket: Socket, welcome: Welcome, nowMs: number): void {
+    const { epoch = 0, mail } = welcome;
+    const { epoch: lastEpoch = epoch } = this.hello;
+    if (epoch < lastEpoch) {
+      this.abandonDial('it has an outdated copy of the room');
+      return;
+    }
     const isFirst = !this.connection;
-    const connection = this.connection ?? this.open(welcome, nowMs);
+    const isLocal = socket.kind !== 'websocket';
+    const connection = this.connection ?? this.open(welcome, isLocal, nowMs);
+    const isMoved = epoch > lastEpoch && mail !== undefined;
+    connection.isLocal = isLocal;
+    if (isMoved) connection.restart(mail, nowMs);
+    if (isFirst || isMoved) this.dialChannels(connection, welcome);
+    this.hello = { ...this.hello, epoch };
+    this.doors.onAdmitted(welcome.doors);
     this.iceServers = welcome.iceServers ?? [];
     this.dialing = undefined;
     this.socket = socket;
@@ -157,31 +209,42 @@ export class Dialer {
     this.update(nowMs);
   }
 
-  private open({ token, graceMs, room, hosted }: Welcome, nowMs: number): Connection {
-    const { definition, dataChannel, onError } = this.options;
-    const maxMalformed = hosted ? MAX_MALFORMED_FROM_HOST : undefined;
+  private open(
+    { token, graceMs, room, hosted }: Welcome,
+    isLocal: boolean,
+    nowMs: number,
+  ): Connection {
+    const { definition, onError } = this.options;
+    const maxMalformed = hosted || isLocal ? MAX_MALFORMED_FROM_HOST : undefined;
     const connection = new Connection(nowMs, { graceMs, onError, maxMalformed });
     this.connection = connection;
-    this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, room, token };
-    const signal = (sent: Signal): void => sendSignal(this.socket, sent);
+    const { canHost } = this.hello;
+    this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, room, token, canHost };
     connection.whenClosed(() => {
       this.dialing?.close();
-      signal({ type: 'bye', code: 'closed', message: '' });
+      sendSignal(this.socket, { type: 'bye', code: 'closed', message: '' });
     });
+    return connection;
+  }
 
+  private dialChannels(connection: Connection, { hosted }: Welcome): void {
+    this.direct?.startOver();
+    this.relayed?.startOver();
+    this.direct = this.relayed = undefined;
+    const signal = (sent: Signal): void => sendSignal(this.socket, sent);
     const dialerTo = (target: Target): ChannelDialer => {
       const kind = target === 'relay' ? 'relayed' : 'datachannel';
       const offer = () =>
         this.platform.openChannel({ role: 'offer', kind, iceServers: this.iceServers });
       return new ChannelDialer(connection, target, offer, signal);
     };
-    if (dataChannel === false) {
+    if (connection.isLocal) return;
+    if (this.options.dataChannel === false) {
       connection.fallback = { code: 'disabled', message: 'The dataChannel option is false.' };
     } else {
       this.direct = dialerTo(hosted ? 'peer' : 'server');
       this.relayed = hosted ? dialerTo('relay') : undefined;
     }
-    return connection;
   }
 
   private end(error: ConnectionError): void {

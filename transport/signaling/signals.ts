@@ -2,8 +2,9 @@
 import { CONNECTION_ERROR_CODES, ConnectionError, type ConnectionErrorCode } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import type { IceServer, Socket } from '../links/link.js';
+import type { MailPositions } from '../mail.js';
 
-/** Raised with any change to signals, packets or what the netcode puts in them. */
+/** Raised with any change to signals, packets or their contents that the other end could misread. */
 export const PROTOCOL_VERSION = 1;
 const MAX_NAME_LENGTH = 256;
 const MAX_CREDENTIALS_LENGTH = 8192;
@@ -30,12 +31,19 @@ export interface Opening {
   /** Names what the bytes mean. The netcode sends a hash of the game's definition. */
   readonly definition: string;
   readonly credentials?: string;
+  /** Another process has chosen this one, so it does not choose again. */
+  readonly isRedirected?: boolean;
 }
 
 export interface Hello extends Opening, JoinRequest {
   readonly type: 'hello';
   /** From an earlier welcome: asks for that connection back. */
   readonly token?: string;
+  /** With a token: the last welcome's epoch, and how long the room has been silent. */
+  readonly epoch?: number;
+  readonly silentMs?: number;
+  /** It would run the room if the host left. */
+  readonly canHost?: boolean;
 }
 
 export interface Welcome {
@@ -46,6 +54,41 @@ export interface Welcome {
   /** The other end is a player's page, behind a relay. */
   readonly hosted?: boolean;
   readonly iceServers?: readonly IceServer[];
+  /** Rises each time that another host or process takes the room over. */
+  readonly epoch?: number;
+  /** Where this seat's messages stood when that happened. */
+  readonly mail?: MailPositions;
+  /** Other processes that know the way to the room. */
+  readonly doors?: readonly string[];
+}
+
+/** Dial again at once: there, or else at the same address. */
+export interface Redirect {
+  readonly type: 'redirect';
+  readonly url?: string;
+}
+
+/** The relay asks a guest to host its room, with this token. */
+export interface TakeOver {
+  readonly type: 'take-over';
+  readonly token: string;
+}
+
+/** Another page hosts the room now. */
+export interface Deposed {
+  readonly type: 'deposed';
+}
+
+/** Ends the binary frames that hold a checkpoint, on a host's own socket. */
+export interface CheckpointEnd {
+  readonly type: 'checkpoint';
+}
+
+/** The relay's answer to a checkpoint. */
+export interface Saved {
+  readonly type: 'saved';
+  /** Why it is not kept. */
+  readonly problem?: string;
 }
 
 /** `attempt` pairs an answer and candidates with their offer. */
@@ -75,6 +118,10 @@ export interface Bye {
 export interface Host extends Opening {
   readonly type: 'host';
   readonly token?: string;
+  /** With a token: what another process needs to take the room in. */
+  readonly room?: string;
+  readonly epoch?: number;
+  readonly seats?: readonly string[];
   readonly isPublic: boolean;
   readonly maxPlayers: number;
 }
@@ -84,6 +131,10 @@ export interface Hosting {
   readonly room: string;
   readonly token: string;
   readonly account?: string;
+  readonly epoch?: number;
+  readonly maxPlayers?: number;
+  readonly isPublic?: boolean;
+  readonly doors?: readonly string[];
 }
 
 /** `guest` tells a host that one is waiting; it opens a new socket for them with `attach`. */
@@ -97,6 +148,8 @@ export interface Ticket {
 export interface Ping {
   readonly type: 'ping';
   readonly players: number;
+  /** The players' tokens, when they have changed. */
+  readonly seats?: readonly string[];
 }
 
 export interface List extends Opening {
@@ -116,7 +169,22 @@ export interface Rooms {
 }
 
 export type Signal =
-  Hello | Welcome | Description | Candidate | Bye | Host | Hosting | Ticket | Ping | List | Rooms;
+  | Hello
+  | Welcome
+  | Description
+  | Candidate
+  | Bye
+  | Host
+  | Hosting
+  | Ticket
+  | Ping
+  | List
+  | Rooms
+  | Redirect
+  | TakeOver
+  | Deposed
+  | CheckpointEnd
+  | Saved;
 
 type Check = (value: unknown) => boolean;
 type Checks = Readonly<Record<string, Check>>;
@@ -152,15 +220,19 @@ const opening = {
   version: count,
   definition: name,
   credentials: optional(textUpTo(MAX_CREDENTIALS_LENGTH)),
+  isRedirected: optional(flag),
 };
+const names = optional(listOf(name));
+const resuming = { token: optional(name), room: optional(name), epoch: optional(count) };
 const description = { attempt: count, sdp: text, relayed: optional(flag) };
 
 const SHAPES = new Map<unknown, Checks>(
   Object.entries<Checks>({
     hello: {
       ...opening,
-      token: optional(name),
-      room: optional(name),
+      ...resuming,
+      silentMs: optional(count),
+      canHost: optional(flag),
       create: optional(shaped({ private: optional(flag), maxPlayers: optional(count) })),
       options: optional(shaped({})),
       account: optional(name),
@@ -171,16 +243,32 @@ const SHAPES = new Map<unknown, Checks>(
       room: optional(name),
       hosted: optional(flag),
       iceServers,
+      epoch: optional(count),
+      mail: optional(shaped({ seen: count, first: count, offered: count, wentBack: flag })),
+      doors: names,
     },
+    redirect: { url: optional(name) },
+    'take-over': { token: name },
+    deposed: {},
+    checkpoint: {},
+    saved: { problem: optional(text) },
     offer: description,
     answer: description,
     candidate: { attempt: count, candidate: textUpTo(1024) },
     bye: { code, message: text, fromRelay: optional(flag) },
-    host: { ...opening, token: optional(name), isPublic: flag, maxPlayers: count },
-    hosting: { room: name, token: name, account: optional(name) },
+    host: { ...opening, ...resuming, seats: names, isPublic: flag, maxPlayers: count },
+    hosting: {
+      room: name,
+      token: name,
+      account: optional(name),
+      epoch: optional(count),
+      maxPlayers: optional(count),
+      isPublic: optional(flag),
+      doors: names,
+    },
     guest: { ticket: name, iceServers },
     attach: { ticket: name },
-    ping: { players: count },
+    ping: { players: count, seats: names },
     list: opening,
     rooms: {
       rooms: listOf(shaped({ code: name, players: count, maxPlayers: count, hosted: flag })),
@@ -211,6 +299,11 @@ export function decodeSignal(json: string): Signal | undefined {
   } catch {
     return undefined;
   }
+}
+
+export function redirect(socket: Socket, url?: string): void {
+  sendSignal(socket, { type: 'redirect', url });
+  socket.close();
 }
 
 export function refuse(

@@ -1,0 +1,71 @@
+/** What a checkpoint's records are, and how they are checked. docs/protocol.md has their bytes. */
+import type { BitReader, BitWriter } from '../../../transport/bits.js';
+import { MalformedError } from '../../../transport/errors.js';
+import { type FieldInfo, signatureOf } from '../../game/record-type.js';
+import { fnv1a, type Schema } from '../../game/schema.js';
+
+/** Raised with any change to the records. Checkpoints of every earlier format must still open. */
+export const FORMAT_VERSION = 1;
+
+export const ROOM_KEY = 0;
+export const PAST_KEY = 1;
+export const entityKey = (id: number): number => 2 * id;
+export const jobKey = (id: number): number => 2 * id + 1;
+
+/** A checkpoint is refused whole. Nothing has been started or changed. */
+export class CheckpointError extends Error {
+  override readonly name = 'CheckpointError';
+}
+
+/** The handshake's hash leaves jobs out, as clients never see them. */
+export function stateHashOf({ hash, jobs }: Schema): string {
+  return fnv1a(
+    JSON.stringify([hash, jobs.items.map(({ name, fields }) => signatureOf(name, fields))]),
+  );
+}
+
+/** FNV-1a. A checkpoint holds the sum of these, which can be kept current a record at a time. */
+export function checksumOf(key: number, bytes: Uint8Array): number {
+  let hash = Math.imul(0x811c9dc5 ^ key, 0x01000193);
+  for (const byte of bytes) hash = Math.imul(hash ^ byte, 0x01000193);
+  return hash >>> 0;
+}
+
+export function writeValues(
+  writer: BitWriter,
+  fields: readonly FieldInfo[],
+  values: readonly unknown[],
+): void {
+  for (const { codec, index } of fields) codec.writeExact(writer, values[index]);
+}
+
+export function readValue(reader: BitReader, { codec, path }: FieldInfo): unknown {
+  const value = codec.readExact(reader);
+  try {
+    codec.accept(value, path);
+  } catch {
+    throw new MalformedError(`a value does not fit ${path}`);
+  }
+  return value;
+}
+
+export function writeList<Item>(
+  writer: BitWriter,
+  items: readonly Item[],
+  write: (item: Item) => void,
+): void {
+  writer.uint(items.length);
+  for (const item of items) write(item);
+}
+
+export function readList<Item>(reader: BitReader, maxLength: number, read: () => Item): Item[] {
+  const items: Item[] = [];
+  for (let left = reader.uint(maxLength); left > 0; left--) items.push(read());
+  return items;
+}
+
+export function itemAt<Item>(reader: BitReader, items: readonly Item[]): Item {
+  const item = items[reader.uint()];
+  if (item === undefined) throw new MalformedError('it names a type that the game lacks');
+  return item;
+}

@@ -1,0 +1,68 @@
+/** One room that this process runs, as the directory and a cluster see it. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Acceptor, RoomName } from '../../transport/signaling/acceptor.js';
+import type { Authority } from '../authority/authority.js';
+import type { Changes } from '../authority/checkpoint/records.js';
+import type { ListedRoom } from '../relay/directory.js';
+
+const UNFINISHED_RULES_MS = 5000;
+
+export type RoomTerms = Pick<ListedRoom, 'code' | 'definition' | 'maxPlayers' | 'isPublic'>;
+
+export async function settledOrOverdue(rules: Iterable<Promise<unknown>>): Promise<void> {
+  const patience = new AbortController();
+  const timeout = sleep(UNFINISHED_RULES_MS, undefined, { signal: patience.signal });
+  await Promise.race([Promise.all(rules), timeout]);
+  patience.abort();
+}
+
+export class DedicatedRoom implements ListedRoom {
+  readonly hosted = false;
+  readonly code: string;
+  readonly definition: string;
+  readonly maxPlayers: number;
+  readonly isPublic: boolean;
+  readonly name: RoomName;
+  /** Of its `async` rules that are still running. */
+  readonly unfinished = new Set<Promise<unknown>>();
+  readonly authority: Authority;
+
+  constructor(
+    terms: RoomTerms,
+    epoch: number,
+    private readonly acceptor: Acceptor,
+    start: (room: DedicatedRoom) => Authority,
+    private readonly onGone: (room: DedicatedRoom) => void,
+  ) {
+    this.code = terms.code;
+    this.definition = terms.definition;
+    this.maxPlayers = terms.maxPlayers;
+    this.isPublic = terms.isPublic;
+    this.name = new RoomName(terms.code, epoch);
+    this.authority = start(this);
+  }
+
+  get players(): number {
+    return this.authority.seatsTaken;
+  }
+
+  /** Rules that are waiting for something finish first, as what they then write must move too. */
+  async stop(): Promise<Changes | undefined> {
+    const { custody } = this.authority;
+    await new Promise<void>((resolve) => custody.stop(resolve));
+    await settledOrOverdue(this.unfinished);
+    return custody.phase === 'stopping' ? custody.takeFinal() : undefined;
+  }
+
+  carryOn(): void {
+    this.authority.custody.carryOn();
+  }
+
+  sendOn(url: string | undefined): void {
+    const { authority, acceptor } = this;
+    authority.abandon();
+    for (const connection of authority.connections)
+      acceptor.seats.get(acceptor.tokenOf(connection))?.sendOn(url);
+    this.onGone(this);
+  }
+}

@@ -1,0 +1,196 @@
+/** Hosted rooms that outlive their host, with Node at every end. */
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { join } from 'tautline/client';
+import { host } from 'tautline/host';
+import { relay } from 'tautline/server';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { closing, raw } from '../live/party.js';
+import { bot, chimesOf, soon } from './bot.js';
+import tally from './tally.js';
+
+const hostsAmong = (bots) => bots.filter(({ client }) => client.isHost);
+const guests = async (url, room, all) => {
+  const joined = [];
+  for (const options of all) joined.push(bot(await join(tally, { url, room, ...options })));
+  return joined;
+};
+
+async function hostInProcess(url) {
+  const child = fork(new URL('host-process.ts', import.meta.url), [url], {
+    execArgv: ['--import', 'tsx'],
+  });
+  onTestFinished(() => child.kill('SIGKILL'));
+  const [{ room, id }] = await once(child, 'message');
+  const ask = async () => child.send('') && (await once(child, 'message'))[0];
+  return { child, room, id, ask };
+}
+
+test('hosts leave one after another, and nothing is lost: no message, point, secret or job', async () => {
+  const { url } = await closing(relay({ port: 0 }));
+  const hal = await host(tally, { url });
+  const [shy, ann, bob] = await guests(url, hal.room, [{ dataChannel: false }, {}, {}]);
+  await sleep(700);
+  await hal.leave();
+  await soon(() => hostsAmong([shy, ann, bob])).toEqual([ann]);
+  await soon(() => bob.client.stats.link).toBe('datachannel');
+  await ann.expectNothingLost();
+  await ann.client.leave();
+  await soon(() => hostsAmong([shy, bob])).toEqual([bob]);
+
+  for (const it of [shy, bob]) {
+    await it.expectPlaying();
+    await it.expectNothingLost();
+    expect(it.moves).toEqual(['moved', 'moved']);
+    expect(it.client.corrections).toEqual([]);
+  }
+  await soon(() => shy.client.all('player').map(({ secret }) => secret)).toEqual([
+    'secret of 2',
+    undefined,
+  ]);
+  const late = await join(tally, { url, room: hal.room, canHost: false });
+  expect(late.me.secret).toBe('secret of 5');
+
+  await bob.client.leave();
+  await soon(() => shy.closed).toBe('host-left');
+});
+
+test('after a host is killed, a guest goes on from under a second before', async () => {
+  const { url } = await closing(relay({ port: 0 }));
+  const { child, room } = await hostInProcess(url);
+  const both = await guests(url, room, [{}, {}]);
+  await sleep(2000);
+  const [{ client }] = both;
+  const before = chimesOf(client);
+  const after = new Promise((resolve) => client.on('migrate', () => resolve(chimesOf(client))));
+  child.kill('SIGKILL');
+  expect(before - (await after)).toBeLessThan(10);
+  for (const it of both) await it.expectPlaying();
+  expect(both.map(({ moves }) => moves)).toEqual([['went back'], ['went back']]);
+  expect(hostsAmong(both)).toHaveLength(1);
+});
+
+test('a host that was frozen comes back as a guest, with its avatar', async () => {
+  const { url } = await closing(relay({ port: 0 }));
+  const { child, room, id, ask } = await hostInProcess(url);
+  const [ann] = await guests(url, room, [{}]);
+  await sleep(1000);
+  child.kill('SIGSTOP');
+  await soon(() => ann.client.isHost).toBe(true);
+  await sleep(1000);
+  const chimes = chimesOf(ann.client);
+  child.kill('SIGCONT');
+  await soon(async () => (await ask()).isHost).toBe(false);
+  await soon(async () => (await ask()).chimes).toBeGreaterThan(chimes + 5);
+  expect((await ask()).id).toBe(id);
+  expect([ann.client.isHost, ann.moves, ann.client.all('player').length]).toEqual([
+    true,
+    ['went back'],
+    2,
+  ]);
+});
+
+describe('a host that has lost the relay', () => {
+  async function cuttable() {
+    const server = await closing(relay({ port: 0 }));
+    const sockets = new Set();
+    const path = { isCut: false };
+    const proxy = createServer((near) => {
+      if (path.isCut) return near.destroy();
+      const far = connect(server.port, '127.0.0.1');
+      near.pipe(far).pipe(near);
+      for (const socket of [near, far]) sockets.add(socket.on('error', () => {}));
+    }).listen(0, '127.0.0.1');
+    await once(proxy, 'listening');
+    onTestFinished(() => proxy.close());
+    const hal = bot(await host(tally, { url: `http://127.0.0.1:${proxy.address().port}` }));
+    const [ann] = await guests(server.url, hal.client.room, [{}]);
+    await soon(() => ann.client.stats.link).toBe('datachannel');
+    await sleep(700);
+    path.isCut = true;
+    for (const socket of sockets) socket.destroy();
+    return { hal, ann, path };
+  }
+
+  test('keeps the room while its guests still hear it', async () => {
+    const { hal, ann, path } = await cuttable();
+    await sleep(4000);
+    path.isCut = false;
+    await sleep(1500);
+    await ann.expectNothingLost();
+    expect([hal.client.isHost, ann.moves]).toEqual([true, []]);
+  });
+
+  test('and its guests stops the room, and is a guest once it is back', async () => {
+    const { hal, ann, path } = await cuttable();
+    ann.client.intercept((pass) => ann.client.isHost && pass(performance.now()));
+    await soon(() => ann.client.isHost).toBe(true);
+    await sleep(1500);
+    const chimes = chimesOf(hal.client);
+    await sleep(500);
+    expect(chimesOf(hal.client)).toBe(chimes);
+    path.isCut = false;
+    await soon(() => hal.moves).toEqual(['went back']);
+    await hal.expectPlaying();
+    expect(hostsAmong([hal, ann])).toEqual([ann]);
+  });
+});
+
+describe('the relay', () => {
+  const opening = { version: 1, definition: tally.schema.hash };
+
+  test('shows a guest no hidden field, and passes over one that will not take the room', async () => {
+    const { url } = await closing(relay({ port: 0 }));
+    const hal = await host(tally, { url });
+    const idler = await raw(url, { type: 'hello', ...opening, room: hal.room, canHost: true });
+    await idler.next();
+    const [ann] = await guests(url, hal.room, [{}]);
+    await sleep(700);
+    await hal.leave();
+    const { type, token } = await idler.next();
+    expect(type).toBe('take-over');
+    await soon(() => ann.client.isHost).toBe(true);
+    await ann.expectPlaying();
+    expect(Buffer.concat(idler.packets).includes('secret of 1')).toBe(false);
+
+    const tooLate = await raw(url, {
+      type: 'host',
+      ...opening,
+      room: hal.room,
+      token,
+      isPublic: false,
+      maxPlayers: 4,
+    });
+    expect([(await tooLate.next()).type, tooLate.packets]).toEqual(['bye', []]);
+  });
+
+  test('closes a room whose checkpoint no guest can open', async () => {
+    const { url } = await closing(relay({ port: 0 }));
+    const control = await raw(url, { type: 'host', ...opening, isPublic: false, maxPlayers: 4 });
+    const { room } = await control.next();
+    const joining = join(tally, { url, room }).catch(({ code }) => code);
+    const line = await raw(url, { type: 'attach', ticket: (await control.next()).ticket });
+    await line.next();
+    line.say({ type: 'welcome', token: 'seat', graceMs: 30_000 });
+    // One record, of key 0 and two bytes.
+    control.socket.send(Buffer.from([0, 0, 2, 1, 1]));
+    control.say({ type: 'checkpoint' });
+    expect(await control.next()).toEqual({ type: 'saved' });
+    await sleep(100);
+    control.say({ type: 'bye', code: 'host-left', message: '' });
+    expect(await joining).toBe('host-left');
+  });
+
+  test('says when it has no space for a checkpoint, and that room ends with its host', async () => {
+    const { url } = await closing(relay({ port: 0, maxCheckpointBytes: 16 * 100 }));
+    const problems = [];
+    const hal = await host(tally, { url, onError: ({ message }) => problems.push(message) });
+    const [ann] = await guests(url, hal.room, [{}]);
+    await soon(() => problems).toEqual([expect.stringContaining('no space left')]);
+    await ann.expectNothingLost();
+    await hal.leave();
+    await soon(() => ann.closed).toBe('host-left');
+  });
+});

@@ -1,0 +1,47 @@
+/** Which address to dial: the one given, one that a server has named, or another of its processes. */
+
+const MAX_REDIRECTS = 5;
+export const IN_CIRCLES = "its processes send us round in circles, so one's public URL is wrong";
+
+export class Doors {
+  /** The one that was dialed last. */
+  current: string;
+  private all: readonly string[];
+  private named: string | undefined;
+  private redirects = 0;
+
+  constructor(private readonly given: string) {
+    this.current = given;
+    this.all = [given];
+  }
+
+  /** Each in turn, as any process knows the way to the room. */
+  next(): string {
+    const { all, named } = this;
+    if (named === undefined) this.redirects = 0;
+    this.named = undefined;
+    this.current = named ?? (all[0] as string);
+    if (named === undefined) this.all = [...all.slice(1), this.current];
+    return this.current;
+  }
+
+  /** False if it is being sent round in circles. Without a `url`, it is the same door again. */
+  redirect(url: string = this.current): boolean {
+    if (++this.redirects > MAX_REDIRECTS) return false;
+    this.named = this.resolve(url);
+    return true;
+  }
+
+  /** The door that let us in comes last: when it is dialed again, it may well have died. */
+  onAdmitted(others: readonly string[] = []): void {
+    const rest = new Set([...others.map((url) => this.resolve(url)), this.given]);
+    rest.delete(this.current);
+    this.all = [...rest, this.current];
+    this.redirects = 0;
+  }
+
+  /** Workers on one machine need not know the name by which it is reached. */
+  private resolve(url: string): string {
+    return url.includes('{host}') ? url.replace('{host}', new URL(this.given).hostname) : url;
+  }
+}
