@@ -65,6 +65,11 @@ suite('movement', 'corrections and pull-back, beside Colyseus', LINK_PROGRAMS).o
 );
 suite('capacity', "a server's cost for each player, beside the bare channel");
 suite('replication', 'bytes and CPU, beside @colyseus/schema');
+suite('migration', 'the pause when a host goes, and what checkpoints cost', [
+  ...LINK_PROGRAMS,
+  'chromium',
+  'redis-server',
+]);
 suite('jobs', 'timers, idle ticks and tick lateness');
 
 await program.parseAsync().catch((error) => {
