@@ -175,7 +175,7 @@ export class ClientLoop {
     const instant = this.instant(nowMs);
     this.playback.addSnapshot(records, tick, instant);
     if (header) this.applyHeader(header, instant);
-    if (mirror.world.size > this.maxEntities) {
+    if (mirror.world.size > this.maxEntities && !this.connection.isLocal) {
       this.connection.abort(
         new ConnectionError('bad-peer', `The room sent over ${this.maxEntities} entities.`),
       );

@@ -132,6 +132,10 @@ export class PageRoom implements LineListener, Keeper {
     }
   }
 
+  onReadmitted(): void {
+    this.authority?.custody.saveWholeNext();
+  }
+
   onGuest({ ticket, iceServers = [] }: Ticket): void {
     if (this.phase !== 'open') return;
     const { platform } = this.setup;

@@ -29,6 +29,8 @@ export interface LineListener {
   readonly seats: readonly string[];
   /** Once. The checkpoint is empty for a new room. */
   onHosting(hosting: Hosting, checkpoint: Uint8Array): void;
+  /** On a new socket, perhaps by a relay that has no checkpoint. */
+  onReadmitted(): void;
   onGuest(ticket: Ticket): void;
   /** Why the relay does not keep a checkpoint. */
   onUnsaved(problem: string): void;
@@ -127,7 +129,10 @@ export class RelayLine {
         this.askedAtMs = atMs;
         if (!this.frames.add(frame)) this.lose(errorOf(undefined, this.url));
       };
-      socket.onClose = (reason) => this.drop(reason);
+      socket.onClose = (reason) => {
+        this.dialedAtMs -= this.doors.skippedShare * REDIAL_INTERVAL_MS;
+        this.drop(reason);
+      };
     } catch (error) {
       this.drop(messageOf(error));
     }
@@ -181,6 +186,7 @@ export class RelayLine {
     this.doors.onAdmitted(doors);
     const checkpoint = this.frames.take();
     if (isFirst) this.listener.onHosting(hosting, checkpoint);
+    else this.listener.onReadmitted();
   }
 
   private hangUp(): void {

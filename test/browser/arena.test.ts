@@ -182,7 +182,7 @@ describeWith(['chromium'], 'the arena', () => {
     await poll(ann, PLAYERS).toBe(5);
   });
 
-  test('a page hosts; guests come by code and by link, and are told when it goes', async () => {
+  test('a page hosts; guests come by code and by link, and play on when it goes', async () => {
     const host = await openPage(browser, url, small);
     await enter(host, 'Host a game', '<b>Hal</b>');
     await poll(host, `client.all('row').filter((row) => row.isBot).length`).toBe(4);
@@ -201,10 +201,11 @@ describeWith(['chromium'], 'the arena', () => {
     }
     await host.close();
     for (const guest of [byCode, byLink]) {
-      await poll(guest, text('problem')).toMatch(/The host has left/);
-      expect(guest.problems).toEqual([]);
-      await guest.close();
+      await poll(guest, PLAYERS).toBe(2);
+      expect([await guest.evaluate(text('problem')), guest.problems]).toEqual(['', []]);
     }
+    expect(await byCode.evaluate('client.isHost')).toBe(true);
+    for (const guest of [byLink, byCode]) await guest.close();
   });
 
   test('a wrong or empty room code is explained on the page', async () => {

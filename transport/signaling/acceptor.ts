@@ -22,7 +22,7 @@ export const shutDown = (): ConnectionError =>
 /** Runs before the first packet is read. Return the room's code, if you have rooms. */
 export type OnConnection = (connection: Connection, request: JoinRequest, nowMs: number) => unknown;
 
-/** @internal A room that has moved is known by its code and its epoch. */
+/** A room that has moved is known by its code and its epoch. */
 export class RoomName {
   constructor(
     readonly room: string,

@@ -42,7 +42,6 @@ export interface DialOptions
   readonly onTakeOver?: (invitation: Invitation) => void;
 }
 
-/** @internal */
 export interface Invitation {
   readonly url: string;
   readonly room: string;
@@ -133,7 +132,10 @@ export class Dialer {
         sendSignal(socket, { ...this.hello, silentMs });
       };
       socket.onText = (text, atMs) => this.handle(decodeSignal(text), socket, atMs);
-      socket.onClose = (reason) => this.abandonDial(reason);
+      socket.onClose = (reason) => {
+        this.dialedAtMs -= this.doors.skippedShare * REDIAL_INTERVAL_MS;
+        this.abandonDial(reason);
+      };
     } catch (error) {
       this.abandonDial(messageOf(error));
     }

@@ -15,6 +15,11 @@ export class Doors {
     this.all = [given];
   }
 
+  /** Of the wait between dials, after a door that is shut: so all are tried in one such wait. */
+  get skippedShare(): number {
+    return 1 - 1 / this.all.length;
+  }
+
   /** Each in turn, as any process knows the way to the room. */
   next(): string {
     const { all, named } = this;

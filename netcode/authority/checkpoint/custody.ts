@@ -71,6 +71,11 @@ export class Custody {
     this.saver?.afterTick(nowMs);
   }
 
+  /** The keeper may have lost what it had. */
+  saveWholeNext(): void {
+    this.checkpointer.startOver();
+  }
+
   /** All of the room as it is now, which plays on. Call it between ticks. */
   takeWhole(): Changes {
     this.checkpointer.startOver();
