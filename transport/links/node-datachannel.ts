@@ -84,7 +84,7 @@ export class NodeChannel implements Channel {
     if (this.closed) return;
     this.closed = true;
     this.onDescription = this.onCandidate = this.onOpen = this.onPacket = this.onClose = undefined;
-    this.channel.close();
+    // This closes the channel too. Closed on its own, it can lose the callback that frees it.
     this.peer.close();
   }
 
