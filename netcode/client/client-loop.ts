@@ -89,6 +89,7 @@ export class ClientLoop {
     if (!this.inputClock.isSet || this.interrupted || this.migration?.wentBack)
       return nowMs + IDLE_WAKE_MS;
     const waitMs = (this.prediction.tick + 1 - this.instant(nowMs).inputTick) * this.schema.tickMs;
+    if (this.migration && waitMs < 0) return nowMs + IDLE_WAKE_MS;
     return nowMs + Math.max(0, Math.min(IDLE_WAKE_MS, waitMs));
   }
 
@@ -123,6 +124,8 @@ export class ClientLoop {
     // A page that was frozen for a moment makes its ticks up. After a longer break they are gone.
     const isBreak =
       wasInterrupted || uplink.tick === undefined || dueTick - prediction.tick > maxAhead;
+    // The last room's clock has run on through the move, and would leave us far ahead of the next.
+    if (isBreak && this.migration) return;
     if (isBreak) this.playback.smooth(instant, () => prediction.restUntil(dueTick - 1));
     if (wasInterrupted) {
       this.controls.dropPresses();

@@ -209,6 +209,18 @@ describe('a client', () => {
     expect(sim.avatarOf(ann).sawAt).toBeCloseTo(aimedAt, 1);
   });
 
+  test('plays on soon after a long move, though the room waited for another player', () => {
+    const sim = simulate(yard);
+    const [ann] = [20, 150].map((rttMs) => sim.join({ network: { rttMs } }));
+    sim.run(1000);
+    sim.moveRoom({ awayMs: 10_000 });
+    // The wait for the other, and the 1.5 s that she had predicted.
+    sim.run(2500);
+    ann.hold({ run: 1 });
+    sim.run(1000);
+    expect(sim.avatarOf(ann).x).toBeGreaterThan(4);
+  });
+
   test('that joined after the last checkpoint is told so by a crash', () => {
     const { sim } = watching(0);
     const late = sim.join();
