@@ -20,6 +20,8 @@ export class GuestList<Room> {
   readonly splices = new Set<Splice>();
   /** What the host has given its players to resume with. */
   private readonly tokens = new Set<string>();
+  /** Those of them that still have a seat. One who was kicked must not be shown the checkpoint. */
+  private readonly seated = new Set<string>();
 
   /** `tickets` says which room each of a process's tickets is for. */
   constructor(
@@ -35,7 +37,9 @@ export class GuestList<Room> {
   get heirs(): { readonly token: string; readonly socket: Socket }[] {
     const waiting = Array.from(this.waiting.values(), ({ guest, hello }) => ({ ...hello, guest }));
     return [...this.splices, ...waiting].flatMap(({ canHost, token, guest }) =>
-      canHost && token !== undefined ? [{ token, socket: guest.socket }] : [],
+      canHost && token !== undefined && this.seated.has(token)
+        ? [{ token, socket: guest.socket }]
+        : [],
     );
   }
 
@@ -43,12 +47,19 @@ export class GuestList<Room> {
     return this.tokens.has(token);
   }
 
-  remember(tokens: readonly string[]): void {
-    for (const token of tokens) {
-      this.tokens.delete(token);
-      const [oldest] = this.tokens.add(token);
-      if (this.tokens.size > MAX_TOKENS) this.tokens.delete(oldest as string);
-    }
+  /** In place of the last that the host named. */
+  setSeats(tokens: readonly string[]): void {
+    this.seated.clear();
+    for (const token of tokens) this.addSeat(token);
+  }
+
+  addSeat(token: string): void {
+    this.seated.add(token);
+    this.tokens.delete(token);
+    const [oldest = ''] = this.tokens.add(token);
+    if (this.tokens.size <= MAX_TOKENS) return;
+    this.tokens.delete(oldest);
+    this.seated.delete(oldest);
   }
 
   /** Returns the ticket. */

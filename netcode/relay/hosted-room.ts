@@ -82,7 +82,7 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     this.epoch = token === undefined ? 0 : epoch;
     this.shelf = new Shelf(owner.shelfSpace);
     this.guestList = new GuestList<HostedRoom>(this, owner.tickets);
-    this.guestList.remember(seats);
+    this.guestList.setSeats(seats);
   }
 
   get guests(): number {
@@ -153,7 +153,7 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   }
 
   onWelcomed(token: string): void {
-    this.guestList.remember([token]);
+    this.guestList.addSeat(token);
   }
 
   onForwarded(bytes: number): void {
@@ -205,7 +205,7 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     this.heardAtMs = nowMs;
     if (signal?.type === 'ping') {
       this.reportedPlayers = signal.players;
-      this.guestList.remember(signal.seats?.slice(0, this.maxPlayers) ?? []);
+      if (signal.seats) this.guestList.setSeats(signal.seats.slice(0, LIMITS.hostedPlayers));
       sendSignal(this.control, { type: 'ping', players: signal.players });
     } else if (signal?.type === 'checkpoint') {
       this.asked.clear();

@@ -7,7 +7,7 @@ import { join } from 'tautline/client';
 import { host } from 'tautline/host';
 import { relay } from 'tautline/server';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { closing, raw } from '../live/party.js';
+import { closing, raw, rawHost } from '../live/party.js';
 import { bot, chimesOf, soon } from './bot.js';
 import tally from './tally.js';
 
@@ -164,6 +164,22 @@ describe('the relay', () => {
       maxPlayers: 4,
     });
     expect([(await tooLate.next()).type, tooLate.packets]).toEqual(['bye', []]);
+  });
+
+  test('does not offer the room to one who has lost their seat', async () => {
+    const { url } = await closing(relay({ port: 0 }));
+    const { control, room, admit } = await rawHost(url, opening);
+    const hello = { type: 'hello', ...opening, room, canHost: true };
+    await raw(url, hello);
+    (await admit({ token: 'kicked' })).say({ type: 'bye', code: 'refused', message: '' });
+    control.say({ type: 'ping', players: 1, seats: ['own'] });
+    await control.next();
+    const kicked = await raw(url, { ...hello, token: 'kicked' });
+    await control.next();
+    control.socket.send(Buffer.from([0, 0, 2, 1, 1]));
+    control.say({ type: 'checkpoint' });
+    control.say({ type: 'bye', code: 'host-left', message: '' });
+    expect(await kicked.next()).toMatchObject({ type: 'bye', code: 'host-left' });
   });
 
   test('closes a room whose checkpoint no guest can open', async () => {
