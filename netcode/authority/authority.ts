@@ -215,6 +215,8 @@ export class Authority implements SessionHost, KeptRoom {
     entities.past.reset();
     this.sessions.delete(session.id);
     this.seated.delete(session);
+    // It will not move with the room, and has its last messages to deliver.
+    session.connection.isSuspended = false;
     if (this.seated.size === 0) this.options.onEmpty?.();
   }
 

@@ -146,7 +146,8 @@ export class RelayLine {
       return;
     }
     this.heardAtMs = nowMs;
-    this.askedAtMs = undefined;
+    // The end of a checkpoint is only half of the answer to a take-over.
+    this.askedAtMs = signal?.type === 'checkpoint' ? nowMs : undefined;
     if (signal?.type === 'hosting') {
       this.onAdmitted(signal);
     } else if (signal?.type === 'guest') {

@@ -9,9 +9,12 @@ const UNFINISHED_RULES_MS = 5000;
 
 export type RoomTerms = Pick<ListedRoom, 'code' | 'definition' | 'maxPlayers' | 'isPublic'>;
 
-export async function settledOrOverdue(rules: Iterable<Promise<unknown>>): Promise<void> {
+export async function settledOrOverdue(
+  rules: Iterable<Promise<unknown>>,
+  patienceMs: number = UNFINISHED_RULES_MS,
+): Promise<void> {
   const patience = new AbortController();
-  const timeout = sleep(UNFINISHED_RULES_MS, undefined, { signal: patience.signal });
+  const timeout = sleep(patienceMs, undefined, { signal: patience.signal });
   await Promise.race([Promise.all(rules), timeout]);
   patience.abort();
 }
@@ -49,8 +52,13 @@ export class DedicatedRoom implements ListedRoom {
   /** Rules that are waiting for something finish first, as what they then write must move too. */
   async stop(): Promise<Changes | undefined> {
     const { custody } = this.authority;
-    await new Promise<void>((resolve) => custody.stop(resolve));
-    await settledOrOverdue(this.unfinished);
+    const runWhatIsDue = (): Promise<void> => new Promise((resolve) => custody.stop(resolve));
+    const untilMs = performance.now() + UNFINISHED_RULES_MS;
+    await runWhatIsDue();
+    while (this.unfinished.size > 0 && performance.now() < untilMs) {
+      await settledOrOverdue(this.unfinished, untilMs - performance.now());
+      await runWhatIsDue();
+    }
     return custody.phase === 'stopping' ? custody.takeFinal() : undefined;
   }
 

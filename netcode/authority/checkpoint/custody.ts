@@ -91,10 +91,13 @@ export class Custody {
   stop(onStopped: () => void): void {
     if (this.phase === 'running') this.phase = 'stopping';
     this.suspend(true);
-    this.queue.doAsync((nowMs) => {
-      if (this.phase === 'stopping') this.runHeld(nowMs);
-      onStopped();
-    });
+    // A rule that was held back may kick a player, whose leaving is one more job.
+    const settle: Job = (nowMs) => {
+      if (this.phase !== 'stopping' || this.held.length === 0) return onStopped();
+      this.runHeld(nowMs);
+      this.queue.doAsync(settle);
+    };
+    this.queue.doAsync(settle);
   }
 
   /** The last changes for the keeper, from which the room goes on exactly. */
