@@ -1,6 +1,7 @@
 /** Which address to dial: the one given, one that a server has named, or another of its processes. */
 
 const MAX_REDIRECTS = 5;
+const MAX_DOORS = 16;
 export const IN_CIRCLES = "its processes send us round in circles, so one's public URL is wrong";
 
 export class Doors {
@@ -34,6 +35,8 @@ export class Doors {
   redirect(url: string = this.current): boolean {
     if (++this.redirects > MAX_REDIRECTS) return false;
     this.named = this.resolve(url);
+    // It may not be ready for us yet, and be all that is left after a deploy.
+    this.all = [...new Set([...this.all, this.named])].slice(-MAX_DOORS);
     return true;
   }
 
