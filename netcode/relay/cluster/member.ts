@@ -31,7 +31,9 @@ export class Member {
   /** Until the store has been told. */
   private readonly closed = new Map<string, RoomRecord>();
   private readonly released = new Set<string>();
-  private safeUntilMs = Number.POSITIVE_INFINITY;
+  /** When the last beat was sent, answered or not. */
+  private beatAtMs = Number.POSITIVE_INFINITY;
+  private doubtedUntilMs = Number.NEGATIVE_INFINITY;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(readonly options: MemberOptions) {
@@ -57,11 +59,11 @@ export class Member {
   }
 
   /**
-   * False after the process has stood still for as long as its lease, until it has asked what is
-   * still its own. A store that does not answer stops nothing: running matches go on without it.
+   * False after the process has stood still for as long as its lease, until it is told what is still
+   * its own, or has asked in vain for another lease. Otherwise matches go on without the store.
    */
   mayRun(nowMs: number): boolean {
-    return nowMs < this.safeUntilMs;
+    return nowMs - this.beatAtMs < this.options.leaseMs && nowMs >= this.doubtedUntilMs;
   }
 
   async start(url: string): Promise<void> {
@@ -83,6 +85,8 @@ export class Member {
     const { store, directory, log, leaseMs, definition, stateHash } = this.options;
     const { id, url, load, isDraining } = this;
     const startedMs = performance.now();
+    if (startedMs - this.beatAtMs >= leaseMs) this.doubtedUntilMs = startedMs + leaseMs;
+    this.beatAtMs = startedMs;
     const closed = [...this.closed.values()];
     const held = directory.rooms.filter(({ code }) => !this.released.has(code));
     const records = [...held.map((room) => this.recordOf(room)), ...closed];
@@ -98,15 +102,14 @@ export class Member {
           log.info({}, 'The room directory answers again.');
         }
         this.isInTouch = true;
+        // The answer to a beat from before the standstill is old news.
+        if (performance.now() - startedMs < leaseMs) this.doubtedUntilMs = Number.NEGATIVE_INFINITY;
         this.onUnclaimed?.(unclaimed);
       })
       .catch((err: unknown) => {
         if (this.isInTouch)
           log.error({ err }, 'The room directory does not answer. Matches go on.');
         this.isInTouch = false;
-      })
-      .then(() => {
-        this.safeUntilMs = Math.max(startedMs + leaseMs, this.timer ? this.safeUntilMs : 0);
       });
   }
 
