@@ -138,7 +138,9 @@ async function run(flags: Flags, start: (options: RelayOptions) => Promise<Relay
     // A game's own timers or database pool must not keep the process alive.
     process.exit();
   };
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
+  process.once('SIGTERM', stop);
+  // Ctrl-C reaches every worker. One that did not wait for the supervisor would hand its rooms to another.
+  process.once('SIGINT', workerIndex === undefined ? stop : () => {});
   if (workerIndex !== undefined) reportToSupervisor(stop);
   const { url, udpPort, metricsPort } = server;
   log.info({ url, udpPort, metricsPort }, `Listening at ${url}`);
