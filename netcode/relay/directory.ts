@@ -42,6 +42,13 @@ export function listingsOf(rooms: readonly RoomListing[]): RoomListing[] {
   }));
 }
 
+export function roomNotFound(): ConnectionError {
+  return new ConnectionError(
+    'room-not-found',
+    'No room has that code. Check it, or join without one; a room closes when its last player leaves.',
+  );
+}
+
 export class Directory {
   onOpened?: (room: ListedRoom) => unknown;
   onRemoved?: (room: ListedRoom) => void;
@@ -107,10 +114,7 @@ export class Directory {
     const room = this.peek(code);
     if (room) return room;
     this.countGuess(network, nowMs);
-    throw new ConnectionError(
-      'room-not-found',
-      'No room has that code. Check it, or join without one; a room closes when its last player leaves.',
-    );
+    throw roomNotFound();
   }
 
   /** Public rooms of one game, those with a free seat first, and of them the fullest. */

@@ -233,7 +233,10 @@ export class Gateway implements Service, HostedRoomOwner {
     // It was the host if it knows a seat, and has been replaced if the room has moved since.
     const named = directory.peek(code);
     const isKnown = named instanceof HostedRoom && signal.seats?.some((seat) => named.knows(seat));
-    if (!(isKnown && named.epoch > epoch)) throw expired();
+    if (!(isKnown && named.epoch > epoch)) {
+      this.refuseGuesser(network, nowMs);
+      throw expired();
+    }
     sendSignal(party.socket, { type: 'deposed' });
     party.socket.close();
   }
@@ -263,6 +266,11 @@ export class Gateway implements Service, HostedRoomOwner {
     }
   }
 
+  /** A cluster refuses a guesser's wrong codes unseen, so a right one with a wrong token must look the same. */
+  private refuseGuesser(network: string, nowMs: number): void {
+    if (this.options.cluster) this.options.directory.assertNotGuessing(network, nowMs);
+  }
+
   /** Undefined for a dedicated room that is yet to be opened, or is being resumed. */
   private roomFor(
     { token, room: code, create, definition }: Hello,
@@ -274,6 +282,7 @@ export class Gateway implements Service, HostedRoomOwner {
       const room = directory.peek(code);
       if (room instanceof HostedRoom && room.knows(token)) return room;
       if (dedicated?.acceptor.knows(token)) return undefined;
+      this.refuseGuesser(network, nowMs);
       throw dedicated ? expired() : hostLeft();
     }
     if (create) return undefined;

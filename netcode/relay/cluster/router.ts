@@ -1,7 +1,7 @@
 /** Says which process of a cluster a client belongs on. If it is this one, the room is here by then. */
 import { ConnectionError } from '../../../transport/errors.js';
 import type { Hello, Host, RoomListing } from '../../../transport/signaling/signals.js';
-import { CUT_OFF_MS, listingsOf, MAX_LISTED } from '../directory.js';
+import { CUT_OFF_MS, listingsOf, MAX_LISTED, roomNotFound } from '../directory.js';
 import type { Member } from './member.js';
 import type { RoomMover } from './room-mover.js';
 import type { Peer, RoomRecord } from './store.js';
@@ -47,7 +47,11 @@ export class Router {
     if (!found || found.room.isClosed) {
       // A store that has come back empty is filled again within a lease.
       if (!found && performance.now() - member.inTouchSinceMs < leaseMs) throw notNow();
-      if (isResuming) directory.countGuess(network, performance.now());
+      directory.countGuess(network, performance.now());
+      if (!isResuming) throw roomNotFound();
+      // A room that its player still hears is running, whatever the store has forgotten.
+      const isHeard = signal.type === 'hello' && (signal.silentMs ?? CUT_OFF_MS) < CUT_OFF_MS;
+      if (!found && isHeard) throw notNow();
       return HERE;
     }
     const { room, owner } = found;

@@ -1,0 +1,117 @@
+/** What can go wrong around a move, with all of a cluster's servers in this process. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { defineGame, entity, t } from 'tautline';
+import { join } from 'tautline/client';
+import { host } from 'tautline/host';
+import { relay, serve } from 'tautline/server';
+import { expect, test } from 'vitest';
+import { describeWith } from '../harness/needs.js';
+import { closing, codeOf, raw } from '../live/party.js';
+import { bot, chimesOf, soon } from './bot.js';
+import { startRedis, startServer } from './processes.js';
+import tally from './tally.js';
+
+const withRules = (rules) => ({ ...tally, rules: { ...tally.rules, ...rules } });
+const hello = (fields) => ({ type: 'hello', version: 1, definition: tally.schema.hash, ...fields });
+
+const log = { info() {}, warn() {}, error() {} };
+const on = (redis, options) => ({ port: 0, redis: redis.url, drainMs: 0, log, ...options });
+
+describeWith(['redis'], 'a cluster', () => {
+  test('carries out the kick of an async rule that a hand-over waits for', async () => {
+    const redis = await startRedis();
+    let decide;
+    const verdict = new Promise((resolve) => {
+      decide = resolve;
+    });
+    const left = [];
+    const game = withRules({
+      async onJoin(room, player) {
+        tally.rules.onJoin(room, player);
+        if (player.id === 2) player.kick(await verdict);
+      },
+      onLeave: (_, { id }) => left.push(id),
+    });
+    const old = await closing(serve(game, on(redis)));
+    const ann = bot(await join(game, { url: old.url }));
+    const bob = bot(await join(game, { url: old.url }));
+    const next = await closing(serve(game, on(redis)));
+    const closed = old.close();
+    await sleep(200);
+    decide('Banned.');
+    await closed;
+    expect(left).toEqual([2]);
+    await soon(() => [ann.moves, bob.closed]).toEqual([['moved'], 'refused']);
+    await ann.expectNothingLost();
+    expect(next.rooms[0].players.map(({ id }) => id)).toEqual([1]);
+  });
+
+  test('plays on while Redis hangs, however short the lease', async () => {
+    const redis = await startRedis();
+    const { url } = await closing(serve(tally, on(redis, { leaseMs: 1000 })));
+    const { client } = bot(await join(tally, { url }));
+    redis.child.kill('SIGSTOP');
+    await sleep(1200);
+    const chimes = chimesOf(client);
+    await sleep(800);
+    expect(chimesOf(client)).toBeGreaterThan(chimes);
+    redis.child.kill('SIGCONT');
+  });
+
+  test('does not run a woken room merely because the first question to Redis fails', async () => {
+    const redis = await startRedis();
+    const server = await startServer(['--redis', redis.url, '--lease-ms', 1000]);
+    const ann = bot(await join(tally, { url: server.url }));
+    server.child.kill('SIGSTOP');
+    redis.child.kill('SIGKILL');
+    await sleep(1200);
+    const [wokenAtMs, before] = [Date.now(), server.lines.length];
+    server.child.kill('SIGCONT');
+    await ann.expectPlaying();
+    // Its tries take a lease. It may have been stopped in the middle of one tick.
+    const chimes = () =>
+      server
+        .notes()
+        .slice(before)
+        .filter(({ event }) => event === 'chime');
+    await soon(() => chimes().length).toBeGreaterThan(1);
+    expect(chimes()[1].atMs - wokenAtMs).toBeGreaterThan(900);
+  });
+
+  test('keeps a checkpoint for a host that is sent to another relay between two ticks', async () => {
+    const redis = await startRedis();
+    const game = defineGame({
+      tickRate: 5,
+      snapshotRate: 5,
+      input: { run: t.bool() },
+      entities: { pawn: entity({ x: t.float() }) },
+      avatar: 'pawn',
+    }).rules({ onJoin: (room, owner) => room.spawn('pawn', {}, { owner }), move() {} });
+    const old = await closing(relay(on(redis)));
+    const problems = [];
+    const hal = await host(game, { url: old.url, onError: (error) => problems.push(error) });
+    const ann = await closing(join(game, { url: old.url, room: hal.room }));
+    await closing(relay(on(redis)));
+    await old.close();
+    await sleep(1200);
+    await hal.leave();
+    expect(problems).toEqual([]);
+    await soon(() => ann.isHost).toBe(true);
+  });
+
+  test('counts each wrong code, and then tells no right one from a wrong one', async () => {
+    const redis = await startRedis();
+    const authenticate = ({ credentials }) => credentials === 'friend';
+    const { url } = await closing(serve(tally, on(redis, { maxGuesses: 2, authenticate })));
+    const { room } = await closing(join(tally, { url, credentials: 'friend' }));
+    const answerTo = async (fields) => (await (await raw(url, hello(fields))).next()).code;
+    // A player who still hears their room is not put out by a process that has not heard of it.
+    expect(await answerTo({ room: 'UNHEARD', token: 'any', silentMs: 20 })).toBe('unreachable');
+    const guesses = await Promise.all(
+      [1, 2, 3, 4].map(() => codeOf(join(tally, { url, room: 'WRONG' }))),
+    );
+    expect(guesses).toContain('room-not-found');
+    expect(await answerTo({ room: 'WRONG', token: 'any' })).toBe('server-full');
+    expect(await answerTo({ room, token: 'any' })).toBe('server-full');
+  });
+});
