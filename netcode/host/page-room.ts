@@ -18,7 +18,7 @@ import { newToken } from '../../transport/signaling/token.js';
 import { Authority, acceptJoinOptions, type Continuation } from '../authority/authority.js';
 import { CheckpointError } from '../authority/checkpoint/format.js';
 import { openCheckpoint } from '../authority/checkpoint/open.js';
-import type { Changes } from '../authority/checkpoint/records.js';
+import { type Changes, NO_CHECKPOINT } from '../authority/checkpoint/records.js';
 import type { Keeper } from '../authority/checkpoint/saver.js';
 import type { Game } from '../game/define-game.js';
 import { JobQueue } from '../jobs/job-queue.js';
@@ -57,6 +57,7 @@ export class PageRoom implements LineListener, Keeper {
   /** The own player's socket, while it waits for the room to open. */
   private waiting: [near: Socket, far: Socket] | undefined;
   private refusedUntilMs = Number.NEGATIVE_INFINITY;
+  private isSavedAtRelay = false;
   private overAtMs = Number.POSITIVE_INFINITY;
 
   constructor(private readonly setup: PageRoomSetup) {
@@ -94,6 +95,7 @@ export class PageRoom implements LineListener, Keeper {
   }
 
   keep(changes: Changes, onDone: (isKept: boolean) => void): void {
+    this.isSavedAtRelay = true;
     this.line.save(changes, onDone);
   }
 
@@ -264,12 +266,21 @@ export class PageRoom implements LineListener, Keeper {
   private update(nowMs: number): void {
     this.line.update(nowMs);
     this.acceptor.update(nowMs);
+    if (this.isSavedAtRelay && this.phase === 'open' && this.line.isUp && !this.hasHeir)
+      this.unsave();
     if (this.phase === 'closing' && this.acceptor.isIdle) {
       this.line.close('closed');
       this.stop();
     } else if (nowMs >= this.overAtMs) {
       this.stop();
     }
+  }
+
+  /** With nobody to take over, the relay should wait for this page rather than look for another. */
+  private unsave(): void {
+    this.isSavedAtRelay = false;
+    this.line.save(NO_CHECKPOINT, () => {});
+    this.authority?.custody.saveWholeNext();
   }
 
   private stop(): void {

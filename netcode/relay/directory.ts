@@ -17,6 +17,8 @@ export interface ListedRoom extends RoomListing {
   readonly definition: string;
   readonly isPublic: boolean;
   readonly hostToken?: string;
+  /** The tokens of a dedicated room's players. */
+  readonly seats?: readonly string[];
   /** It goes on in another process, so its players are told to dial again. */
   sendOn(url: string | undefined): void;
   /** A dedicated room stops, and gives its last changes; none if it has emptied meanwhile. */

@@ -49,6 +49,10 @@ export class DedicatedRoom implements ListedRoom {
     return this.authority.seatsTaken;
   }
 
+  get seats(): string[] {
+    return this.authority.connections.map((connection) => this.acceptor.tokenOf(connection));
+  }
+
   /** Rules that are waiting for something finish first, as what they then write must move too. */
   async stop(): Promise<Changes | undefined> {
     const { custody } = this.authority;
@@ -67,10 +71,8 @@ export class DedicatedRoom implements ListedRoom {
   }
 
   sendOn(url: string | undefined): void {
-    const { authority, acceptor } = this;
-    authority.abandon();
-    for (const connection of authority.connections)
-      acceptor.seats.get(acceptor.tokenOf(connection))?.sendOn(url);
+    this.authority.abandon();
+    for (const token of this.seats) this.acceptor.seats.get(token)?.sendOn(url);
     this.onGone(this);
   }
 }

@@ -92,6 +92,20 @@ test('a host that was frozen comes back as a guest, with its avatar', async () =
   ]);
 });
 
+test('a frozen host is waited for, once the only guest that could host has left', async () => {
+  const { url } = await closing(relay({ port: 0 }));
+  const { child, room } = await hostInProcess(url);
+  const [ann, shy] = await guests(url, room, [{}, { canHost: false }]);
+  await sleep(200);
+  await ann.client.leave();
+  await sleep(200);
+  child.kill('SIGSTOP');
+  await sleep(3500);
+  child.kill('SIGCONT');
+  await shy.expectPlaying();
+  expect(shy.moves).toEqual([]);
+});
+
 describe('a host that has lost the relay', () => {
   async function cuttable() {
     const server = await closing(relay({ port: 0 }));

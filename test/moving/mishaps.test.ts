@@ -99,6 +99,17 @@ describeWith(['redis'], 'a cluster', () => {
     await soon(() => ann.isHost).toBe(true);
   });
 
+  test('takes no room over for someone who has only its code', async () => {
+    const redis = await startRedis();
+    const server = await startServer(['--redis', redis.url, '--lease-ms', 1000]);
+    const { room } = await (await raw(server.url, hello())).next();
+    const other = await closing(serve(tally, on(redis)));
+    server.child.kill('SIGKILL');
+    await sleep(1200);
+    const stranger = await raw(other.url, hello({ room, token: 'any', silentMs: 5000 }));
+    expect((await stranger.next()).message).toContain('server has stopped');
+  });
+
   test('counts each wrong code, and then tells no right one from a wrong one', async () => {
     const redis = await startRedis();
     const authenticate = ({ credentials }) => credentials === 'friend';

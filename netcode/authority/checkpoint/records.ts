@@ -10,6 +10,9 @@ export type Records = ReadonlyMap<number, Uint8Array>;
  */
 export type Changes = Uint8Array<ArrayBuffer>;
 
+/** Whole, and empty. */
+export const NO_CHECKPOINT: Changes = Uint8Array.of(0);
+
 /** About what keeping a record costs besides its bytes. */
 export const RECORD_OVERHEAD_BYTES = 100;
 

@@ -28,8 +28,8 @@ export class Member {
   onUnclaimed?: (codes: readonly string[]) => void;
   /** Of the rooms that are here, or on their way in. A new room's is 0. */
   private readonly fences = new Map<string, number>();
-  /** Until the store has been told. */
-  private readonly closed = new Map<string, RoomRecord>();
+  /** Rooms that were closed or let go of, until the store has been told. */
+  private readonly untold = new Map<string, RoomRecord>();
   private readonly released = new Set<string>();
   /** When the last beat was sent, answered or not. */
   private beatAtMs = Number.POSITIVE_INFINITY;
@@ -75,7 +75,7 @@ export class Member {
   async stop(): Promise<void> {
     const { store } = this.options;
     clearInterval(this.timer);
-    if (this.closed.size > 0) await this.beat();
+    if (this.untold.size > 0) await this.beat();
     await store.leave(this.id).catch(() => {});
     store.close();
   }
@@ -87,14 +87,14 @@ export class Member {
     const startedMs = performance.now();
     if (startedMs - this.beatAtMs >= leaseMs) this.doubtedUntilMs = startedMs + leaseMs;
     this.beatAtMs = startedMs;
-    const closed = [...this.closed.values()];
+    const untold = [...this.untold.values()];
     const held = directory.rooms.filter(({ code }) => !this.released.has(code));
-    const records = [...held.map((room) => this.recordOf(room)), ...closed];
+    const records = [...held.map((room) => this.recordOf(room)), ...untold];
     const process = { id, url, load, isDraining, leaseMs, definition, stateHash };
     return store
       .beat(process, records)
       .then(({ peers, lost, unclaimed }) => {
-        for (const { code } of closed) this.closed.delete(code);
+        for (const { code } of untold) this.untold.delete(code);
         for (const room of held) if (lost.includes(room.code)) this.giveUp(room);
         this.peers = peers.filter((peer) => peer.id !== id && !peer.isOverdue);
         if (!this.isInTouch && this.timer) {
@@ -134,13 +134,10 @@ export class Member {
     return this.options.store.save(code, this.fenceOf(code), changes).catch(() => false);
   }
 
-  /** Lets another process claim the room. False if the store may not have been told. */
-  async release(room: ListedRoom): Promise<boolean> {
-    const record = { ...this.recordOf(room), owner: '' };
+  /** Lets another process claim the room. A write that seems to fail may have arrived, so this is for good. */
+  release(room: ListedRoom): Promise<void> {
     this.released.add(room.code);
-    const isReleased = await this.options.store.put(this.id, record).catch(() => false);
-    if (!isReleased) this.released.delete(room.code);
-    return isReleased;
+    return this.tell({ ...this.recordOf(room), owner: '' });
   }
 
   private fenceOf(code: string): number {
@@ -159,6 +156,7 @@ export class Member {
       owner: this.id,
       fence: this.fenceOf(code),
       key: hostToken ?? this.options.stateHash,
+      seats: room.seats?.join(' ') ?? '',
       isClosed: false,
     };
   }
@@ -176,11 +174,15 @@ export class Member {
   }
 
   private markClosed(room: RoomRecord): void {
-    const record = { ...room, isClosed: true };
     this.fences.delete(room.code);
-    this.closed.set(room.code, record);
-    this.options.store.put(this.id, record).then(
-      () => this.closed.delete(room.code),
+    this.tell({ ...room, isClosed: true });
+  }
+
+  /** If it fails, the next beat tries again. */
+  private async tell(record: RoomRecord): Promise<void> {
+    this.untold.set(record.code, record);
+    await this.options.store.put(this.id, record).then(
+      () => this.untold.delete(record.code),
       () => {},
     );
   }

@@ -85,7 +85,8 @@ export class RoomMover {
       const changes = await room.stop?.();
       const isSaved =
         !room.stop || (changes !== undefined && (await member.save(room.code, changes)));
-      if (isSaved && (await member.release(room))) {
+      if (isSaved) {
+        await member.release(room);
         room.sendOn(heir?.url);
         log.info({ room: room.code, to: heir?.url }, 'A room was handed on.');
       } else {

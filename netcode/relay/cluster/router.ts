@@ -14,6 +14,12 @@ const HERE: Route = {};
 const notNow = (): ConnectionError =>
   new ConnectionError('unreachable', 'The room is moving to another process. Try again.');
 
+const stranded = (): ConnectionError =>
+  new ConnectionError(
+    'unreachable',
+    "The room's server has stopped. It goes on if its players come back.",
+  );
+
 export class Router {
   constructor(
     private readonly member: Member,
@@ -64,11 +70,12 @@ export class Router {
   private async toUnownedRoom(signal: Hello | Host, room: RoomRecord): Promise<Route> {
     const { member, mover } = this;
     const { directory, stateHash } = member.options;
+    const isPlayer = Boolean(signal.token) && room.seats.split(' ').includes(signal.token ?? '');
     const isMissed =
       signal.type === 'host'
         ? room.hosted && signal.token === room.key
-        : !room.hosted && (room.owner === '' || (signal.silentMs ?? 0) >= CUT_OFF_MS);
-    if (!isMissed) throw notNow();
+        : !room.hosted && (room.owner === '' || (isPlayer && (signal.silentMs ?? 0) >= CUT_OFF_MS));
+    if (!isMissed) throw stranded();
 
     if (member.isDraining || !(room.hosted || room.key === stateHash)) {
       const peer = mover.choose((other) => room.hosted || other.stateHash === room.key, 0);

@@ -36,6 +36,8 @@ export interface RoomRecord extends RoomListing {
   readonly fence: number;
   /** What it takes to claim it: a dedicated room's state hash, or a host's token. */
   readonly key: string;
+  /** The tokens of a dedicated room's players, between spaces. */
+  readonly seats: string;
   readonly isClosed: boolean;
 }
 
