@@ -31,6 +31,12 @@ export interface LoopListener {
   onError(error: unknown): void;
 }
 
+interface Migration {
+  readonly wentBack: boolean;
+  /** What was predicted is of ticks that the new room is far from reaching, and is dropped. */
+  readonly isAhead: boolean;
+}
+
 export class ClientLoop {
   private readonly controls: Controls;
   readonly prediction: Prediction;
@@ -50,7 +56,7 @@ export class ClientLoop {
   /** Where the others were drawn when the player last pressed something. */
   private aimedAt: ReturnType<Playback['sightAt']> | undefined;
   /** Set from when another room takes over until its first snapshot. */
-  private migration: { readonly wentBack: boolean } | undefined;
+  private migration: Migration | undefined;
 
   constructor(
     game: Game,
@@ -73,9 +79,10 @@ export class ClientLoop {
     this.playback = new Playback(schema, this.mirror, this.prediction);
     connection.onPayload = (bytes, sequence, nowMs) => this.receive(bytes, sequence, nowMs);
     connection.onRestart = (wentBack, nowMs) => {
-      this.migration = { wentBack: wentBack || (this.migration?.wentBack ?? false) };
+      const isAhead = wentBack || this.uplink.hasSkipped || this.migration?.isAhead === true;
+      this.migration = { wentBack: wentBack || this.migration?.wentBack === true, isAhead };
       this.prediction.correctionNumber = 0;
-      this.uplink.restart(this.migration.wentBack, nowMs);
+      this.uplink.restart(isAhead, nowMs);
     };
   }
 
@@ -86,7 +93,7 @@ export class ClientLoop {
 
   /** When `update` next has a tick to predict, near enough. */
   wakeAtMs(nowMs: number): number {
-    if (!this.inputClock.isSet || this.interrupted || this.migration?.wentBack)
+    if (!this.inputClock.isSet || this.interrupted || this.migration?.isAhead)
       return nowMs + IDLE_WAKE_MS;
     const waitMs = (this.prediction.tick + 1 - this.instant(nowMs).inputTick) * this.schema.tickMs;
     if (this.migration && waitMs < 0) return nowMs + IDLE_WAKE_MS;
@@ -105,7 +112,7 @@ export class ClientLoop {
   }
 
   update(nowMs: number): void {
-    if (this.inputClock.isSet && this.connection.state === 'open' && !this.migration?.wentBack)
+    if (this.inputClock.isSet && this.connection.state === 'open' && !this.migration?.isAhead)
       this.predict(this.instant(nowMs));
     const { prediction, playback } = this;
     this.entityEvents.flush(prediction.hasAvatar ? prediction.state : undefined, () =>
@@ -162,7 +169,7 @@ export class ClientLoop {
     const reader = new BitReader(bytes);
     const { part, tick } = readStart(reader, Math.max(0, mirror.tick));
     if (this.migration && part > 0) return false;
-    if (this.migration) this.migrate(this.migration.wentBack);
+    if (this.migration) this.migrate(this.migration);
     if (sequence - part < this.snapshotSequence || tick < mirror.tick) return false;
     const isNew = sequence - part > this.snapshotSequence;
     if (isNew === (tick === mirror.tick))
@@ -187,14 +194,14 @@ export class ClientLoop {
   }
 
   /** Game time stood still for the move, so every clock is set anew. */
-  private migrate(wentBack: boolean): void {
+  private migrate({ wentBack, isAhead }: Migration): void {
     this.migration = this.aimedAt = undefined;
     this.snapshotSequence = 0;
     this.roomTime = new RoomTime();
     this.inputClock = new InputClock(this.schema.tickMs);
     this.mirror.restart();
-    this.playback.restart(wentBack);
-    if (wentBack) this.prediction.forgetAll();
+    this.playback.restart(isAhead);
+    if (isAhead) this.prediction.forgetAll();
     this.news.push(() => this.listener.onMigrated(wentBack));
   }
 

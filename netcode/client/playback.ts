@@ -32,9 +32,9 @@ export class Playback {
   }
 
   /** Another room's snapshots follow. */
-  restart(wentBack: boolean): void {
+  restart(isAhead: boolean): void {
     this.clock = this.newClock();
-    if (wentBack) this.ownReached = Number.NEGATIVE_INFINITY;
+    if (isAhead) this.ownReached = Number.NEGATIVE_INFINITY;
   }
 
   /** The avatar is drawn between its last two predicted ticks. */

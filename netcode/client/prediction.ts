@@ -79,7 +79,7 @@ export class Prediction {
     while (this.tick < tick) this.run(++this.tick, input, true, false);
   }
 
-  /** The room has gone back to a checkpoint. Its first word on the avatar is then no correction. */
+  /** A new room is far behind what was predicted. Its first word on the avatar is then no correction. */
   forgetAll(): void {
     this.tick = 0;
     this.mover = this.settledInput = undefined;

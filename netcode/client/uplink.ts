@@ -28,6 +28,13 @@ export class Uplink {
     return this.count - this.connection.deliveredInputs;
   }
 
+  /** Whether a long stretch was passed over, which the room is not known to have run. */
+  get hasSkipped(): boolean {
+    const { prediction, schema, unsettled } = this;
+    const skipped = prediction.tick - prediction.settledTick - unsettled.length;
+    return skipped > schema.ticks(schema.settings.maxPredictMs) / 2;
+  }
+
   /** For the tick that was just predicted. `sight` comes with an action. */
   add({ input, sight }: Omit<InputRecord, 'tick'>): void {
     const { tick, settledTick } = this.prediction;
@@ -37,14 +44,14 @@ export class Uplink {
     this.queue({ input, sight }, tick);
   }
 
-  /** The connection has begun again. A room that went back has no use for what came after. */
-  restart(wentBack: boolean, nowMs: number): void {
-    if (wentBack) this.unsettled = [];
+  /** The connection has begun again. A room that is far behind has no use for our inputs. */
+  restart(isAhead: boolean, nowMs: number): void {
+    if (isAhead) this.unsettled = [];
     this.tick = undefined;
     this.count = this.unsent.length = 0;
     this.reportedTick = Number.NEGATIVE_INFINITY;
     for (const record of this.unsettled) this.queue(record, record.tick);
-    if (!wentBack) this.send(nowMs);
+    if (!isAhead) this.send(nowMs);
   }
 
   private queue({ input, sight }: Omit<InputRecord, 'tick'>, tick: number): void {

@@ -221,6 +221,18 @@ describe('a client', () => {
     expect(sim.avatarOf(ann).x).toBeGreaterThan(4);
   });
 
+  test('that was frozen through a long move plays on too', () => {
+    const sim = simulate(yard, { network: { rttMs: 60 } });
+    const ann = sim.join();
+    sim.run(1000);
+    ann.freeze(9900);
+    sim.moveRoom({ awayMs: 10_000 });
+    sim.run(1000);
+    ann.hold({ run: 1 });
+    sim.run(1000);
+    expect(sim.avatarOf(ann).x).toBeGreaterThan(4);
+  });
+
   test('that joined after the last checkpoint is told so by a crash', () => {
     const { sim } = watching(0);
     const late = sim.join();
