@@ -196,8 +196,7 @@ export class PageRoom implements LineListener, Keeper {
         authority.abandon();
         line.close('host-left');
       });
-      while (running.worker.nextRunMs === Number.NEGATIVE_INFINITY && !line.isOver)
-        running.worker.run();
+      running.worker.finish();
     } else {
       // Guests get their last messages, and then the reason.
       this.phase = 'closing';

@@ -5,6 +5,7 @@ import type { Platform, Socket } from '../../transport/links/link.js';
 import {
   errorOf,
   HANDSHAKE_MS,
+  mayPass,
   REDIAL_INTERVAL_MS,
   unreachable,
 } from '../../transport/signaling/dialer.js';
@@ -139,9 +140,7 @@ export class RelayLine {
   }
 
   private handle(signal: Signal | undefined, nowMs: number): void {
-    const mayPass =
-      signal?.type === 'bye' && (signal.code === 'server-full' || signal.code === 'unreachable');
-    if (mayPass && this.wasAdmitted) {
+    if (signal?.type === 'bye' && mayPass(signal) && this.wasAdmitted) {
       this.drop(signal.message);
       return;
     }

@@ -50,6 +50,11 @@ export class JobWorker {
     }
   }
 
+  /** @internal Runs until no queue is waiting for a turn, however long that takes. Inside a job it does nothing. */
+  finish(): void {
+    while (this.globalQueue.size > 0 && !this.running) this.run();
+  }
+
   /** @internal For a queue that has just got its first job. */
   start(queue: JobQueue, pushOnly: boolean): void {
     if (this.running || pushOnly) this.enqueue(queue);

@@ -36,7 +36,7 @@ export async function serve<S extends Shape>(
     async close() {
       await relay.close();
       // The last players' leave rules may still be queued.
-      while (worker.nextRunMs === Number.NEGATIVE_INFINITY) worker.run();
+      worker.finish();
       stop();
       await settledOrOverdue(rooms?.unfinished ?? []);
     },

@@ -163,7 +163,7 @@ export class Simulation<S extends Shape = Shape> {
 
   /** All of the room as it is now, for `simulate`'s `checkpoint`. */
   checkpoint(): Uint8Array {
-    this.#finishJobs();
+    this.#worker.finish();
     return this.#authority.custody.takeWhole();
   }
 
@@ -176,7 +176,7 @@ export class Simulation<S extends Shape = Shape> {
     }
     const { custody } = this.#authority;
     if (!crash) custody.stop(() => this.#keeper.keep(custody.takeFinal(), () => {}));
-    this.#finishJobs();
+    this.#worker.finish();
     this.#authority.abandon();
     for (const seat of this.#seats) seat.cutOff();
     if (awayMs > 0) this.run(awayMs);
@@ -230,10 +230,6 @@ export class Simulation<S extends Shape = Shape> {
         this.#roomBusyUntilMs = this.#roomNowMs + this.#load.tickCostMs;
       },
     });
-  }
-
-  #finishJobs(): void {
-    while (this.#worker.nextRunMs === Number.NEGATIVE_INFINITY) this.#worker.run();
   }
 
   get #roomNowMs(): number {

@@ -69,6 +69,11 @@ export function errorOf(signal: Signal | undefined, url: string): ConnectionErro
   );
 }
 
+/** Whether a refusal is only for now, so that whoever was admitted before should dial again. */
+export function mayPass({ code }: Bye): boolean {
+  return code === 'server-full' || code === 'unreachable';
+}
+
 export class Dialer {
   private hello: Hello;
   private readonly doors: Doors;
@@ -177,8 +182,7 @@ export class Dialer {
 
   private onBye(bye: Bye, socket: Socket): void {
     const error = errorOf(bye, this.doors.current);
-    const mayPass = bye.code === 'server-full' || bye.code === 'unreachable';
-    if (mayPass && socket === this.dialing) this.abandonDial(bye.message);
+    if (mayPass(bye) && socket === this.dialing) this.abandonDial(bye.message);
     else if (bye.fromRelay && this.relayed) this.orphaned ??= error;
     else this.end(error);
   }

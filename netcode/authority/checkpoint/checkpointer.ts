@@ -7,7 +7,7 @@ import { BitWriter } from '../../../transport/bits.js';
 import type { Replica } from '../../replication/replica.js';
 import type { SavedJob } from '../game-jobs.js';
 import type { RoomEntities } from '../room-entities.js';
-import { checksumOf, entityKey, jobKey, PAST_KEY, ROOM_KEY } from './format.js';
+import { checksumOf, entityKey, jobKey, PAST_KEY, ROOM_KEY, stateHashOf } from './format.js';
 import { type Changes, writeRecord } from './records.js';
 import { type SavedRoom, writeRoom } from './room-record.js';
 import { writeEntity, writeJob, writePast } from './world-records.js';
@@ -25,6 +25,7 @@ export class Checkpointer {
   /** Of every record that the keeper has, or is about to. */
   private readonly checksums = new Map<number, number>();
   private checksum = 0;
+  private stateHash: string | undefined;
   private readonly writer = new BitWriter();
 
   /** `describe` gives the rest of the room as it is at that moment. */
@@ -89,7 +90,9 @@ export class Checkpointer {
 
     const totals = { count: this.checksums.size, checksum: this.checksum };
     writer.rewind(0);
-    writeRoom(writer, entities.game.schema, room, totals);
+    const { schema } = entities.game;
+    this.stateHash ??= stateHashOf(schema);
+    writeRoom(writer, schema, this.stateHash, room, totals);
     writeRecord(this.changes, ROOM_KEY, writer.view());
     const changes = this.changes.take();
     this.changes = new BitWriter();

@@ -51,11 +51,12 @@ export interface Totals {
 export function writeRoom(
   writer: BitWriter,
   schema: Schema,
+  stateHash: string,
   room: SavedRoom,
   totals: Totals,
 ): void {
   writer.uint(FORMAT_VERSION);
-  name.write(writer, stateHashOf(schema));
+  name.write(writer, stateHash);
   writer.uint(totals.count);
   writer.bits(totals.checksum, 32);
   writer.bits(room.randomState, 32);
