@@ -2,15 +2,15 @@
 import { ConnectionError, MalformedError } from './errors.js';
 import { LIMITS } from './limits.js';
 import type { Link, LinkKind } from './links/link.js';
+import type { Route } from './links/routes.js';
 import { type Mail, type MailPositions, NO_MAIL } from './mail.js';
 import { Outbox } from './outbox.js';
-import { decodePacket, hasContent, type Packet } from './packet.js';
+import { decodePacket, hasContent, type Packet } from './packets/packet.js';
+import { ReceivedPackets } from './packets/received-packets.js';
 import { RateLimit } from './rate-limit.js';
-import { ReceivedPackets } from './received-packets.js';
-import { RedundantReceiver } from './redundant-stream.js';
-import { ReliableReceiver } from './reliable-stream.js';
-import type { Route } from './routes.js';
 import { type ConnectionStats, type Fallback, newCounters } from './stats.js';
+import { RedundantReceiver } from './streams/redundant-stream.js';
+import { ReliableReceiver } from './streams/reliable-stream.js';
 
 export const DEFAULT_GRACE_MS = 30_000;
 /** Large packets must stop before they fill SCTP's window; small ones can afford more patience. */

@@ -13,6 +13,9 @@ export {
   MalformedError,
   QueueFullError,
 } from './errors.js';
+export { type AcceptOptions, Acceptor } from './handshake/acceptor.js';
+export { Dialer, type DialListener, type DialOptions } from './handshake/dialer.js';
+export type { JoinRequest } from './handshake/signals.js';
 export { LIMITS } from './limits.js';
 export type { Channel, ChannelSetup, Link, LinkKind, Platform, Socket } from './links/link.js';
 export {
@@ -22,7 +25,4 @@ export {
   type SimulatedLinkOptions,
 } from './links/simulated.js';
 export { parseTrace } from './links/trace.js';
-export { type AcceptOptions, Acceptor } from './signaling/acceptor.js';
-export { Dialer, type DialListener, type DialOptions } from './signaling/dialer.js';
-export type { JoinRequest } from './signaling/signals.js';
 export type { ConnectionStats, Fallback } from './stats.js';

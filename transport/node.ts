@@ -1,10 +1,10 @@
 import type { RequestListener } from 'node:http';
 import { type ConnectOptions, connectWith } from './connect.js';
 import type { Connection } from './connection.js';
+import { type AcceptOptions, Acceptor } from './handshake/acceptor.js';
+import { newToken } from './handshake/token.js';
 import { nodePlatform } from './links/node-platform.js';
 import { type Listener, type NetworkOptions, openPorts } from './ports.js';
-import { type AcceptOptions, Acceptor } from './signaling/acceptor.js';
-import { newToken } from './signaling/token.js';
 
 export * from './index.js';
 export type { Listener, NetworkOptions } from './ports.js';

@@ -1,7 +1,10 @@
 /** The sending half of a connection: what goes in each packet, when, and what became of it. */
 import { BitWriter } from './bits.js';
-import { ByteBudget } from './byte-budget.js';
+import { ByteBudget } from './congestion/byte-budget.js';
+import { RoundTrip } from './congestion/round-trip.js';
+import { SendGate } from './congestion/send-gate.js';
 import { LIMITS, PACKET_OVERHEAD_BYTES } from './limits.js';
+import { type Route, Routes } from './links/routes.js';
 import {
   type Acks,
   encodePacket,
@@ -11,15 +14,12 @@ import {
   MAX_HELD_MS,
   NO_FRAGMENTS,
   type Packet,
-} from './packet.js';
-import type { ReceivedPackets } from './received-packets.js';
-import { RedundantSender } from './redundant-stream.js';
-import { ReliableSender } from './reliable-stream.js';
-import { RoundTrip } from './round-trip.js';
-import { type Route, Routes } from './routes.js';
-import { SendGate } from './send-gate.js';
-import { type SentPacket, SentPackets } from './sent-packets.js';
+} from './packets/packet.js';
+import type { ReceivedPackets } from './packets/received-packets.js';
+import { type SentPacket, SentPackets } from './packets/sent-packets.js';
 import type { Counters } from './stats.js';
+import { RedundantSender } from './streams/redundant-stream.js';
+import { ReliableSender } from './streams/reliable-stream.js';
 
 const GATED_PROBE_MS = 100;
 /** In a long outage, probes at the full rate would fill SCTP's window and wedge the channel. */

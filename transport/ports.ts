@@ -7,6 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocketServer } from 'ws';
 import { UPDATE_INTERVAL_MS } from './connect.js';
 import { ConnectionError, messageOf } from './errors.js';
+import type { ClientEntrance } from './handshake/accepted-client.js';
+import { refuse } from './handshake/signals.js';
 import { LIMITS } from './limits.js';
 import { type IceOptions, iceServersFrom } from './links/ice-servers.js';
 import type { Socket } from './links/link.js';
@@ -14,8 +16,6 @@ import { NODE_SOCKET_OPTIONS } from './links/node-platform.js';
 import { UdpPort } from './links/udp-port.js';
 import { WebSocketLink } from './links/websocket.js';
 import { RateLimit } from './rate-limit.js';
-import type { ClientEntrance } from './signaling/accepted-client.js';
-import { refuse } from './signaling/signals.js';
 import { addressOf, isAllowedPage, networkOf, originOf, plainAddress, Tally } from './visitors.js';
 
 const ANY_ADDRESS = ['0.0.0.0', '::'];

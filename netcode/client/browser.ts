@@ -1,5 +1,5 @@
+import type { RoomListing } from '../../transport/handshake/signals.js';
 import { browserPlatform } from '../../transport/links/browser-platform.js';
-import type { RoomListing } from '../../transport/signaling/signals.js';
 import type { Game } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
 import type { Client } from './client.js';

@@ -8,7 +8,7 @@ import type { Client, ClientEvents, ClientStats, Frame } from './client.js';
 import { ClientLoop } from './client-loop.js';
 import type { EntityEvent } from './entity-events.js';
 import { Listeners } from './listeners.js';
-import { Mailbox } from './mailbox.js';
+import { Mailbox } from './messages.js';
 import type { Correction } from './prediction.js';
 
 const KEPT_CORRECTIONS = 256;

@@ -5,7 +5,7 @@ export {
   type ConnectionErrorCode,
   QueueFullError,
 } from '../../transport/errors.js';
-export type { RoomListing, RoomSettings } from '../../transport/signaling/signals.js';
+export type { RoomListing, RoomSettings } from '../../transport/handshake/signals.js';
 export type { Fallback } from '../../transport/stats.js';
 export type { Cause } from '../replication/snapshot-header.js';
 export type { Client, ClientEvents, ClientStats, Frame } from './client.js';

@@ -2,15 +2,15 @@
 import { type ConnectOptions, connectWith } from '../../transport/connect.js';
 import type { Connection } from '../../transport/connection.js';
 import { ConnectionError } from '../../transport/errors.js';
+import type { RoomSettings, Welcome } from '../../transport/handshake/signals.js';
 import type { Platform } from '../../transport/links/link.js';
-import type { RoomSettings, Welcome } from '../../transport/signaling/signals.js';
 import { type Game, untyped } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
 import type { RecordOf } from '../game/state.js';
 import type { Client } from './client.js';
 import { GameClient } from './game-client.js';
-import { type Heir, heirs } from './heir.js';
 import { logSparingly } from './log-sparingly.js';
+import { type Heir, heirs } from './standby-host.js';
 
 const FIRST_SNAPSHOT_MS = 5000;
 /** What a player's page may make ours hold. A server is believed up to the size of a room. */

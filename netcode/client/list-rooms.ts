@@ -1,12 +1,12 @@
 import { socketUrl } from '../../transport/connect.js';
-import type { Platform } from '../../transport/links/link.js';
-import { errorOf, HANDSHAKE_MS, unreachable } from '../../transport/signaling/dialer.js';
+import { errorOf, HANDSHAKE_MS, unreachable } from '../../transport/handshake/dialer.js';
 import {
   decodeSignal,
   PROTOCOL_VERSION,
   type RoomListing,
   sendSignal,
-} from '../../transport/signaling/signals.js';
+} from '../../transport/handshake/signals.js';
+import type { Platform } from '../../transport/links/link.js';
 import { type Game, untyped } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
 import type { JoinOptions } from './join.js';

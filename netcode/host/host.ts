@@ -1,14 +1,14 @@
 /** A page that can run a room. Its own player is an ordinary client, whose sockets lead there while it does. */
 import { socketUrl } from '../../transport/connect.js';
 import type { Connection } from '../../transport/connection.js';
+import type { Invitation } from '../../transport/handshake/dialer.js';
+import { type Host, PROTOCOL_VERSION } from '../../transport/handshake/signals.js';
 import { LIMITS } from '../../transport/limits.js';
 import type { Platform } from '../../transport/links/link.js';
-import type { Invitation } from '../../transport/signaling/dialer.js';
-import { type Host, PROTOCOL_VERSION } from '../../transport/signaling/signals.js';
 import type { Client } from '../client/client.js';
-import { type Heir, heirs } from '../client/heir.js';
 import { type JoinOptions, joinAs } from '../client/join.js';
 import { logSparingly } from '../client/log-sparingly.js';
+import { type Heir, heirs } from '../client/standby-host.js';
 import { type Game, untyped } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
 import type { Alarm } from '../jobs/start-worker.js';

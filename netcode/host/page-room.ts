@@ -1,11 +1,8 @@
 /** A room that runs in this program, behind a relay, from when it is opened or taken over until it is handed on. */
 import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
 import { ConnectionError, hostLeft, messageOf } from '../../transport/errors.js';
-import { LIMITS } from '../../transport/limits.js';
-import type { Platform, Socket } from '../../transport/links/link.js';
-import { memorySockets } from '../../transport/links/memory.js';
-import type { AcceptedClient } from '../../transport/signaling/accepted-client.js';
-import { Acceptor, RoomName } from '../../transport/signaling/acceptor.js';
+import type { AcceptedClient } from '../../transport/handshake/accepted-client.js';
+import { Acceptor, RoomName } from '../../transport/handshake/acceptor.js';
 import {
   type Host,
   type Hosting,
@@ -13,16 +10,19 @@ import {
   refuse,
   sendSignal,
   type Ticket,
-} from '../../transport/signaling/signals.js';
-import { newToken } from '../../transport/signaling/token.js';
-import { Authority, acceptJoinOptions, type Continuation } from '../authority/authority.js';
-import { CheckpointError } from '../authority/checkpoint/format.js';
-import { openCheckpoint } from '../authority/checkpoint/open.js';
-import { type Changes, NO_CHECKPOINT } from '../authority/checkpoint/records.js';
-import type { Keeper } from '../authority/checkpoint/saver.js';
+} from '../../transport/handshake/signals.js';
+import { newToken } from '../../transport/handshake/token.js';
+import { LIMITS } from '../../transport/limits.js';
+import type { Platform, Socket } from '../../transport/links/link.js';
+import { memorySockets } from '../../transport/links/memory.js';
 import type { Game } from '../game/define-game.js';
 import { JobQueue } from '../jobs/job-queue.js';
 import { type Alarm, type RunningWorker, startWorker } from '../jobs/start-worker.js';
+import type { Keeper } from '../migration/checkpoint-schedule.js';
+import { CheckpointError } from '../migration/format/encoding.js';
+import { openCheckpoint } from '../migration/format/open.js';
+import { type Changes, NO_CHECKPOINT } from '../migration/format/records.js';
+import { Authority, acceptJoinOptions, type Continuation } from '../room/authority.js';
 import { type LineListener, RelayLine } from './relay-line.js';
 
 /** With the way to the relay, a killed page loses under a second. */

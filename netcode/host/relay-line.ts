@@ -1,15 +1,13 @@
 /** A host's own socket to the relay: it gets the room a code, hears of each guest, and saves checkpoints. */
 import { type ConnectionError, messageOf } from '../../transport/errors.js';
-import { LIMITS } from '../../transport/limits.js';
-import type { Platform, Socket } from '../../transport/links/link.js';
+import { Doors, IN_CIRCLES } from '../../transport/handshake/address-list.js';
 import {
   errorOf,
   HANDSHAKE_MS,
   mayPass,
   REDIAL_INTERVAL_MS,
   unreachable,
-} from '../../transport/signaling/dialer.js';
-import { Doors, IN_CIRCLES } from '../../transport/signaling/doors.js';
+} from '../../transport/handshake/dialer.js';
 import {
   checkSignal,
   decodeSignal,
@@ -18,8 +16,10 @@ import {
   type Signal,
   sendSignal,
   type Ticket,
-} from '../../transport/signaling/signals.js';
-import { FrameCollector, sendFrames } from '../authority/checkpoint/frames.js';
+} from '../../transport/handshake/signals.js';
+import { LIMITS } from '../../transport/limits.js';
+import type { Platform, Socket } from '../../transport/links/link.js';
+import { FrameCollector, sendFrames } from '../migration/frames.js';
 
 const PING_MS = 2000;
 const NEWS_MS = 100;

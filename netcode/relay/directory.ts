@@ -1,9 +1,9 @@
 /** Every room of a process, dedicated or hosted, by its code. */
 import { randomInt } from 'node:crypto';
 import { ConnectionError } from '../../transport/errors.js';
-import type { RoomListing } from '../../transport/signaling/signals.js';
+import type { RoomListing } from '../../transport/handshake/signals.js';
 import { Tally } from '../../transport/visitors.js';
-import type { Changes } from '../authority/checkpoint/records.js';
+import type { Changes } from '../migration/format/records.js';
 import { AddressRates, type RelayLimits, tooMany } from './limits.js';
 
 /** No 0, 1, I, L or O, which are misread. */

@@ -1,15 +1,13 @@
 /** The front door: reads each socket's first signal, checks who it is, and sends it where it belongs. */
 import { ConnectionError, hostLeft } from '../../transport/errors.js';
-import type { Socket } from '../../transport/links/link.js';
-import type { Service, Visitor } from '../../transport/ports.js';
 import {
   type Acceptor,
   expired,
   type OnConnection,
   refusalFor,
   shutDown,
-} from '../../transport/signaling/acceptor.js';
-import { Lobby, serverFull } from '../../transport/signaling/lobby.js';
+} from '../../transport/handshake/acceptor.js';
+import { Lobby, serverFull } from '../../transport/handshake/pending-sockets.js';
 import {
   checkOpening,
   type Hello,
@@ -20,17 +18,19 @@ import {
   refuse,
   type Signal,
   sendSignal,
-} from '../../transport/signaling/signals.js';
+} from '../../transport/handshake/signals.js';
+import type { Socket } from '../../transport/links/link.js';
+import type { Service, Visitor } from '../../transport/ports.js';
 import { networkOf } from '../../transport/visitors.js';
-import type { Records } from '../authority/checkpoint/records.js';
-import type { Cluster } from './cluster/cluster.js';
-import type { Member } from './cluster/member.js';
-import type { Route } from './cluster/router.js';
-import type { RoomRecord } from './cluster/store.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Member } from '../cluster/member.js';
+import type { Route } from '../cluster/router.js';
+import type { RoomRecord } from '../cluster/store.js';
+import type { Records } from '../migration/format/records.js';
+import { ShelfSpace } from './checkpoint-store.js';
 import { type Directory, type ListedRoom, listingsOf } from './directory.js';
 import { HostedRoom, type HostedRoomOwner } from './hosted-room.js';
 import { AddressRates, type RelayLimits, tooMany } from './limits.js';
-import { ShelfSpace } from './shelf.js';
 import type { Party } from './splice.js';
 
 const MAX_ACCOUNT_LENGTH = 256;

@@ -1,8 +1,8 @@
 /** A hosted room's guests at the relay: those who wait for the host's socket, and those spliced to one. */
 import type { ConnectionError } from '../../transport/errors.js';
+import { type Hello, redirect, refuse } from '../../transport/handshake/signals.js';
+import { newToken } from '../../transport/handshake/token.js';
 import type { Socket } from '../../transport/links/link.js';
-import { type Hello, redirect, refuse } from '../../transport/signaling/signals.js';
-import { newToken } from '../../transport/signaling/token.js';
 import type { Party, Splice } from './splice.js';
 
 const MAX_TOKENS = 1000;

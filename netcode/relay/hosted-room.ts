@@ -1,9 +1,6 @@
 /** The relay's side of a room that runs in a player's page. It alone says which page that is. */
 import { DEFAULT_GRACE_MS } from '../../transport/connection.js';
 import { ConnectionError, hostLeft } from '../../transport/errors.js';
-import { LIMITS } from '../../transport/limits.js';
-import type { Socket } from '../../transport/links/link.js';
-import { RateLimit } from '../../transport/rate-limit.js';
 import {
   decodeSignal,
   type Hello,
@@ -12,13 +9,16 @@ import {
   refuse,
   type Signal,
   sendSignal,
-} from '../../transport/signaling/signals.js';
-import { newToken } from '../../transport/signaling/token.js';
+} from '../../transport/handshake/signals.js';
+import { newToken } from '../../transport/handshake/token.js';
+import { LIMITS } from '../../transport/limits.js';
+import type { Socket } from '../../transport/links/link.js';
+import { RateLimit } from '../../transport/rate-limit.js';
 import { networkOf } from '../../transport/visitors.js';
-import { sendFrames } from '../authority/checkpoint/frames.js';
+import { sendFrames } from '../migration/frames.js';
+import { Shelf, type ShelfSpace } from './checkpoint-store.js';
 import { CUT_OFF_MS, type ListedRoom } from './directory.js';
 import { GuestList, type Waiting } from './guest-list.js';
-import { Shelf, type ShelfSpace } from './shelf.js';
 import { type Party, Splice, type SpliceOwner } from './splice.js';
 
 /** A host that can reach the relay is back within a second, so a guest waits no longer for one. */

@@ -1,7 +1,7 @@
 /** What one process, and one address, may ask of a relay. */
 import { ConnectionError } from '../../transport/errors.js';
+import { DEFAULT_MAX_CONNECTIONS } from '../../transport/handshake/acceptor.js';
 import { RateLimit } from '../../transport/rate-limit.js';
-import { DEFAULT_MAX_CONNECTIONS } from '../../transport/signaling/acceptor.js';
 
 export interface RelayLimits {
   /** Dedicated and hosted together. Default 1,000. */

@@ -4,17 +4,17 @@
  */
 import { DEFAULT_GRACE_MS } from '../../transport/connection.js';
 import { ConnectionError } from '../../transport/errors.js';
-import { LIMITS, PACKET_OVERHEAD_BYTES } from '../../transport/limits.js';
-import type { Channel, Socket } from '../../transport/links/link.js';
-import type { Visitor } from '../../transport/ports.js';
-import { RateLimit } from '../../transport/rate-limit.js';
-import { ChannelAnswerer } from '../../transport/signaling/channel-answerer.js';
+import { ChannelAnswerer } from '../../transport/handshake/channel-answerer.js';
 import {
   decodeSignal,
   refuse,
   type Signal,
   sendSignal,
-} from '../../transport/signaling/signals.js';
+} from '../../transport/handshake/signals.js';
+import { LIMITS, PACKET_OVERHEAD_BYTES } from '../../transport/limits.js';
+import type { Channel, Socket } from '../../transport/links/link.js';
+import type { Visitor } from '../../transport/ports.js';
+import { RateLimit } from '../../transport/rate-limit.js';
 
 export interface SpliceOwner {
   readonly code: string;

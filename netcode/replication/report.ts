@@ -4,7 +4,7 @@
  *   tick:16  correction:8  mask  { rounded value, or for an effect active:1 } for each in mask
  */
 import { BitReader, BitWriter } from '../../transport/bits.js';
-import { unwrap16 } from '../../transport/sequence.js';
+import { unwrap16 } from '../../transport/packets/sequence.js';
 import { agrees } from '../game/codecs/codec.js';
 import type { EntityType } from '../game/entity-type.js';
 import type { FieldInfo } from '../game/record-type.js';

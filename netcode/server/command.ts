@@ -7,8 +7,8 @@ import { levels, pino } from 'pino';
 import { messageOf } from '../../transport/errors.js';
 import { type Game, isGame } from '../game/define-game.js';
 import type { Authenticate } from '../relay/gateway.js';
-import { type Relay, type RelayOptions, relay } from '../relay/relay.js';
 import { loadDefault } from './load-module.js';
+import { type Relay, type RelayOptions, relay } from './relay.js';
 import { serve } from './serve.js';
 import { reportToSupervisor, superviseWorkers, supervisorsStore, workerIndex } from './workers.js';
 

@@ -1,9 +1,9 @@
 /** One room that this process runs, as the directory and a cluster see it. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Acceptor, RoomName } from '../../transport/signaling/acceptor.js';
-import type { Authority } from '../authority/authority.js';
-import type { Changes } from '../authority/checkpoint/records.js';
+import { type Acceptor, RoomName } from '../../transport/handshake/acceptor.js';
+import type { Changes } from '../migration/format/records.js';
 import type { ListedRoom } from '../relay/directory.js';
+import type { Authority } from '../room/authority.js';
 
 const UNFINISHED_RULES_MS = 5000;
 

@@ -1,7 +1,7 @@
 export { ConnectionError } from '../../transport/errors.js';
-export { type Overload, RuleError } from '../authority/problems.js';
 export type { Authenticate, AuthenticationRequest } from '../relay/gateway.js';
 export type { RelayLimits } from '../relay/limits.js';
 export type { Log } from '../relay/log.js';
-export { type Relay, type RelayOptions, relay } from '../relay/relay.js';
+export { type Overload, RuleError } from '../room/problems.js';
+export { type Relay, type RelayOptions, relay } from './relay.js';
 export { type ServeOptions, type Server, serve } from './serve.js';

@@ -1,21 +1,21 @@
 /** A server's dedicated rooms. One opens for its first player, or from a checkpoint, and closes after its last. */
 import { randomInt } from 'node:crypto';
 import { ConnectionError } from '../../transport/errors.js';
-import { Acceptor, type OnConnection } from '../../transport/signaling/acceptor.js';
-import type { RoomSettings } from '../../transport/signaling/signals.js';
-import { newToken } from '../../transport/signaling/token.js';
-import { Authority, type AuthorityOptions, acceptJoinOptions } from '../authority/authority.js';
-import { CheckpointError, stateHashOf } from '../authority/checkpoint/format.js';
-import { type Checkpoint, openCheckpoint } from '../authority/checkpoint/open.js';
-import type { Records } from '../authority/checkpoint/records.js';
-import type { ProblemListener } from '../authority/problems.js';
+import { Acceptor, type OnConnection } from '../../transport/handshake/acceptor.js';
+import type { RoomSettings } from '../../transport/handshake/signals.js';
+import { newToken } from '../../transport/handshake/token.js';
+import type { Member } from '../cluster/member.js';
 import type { Game } from '../game/define-game.js';
 import type { JobWorker } from '../jobs/job-worker.js';
-import type { Member } from '../relay/cluster/member.js';
+import { CheckpointError, stateHashOf } from '../migration/format/encoding.js';
+import { type Checkpoint, openCheckpoint } from '../migration/format/open.js';
+import type { Records } from '../migration/format/records.js';
 import type { ListedRoom } from '../relay/directory.js';
 import type { DedicatedRooms } from '../relay/gateway.js';
-import type { RelayParts } from '../relay/relay.js';
+import { Authority, type AuthorityOptions, acceptJoinOptions } from '../room/authority.js';
+import type { ProblemListener } from '../room/problems.js';
 import { DedicatedRoom, type RoomTerms } from './dedicated-room.js';
+import type { RelayParts } from './relay.js';
 import { RoomMetrics } from './room-metrics.js';
 
 const CHECKPOINT_MS = 1000;

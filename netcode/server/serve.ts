@@ -4,8 +4,8 @@ import type { Room } from '../game/rules.js';
 import type { Shape } from '../game/schema.js';
 import { startWorker } from '../jobs/start-worker.js';
 import type { Log } from '../relay/log.js';
-import { type Relay, type RelayOptions, startRelay } from '../relay/relay.js';
 import { settledOrOverdue } from './dedicated-room.js';
+import { type Relay, type RelayOptions, startRelay } from './relay.js';
 import { Rooms, type RoomsOptions } from './rooms.js';
 
 /** `onError` and `onOverload` default to the log. */

@@ -1,8 +1,8 @@
 /** `--workers`: this process starts the others, starts them again, and without Redis holds their store. */
 import { type ChildProcess, fork } from 'node:child_process';
 import { messageOf } from '../../transport/errors.js';
-import { MemoryStore } from '../relay/cluster/memory-store.js';
-import type { Store } from '../relay/cluster/store.js';
+import { MemoryStore } from '../cluster/memory-store.js';
+import type { Store } from '../cluster/store.js';
 import type { Log } from '../relay/log.js';
 
 const RESTART_MS = 500;

@@ -1,8 +1,8 @@
 /** What `tautline/testing` offers everywhere. `browser.ts` and `node.ts` add `simulate`. */
 export type { Conditions, Flight } from '../../transport/links/simulated.js';
 export { parseTrace } from '../../transport/links/trace.js';
-export { CheckpointError } from '../authority/checkpoint/format.js';
-export { type Overload, RuleError } from '../authority/problems.js';
+export { CheckpointError } from '../migration/format/encoding.js';
+export { type Overload, RuleError } from '../room/problems.js';
 export type {
   RoomLoad,
   RoomMove,

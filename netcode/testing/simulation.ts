@@ -3,17 +3,17 @@ import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
 import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
 import { type Conditions, checkDuration, SimulatedLink } from '../../transport/links/simulated.js';
 import { Random } from '../../transport/random.js';
-import { Authority } from '../authority/authority.js';
-import { type Checkpoint, openCheckpoint } from '../authority/checkpoint/open.js';
-import type { Overload } from '../authority/problems.js';
 import type { Client } from '../client/client.js';
 import { type Game, untyped } from '../game/define-game.js';
 import type { Player, Room } from '../game/rules.js';
 import type { Shape } from '../game/schema.js';
 import type { Entity, RecordOf } from '../game/state.js';
 import { JobWorker } from '../jobs/job-worker.js';
-import { SimulatedKeeper } from './simulated-keeper.js';
-import { SimulatedSeat } from './simulated-seat.js';
+import { type Checkpoint, openCheckpoint } from '../migration/format/open.js';
+import { Authority } from '../room/authority.js';
+import type { Overload } from '../room/problems.js';
+import { SimulatedSeat } from './simulated-page.js';
+import { SimulatedKeeper } from './simulated-store.js';
 
 export interface Trace {
   readonly up: readonly number[];

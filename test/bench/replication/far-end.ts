@@ -3,9 +3,9 @@
  * round trip of 100 ms later. Whole clients would push the server out of the caches between ticks.
  */
 import { BitWriter } from 'tautline/transport';
-import { decodePacket, encodePacket } from '../../../dist/transport/packet.js';
+import { decodePacket, encodePacket } from '../../../dist/transport/packets/packet.js';
+import { ReceivedPackets } from '../../../dist/transport/packets/received-packets.js';
 import { Random } from '../../../dist/transport/random.js';
-import { ReceivedPackets } from '../../../dist/transport/received-packets.js';
 
 const LOSS = 0.05;
 const ROUND_TRIP_TICKS = 3;

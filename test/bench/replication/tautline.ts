@@ -5,9 +5,9 @@
 import { defineGame, entity, t } from 'tautline';
 import { JobWorker } from 'tautline/jobs';
 import { Connection } from 'tautline/transport';
-// `simulate` joins these same two, but would give every client a whole world to decode.
-import { Authority } from '../../../dist/netcode/authority/authority.js';
 import { GameClient } from '../../../dist/netcode/client/game-client.js';
+// `simulate` joins these same two, but would give every client a whole world to decode.
+import { Authority } from '../../../dist/netcode/room/authority.js';
 import { asCell } from '../cells.js';
 import { FarEnd } from './far-end.js';
 import {

@@ -1,0 +1,98 @@
+/** The store in Redis or Valkey. No game packet passes through it. */
+import { Redis } from 'ioredis';
+import { messageOf } from '../../transport/errors.js';
+import type { Changes, Records } from '../migration/format/records.js';
+import { PREFIX, SCRIPTS, type ScriptName } from './redis-scripts.js';
+import type { Beat, Peer, Process, RoomRecord, Store } from './store.js';
+
+/** While Redis is away, calls fail at once and are never sent late, when they might be stale. */
+const FAIL_FAST = {
+  enableOfflineQueue: false,
+  autoResendUnfulfilledCommands: false,
+  maxRetriesPerRequest: 0,
+  commandTimeout: 2000,
+  socketTimeout: 5000,
+  connectTimeout: 5000,
+  retryStrategy: (): number => 250,
+};
+
+type Argument = string | number | Buffer;
+
+export class RedisStore implements Store {
+  readonly isDurable = true;
+
+  private constructor(private readonly redis: Redis) {}
+
+  static async open(url: string): Promise<RedisStore> {
+    // The address may hold a password, so no message repeats it.
+    if (!/^rediss?:\/\/./.test(url) || !URL.canParse(url)) {
+      throw new TypeError('redis is not an address such as "redis://localhost:6379".');
+    }
+    const redis = new Redis(url, { ...FAIL_FAST, lazyConnect: true });
+    let problem: unknown;
+    redis.on('error', (error) => {
+      problem ??= error;
+    });
+    for (const { name, lua } of SCRIPTS)
+      redis.defineCommand(`tautline_${name}`, { lua, numberOfKeys: 0 });
+    try {
+      await redis.connect();
+    } catch (error) {
+      redis.disconnect();
+      throw new Error(`Cannot use Redis at ${new URL(url).host}: ${messageOf(problem ?? error)}`);
+    }
+    return new RedisStore(redis);
+  }
+
+  async beat(process: Process, rooms: readonly RoomRecord[]): Promise<Beat> {
+    const [peers, lost, unclaimed] = await this.run<[string[], string[], string[]]>('beat', [
+      JSON.stringify(process),
+      JSON.stringify(rooms),
+    ]);
+    return { peers: peers.map((json): Peer => JSON.parse(json)), lost, unclaimed };
+  }
+
+  async put(by: string, room: RoomRecord): Promise<boolean> {
+    return (await this.run('put', [by, JSON.stringify(room)])) === 1;
+  }
+
+  async get(code: string): ReturnType<Store['get']> {
+    const [room, owner] = (await this.run<string[]>('get', [code])).map((json) => JSON.parse(json));
+    return room && { room, owner };
+  }
+
+  async list(definition: string, hosted: boolean, count: number): Promise<RoomRecord[]> {
+    const rooms = await this.run<string[]>('list', [definition, String(hosted), count]);
+    return rooms.map((json): RoomRecord => JSON.parse(json));
+  }
+
+  async claim(by: string, code: string, fence: number): Promise<boolean> {
+    return (await this.run('claim', [by, code, fence])) === 1;
+  }
+
+  async save(code: string, fence: number, changes: Changes): Promise<boolean> {
+    const bytes = Buffer.from(changes.buffer, changes.byteOffset, changes.length);
+    return (await this.run('save', [code, fence, bytes])) === 1;
+  }
+
+  async load(code: string): Promise<Records> {
+    const { serial: _, ...records } = await this.redis.hgetallBuffer(`${PREFIX}checkpoint:${code}`);
+    return new Map(Object.entries(records).map(([key, bytes]) => [Number(key), bytes]));
+  }
+
+  async leave(id: string): Promise<void> {
+    await this.run('leave', [id]);
+  }
+
+  close(): void {
+    this.redis.disconnect();
+  }
+
+  private run<Reply>(name: ScriptName, args: readonly Argument[]): Promise<Reply> {
+    const script: (args: readonly Argument[]) => Promise<Reply> = Reflect.get(
+      this.redis,
+      `tautline_${name}`,
+    );
+    return script.call(this.redis, args);
+  }
+}

@@ -1,0 +1,116 @@
+/** Takes dedicated rooms in from the store, and hands all rooms on when the process is to stop. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CheckpointError } from '../migration/format/encoding.js';
+import type { ListedRoom } from '../relay/directory.js';
+import type { DedicatedRooms } from '../relay/gateway.js';
+import type { Member } from './member.js';
+import type { Peer, RoomRecord } from './store.js';
+
+const DRAIN_POLL_MS = 250;
+
+export class RoomMover {
+  /** By code: the rooms that are on their way in or out. None of these rejects. */
+  readonly moving = new Map<string, Promise<void>>();
+  /** How many players have been sent to each peer since its load was read. */
+  private readonly sent = new WeakMap<Peer, number>();
+  private unclaimed: readonly string[] = [];
+
+  constructor(
+    private readonly member: Member,
+    private readonly dedicated: DedicatedRooms | undefined,
+  ) {
+    // A room is claimed by the process that its players were sent to. If none came, by any.
+    member.onUnclaimed = (codes) => {
+      const overdue = codes.filter((code) => this.unclaimed.includes(code));
+      this.unclaimed = codes;
+      for (const code of member.isDraining ? [] : overdue) this.adoptIfUnowned(code);
+    };
+  }
+
+  /** The least loaded peer that suits, if it has less than `ownLoad`. It is counted as taking `players` more. */
+  choose(
+    suits: (peer: Peer) => boolean,
+    players: number,
+    ownLoad = Number.POSITIVE_INFINITY,
+  ): Peer | undefined {
+    const loadOf = (peer: Peer): number => peer.load + (this.sent.get(peer) ?? 0);
+    const [least] = this.member.peers.filter(suits).sort((a, b) => loadOf(a) - loadOf(b));
+    if (!least || loadOf(least) >= ownLoad) return undefined;
+    this.sent.set(least, (this.sent.get(least) ?? 0) + players);
+    return least;
+  }
+
+  /** Afterwards the room is here, unless another process was quicker or the store failed. */
+  adopt(record: RoomRecord): Promise<void> {
+    const { member, dedicated } = this;
+    const { store, log, directory } = member.options;
+    return this.move(record.code, async () => {
+      const fence = directory.peek(record.code) ? undefined : await member.claim(record);
+      if (fence === undefined) return;
+      const records = await store.load(record.code);
+      try {
+        dedicated?.continueRoom(record, fence, records);
+      } catch (err) {
+        if (!(err instanceof CheckpointError)) throw err;
+        log.error({ room: record.code, err }, 'A room cannot be continued.');
+        member.discard(record);
+      }
+    });
+  }
+
+  /** Resolves once no room is left, or at the deadline. */
+  async drain(drainMs: number): Promise<void> {
+    const { member } = this;
+    const { directory, store } = member.options;
+    const deadlineMs = performance.now() + drainMs;
+    member.isDraining = true;
+    for (;;) {
+      await member.beat();
+      await Promise.all(this.moving.values());
+      if (member.isInTouch) await Promise.all(directory.rooms.map((room) => this.handOn(room)));
+      const isHopeless = !store.isDurable && (member.peers.length === 0 || !member.isInTouch);
+      if (directory.rooms.length === 0 || isHopeless || performance.now() >= deadlineMs) return;
+      await sleep(DRAIN_POLL_MS);
+    }
+  }
+
+  private handOn(room: ListedRoom): Promise<void> | undefined {
+    const { member } = this;
+    const { store, stateHash, log } = member.options;
+    const heir = this.choose((peer) => room.hosted || peer.stateHash === stateHash, room.players);
+    // With no server at all, the room waits in the store for the next one to start.
+    const mayWait = store.isDurable && member.peers.every((peer) => peer.stateHash === '');
+    if (!heir && !mayWait) return undefined;
+    return this.move(room.code, async () => {
+      const changes = await room.stop?.();
+      const isSaved =
+        !room.stop || (changes !== undefined && (await member.save(room.code, changes)));
+      if (isSaved) {
+        await member.release(room);
+        room.sendOn(heir?.url);
+        log.info({ room: room.code, to: heir?.url }, 'A room was handed on.');
+      } else {
+        room.carryOn?.();
+      }
+    });
+  }
+
+  private adoptIfUnowned(code: string): void {
+    this.member.options.store.get(code).then(
+      (found) => (found?.room.owner === '' ? this.adopt(found.room) : undefined),
+      () => {},
+    );
+  }
+
+  private move(code: string, steps: () => Promise<void>): Promise<void> {
+    const moving =
+      this.moving.get(code) ??
+      steps()
+        .catch((err: unknown) =>
+          this.member.options.log.error({ room: code, err }, 'A room did not move.'),
+        )
+        .finally(() => this.moving.delete(code));
+    this.moving.set(code, moving);
+    return moving;
+  }
+}

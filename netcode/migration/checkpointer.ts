@@ -1,0 +1,140 @@
+/**
+ * Takes a room's checkpoints, a few records in each tick. A whole one first copies everything while
+ * play goes on; then, like any other, it is completed by what has changed. Values are immutable, so
+ * noting those at one moment is quick.
+ */
+import { BitWriter } from '../../transport/bits.js';
+import type { Replica } from '../replication/replica.js';
+import type { SavedJob } from '../room/game-jobs.js';
+import type { RoomEntities } from '../room/room-entities.js';
+import {
+  checksumOf,
+  entityKey,
+  jobKey,
+  PAST_KEY,
+  ROOM_KEY,
+  stateHashOf,
+} from './format/encoding.js';
+import { type Changes, writeRecord } from './format/records.js';
+import { type SavedRoom, writeRoom } from './format/room-record.js';
+import { writeEntity, writeJob, writePast } from './format/world-records.js';
+
+/** A record's key, and the way to write it; none for one that has gone. */
+type Note = readonly [key: number, write: (() => void) | undefined];
+
+export class Checkpointer {
+  private serial = 0;
+  /** The steps that are left of the checkpoint in progress, a record each. */
+  private steps: Iterator<void, Changes> | undefined;
+  /** Those of an unfinished checkpoint are carried into the next. */
+  private readonly noted = new Map<Note[0], Note[1]>();
+  private changes = new BitWriter();
+  /** Of every record that the keeper has, or is about to. */
+  private readonly checksums = new Map<number, number>();
+  private checksum = 0;
+  private stateHash: string | undefined;
+  private readonly writer = new BitWriter();
+
+  /** `describe` gives the rest of the room as it is at that moment. */
+  constructor(
+    private readonly entities: RoomEntities,
+    private readonly describe: (isFinal: boolean) => SavedRoom,
+  ) {}
+
+  get isWriting(): boolean {
+    return this.steps !== undefined;
+  }
+
+  get hasBegun(): boolean {
+    return this.serial > 0 || this.isWriting;
+  }
+
+  /** Goes on with a checkpoint, or starts one. Once it is done, returns the changes since the last. */
+  write(maxRecords: number): Changes | undefined {
+    this.steps ??= this.stepsOf(false);
+    for (let left = maxRecords; left > 0; left--) {
+      const step = this.steps.next();
+      if (step.done) return step.value;
+    }
+    return undefined;
+  }
+
+  /** At once, and with the history that inputs can still need. */
+  writeFinal(): Changes {
+    const isHalfCopied = this.serial === 0 && this.isWriting;
+    if (isHalfCopied) this.startOver();
+    this.steps = this.stepsOf(true);
+    return this.write(Number.POSITIVE_INFINITY) as Changes;
+  }
+
+  /** The next checkpoint is whole, and until then changes are not noted. */
+  startOver(): void {
+    this.serial = this.checksum = 0;
+    this.steps = undefined;
+    this.changes = new BitWriter();
+    this.noted.clear();
+    this.checksums.clear();
+    this.entities.noteChanges(false);
+  }
+
+  private *stepsOf(isFinal: boolean): Generator<void, Changes> {
+    const { entities, noted, writer } = this;
+    if (this.changes.byteLength === 0) this.changes.uint(this.serial);
+    if (this.serial === 0) {
+      entities.noteChanges(true);
+      for (const entity of entities.existing()) yield this.put(this.noteEntity(entity));
+      for (const job of entities.jobs.existing()) yield this.put(this.noteJob(job.id, job));
+    }
+
+    const room = this.describe(isFinal);
+    for (const entity of entities.takeUnsaved()) noted.set(...this.noteEntity(entity));
+    for (const [id, job] of entities.jobs.takeUnsaved()) noted.set(...this.noteJob(id, job));
+    noted.set(PAST_KEY, isFinal ? () => this.writePast(room) : undefined);
+    for (const note of noted) {
+      noted.delete(note[0]);
+      yield this.put(note);
+    }
+
+    const totals = { count: this.checksums.size, checksum: this.checksum };
+    writer.rewind(0);
+    const { schema } = entities.game;
+    this.stateHash ??= stateHashOf(schema);
+    writeRoom(writer, schema, this.stateHash, room, totals);
+    writeRecord(this.changes, ROOM_KEY, writer.view());
+    const changes = this.changes.take();
+    this.changes = new BitWriter();
+    this.steps = undefined;
+    this.serial++;
+    return changes;
+  }
+
+  private noteEntity({ id, type, ownerId, spawnTick, values, isDespawned }: Replica): Note {
+    const saved = { id, type, ownerId, spawnTick, values: values.slice() };
+    return [entityKey(id), isDespawned ? undefined : () => writeEntity(this.writer, saved)];
+  }
+
+  private noteJob(id: number, job: SavedJob | undefined): Note {
+    return [jobKey(id), job && (() => writeJob(this.writer, this.entities.game.schema, job))];
+  }
+
+  private writePast({ tick, players }: SavedRoom): void {
+    const { world, game } = this.entities;
+    const oldestTick = Math.min(tick, ...players.map(({ timeline }) => timeline.tick));
+    const rewindTicks = game.schema.ticks(game.schema.settings.maxRewindMs) + 1;
+    writePast(this.writer, game.schema, world.recent, oldestTick - rewindTicks);
+  }
+
+  private put([key, write]: Note): void {
+    const { writer, checksums } = this;
+    const before = checksums.get(key);
+    if (!write && before === undefined) return;
+    writer.rewind(0);
+    write?.();
+    const record = writer.view();
+    const after = write ? checksumOf(key, record) : 0;
+    if (write) checksums.set(key, after);
+    else checksums.delete(key);
+    this.checksum = (this.checksum - (before ?? 0) + after) >>> 0;
+    writeRecord(this.changes, key, record);
+  }
+}

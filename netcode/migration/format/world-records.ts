@@ -1,0 +1,118 @@
+/** The records of entities and jobs, and of the recent past that late inputs and shots look into. */
+import { BitReader, type BitWriter } from '../../../transport/bits.js';
+import { MalformedError } from '../../../transport/errors.js';
+import { readFinite } from '../../game/codecs/float.js';
+import type { EntityType } from '../../game/entity-type.js';
+import type { FieldInfo } from '../../game/record-type.js';
+import type { Schema } from '../../game/schema.js';
+import { MAX_ID } from '../../replication/record-format.js';
+import type { SavedJob } from '../../room/game-jobs.js';
+import type { EntityState } from '../../world/entity-state.js';
+import type { TrackPoint } from '../../world/track.js';
+import { itemAt, readList, readValue, writeList, writeValues } from './encoding.js';
+
+/** Past this, the remaining entities lose a quarter of a second of lag compensation. */
+const MAX_PAST_BYTES = 1024 * 1024;
+
+export interface SavedEntity {
+  readonly id: number;
+  readonly type: EntityType;
+  readonly ownerId: number;
+  readonly spawnTick: number;
+  readonly values: unknown[];
+}
+
+export interface SavedPast {
+  readonly id: number;
+  readonly type: EntityType;
+  /** For one that has no record of its own any more. */
+  readonly despawned: { readonly entity: SavedEntity; readonly tick: number } | undefined;
+  readonly tracks: readonly { readonly field: FieldInfo; readonly points: TrackPoint[] }[];
+}
+
+export function writeEntity(writer: BitWriter, entity: SavedEntity): void {
+  writer.uint(entity.type.index);
+  writer.uint(entity.ownerId);
+  writer.uint(entity.spawnTick);
+  writeValues(writer, entity.type.slots, entity.values);
+}
+
+export function readEntity(reader: BitReader, schema: Schema, id: number): SavedEntity {
+  const type = itemAt(reader, schema.entities.items);
+  const [ownerId, spawnTick] = [reader.uint(), reader.uint()];
+  return {
+    id,
+    type,
+    ownerId,
+    spawnTick,
+    values: type.slots.map((slot) => readValue(reader, slot)),
+  };
+}
+
+export function writeJob(writer: BitWriter, schema: Schema, job: SavedJob): void {
+  writer.uint(schema.jobs.items.indexOf(job.type));
+  writer.uint(job.ownerId);
+  writer.float64(job.dueTick);
+  writer.float64(job.everyTicks);
+  writeValues(writer, job.type.fields, job.args);
+}
+
+export function readJob(reader: BitReader, schema: Schema, id: number): SavedJob {
+  const type = itemAt(reader, schema.jobs.items);
+  const [ownerId, dueTick, everyTicks] = [reader.uint(), readFinite(reader), readFinite(reader)];
+  if (!(dueTick >= 0 && dueTick <= 2 ** 50 && everyTicks >= 0)) {
+    throw new MalformedError("a job's time is out of range");
+  }
+  const args = type.fields.map((field) => readValue(reader, field));
+  return { id, type, ownerId, dueTick, everyTicks, args };
+}
+
+export function writePast(
+  writer: BitWriter,
+  schema: Schema,
+  recent: readonly EntityState[],
+  fromTick: number,
+): void {
+  for (const entity of recent) {
+    if (writer.byteLength > MAX_PAST_BYTES) break;
+    const { id, type, isDespawned, despawnTick } = entity;
+    const oldestTick = fromTick - (type.updateInterval - 1) * schema.ticksPerSnapshot;
+    const changed = type.slots.filter(
+      (slot) => (entity.trackOf(slot)?.lastTick ?? oldestTick) > oldestTick,
+    );
+    if (isDespawned ? despawnTick <= oldestTick : changed.length === 0) continue;
+    writer.uint(id);
+    writer.uint(type.index);
+    if (writer.flag(isDespawned)) {
+      writeEntity(writer, entity);
+      writer.uint(despawnTick);
+    }
+    writeList(writer, changed, (field) => {
+      writer.uint(field.index);
+      writeList(writer, entity.trackOf(field)?.pointsFrom(oldestTick) ?? [], ([tick, value]) => {
+        writer.float64(tick);
+        field.codec.writeExact(writer, value);
+      });
+    });
+  }
+  writer.uint(0);
+}
+
+export function readPast(bytes: Uint8Array, schema: Schema): SavedPast[] {
+  const reader = new BitReader(bytes);
+  const past: SavedPast[] = [];
+  for (let id = reader.uint(MAX_ID); id !== 0; id = reader.uint(MAX_ID)) {
+    const type = itemAt(reader, schema.entities.items);
+    const despawned = reader.flag()
+      ? { entity: readEntity(reader, schema, id), tick: reader.uint() }
+      : undefined;
+    const tracks = readList(reader, type.slots.length, () => {
+      const field = itemAt(reader, type.slots);
+      const point = (): TrackPoint => [readFinite(reader), readValue(reader, field)];
+      return { field, points: readList(reader, bytes.length, point) };
+    });
+    past.push({ id, type, despawned, tracks });
+  }
+  reader.end();
+  return past;
+}

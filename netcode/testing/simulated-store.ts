@@ -1,0 +1,23 @@
+/** Keeps a simulated room's checkpoint, as a relay or Redis would. */
+
+import type { Keeper } from '../migration/checkpoint-schedule.js';
+import { type Changes, KeptCheckpoint } from '../migration/format/records.js';
+
+const KEPT_SIZES = 256;
+
+export class SimulatedKeeper implements Keeper {
+  readonly kept = new KeptCheckpoint();
+  /** How many bytes each of the newest took to send. */
+  readonly sizes: number[] = [];
+  readonly isWanted: boolean;
+
+  constructor(readonly intervalMs: number = Number.POSITIVE_INFINITY) {
+    if (!(intervalMs >= 0)) throw new RangeError(`checkpointMs is ${intervalMs}. Give 0 or more.`);
+    this.isWanted = Number.isFinite(intervalMs);
+  }
+
+  keep(changes: Changes, onDone: (isKept: boolean) => void): void {
+    if (this.sizes.push(changes.length) > KEPT_SIZES) this.sizes.shift();
+    onDone(this.kept.apply(changes));
+  }
+}

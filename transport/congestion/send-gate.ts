@@ -1,0 +1,42 @@
+/**
+ * Stops a sender whose packets go unacknowledged. Without it SCTP queues everything sent into a
+ * dead or full link and delivers it seconds late, and `bufferedAmount` never shows that queue.
+ */
+
+import type { SentPackets } from '../packets/sent-packets.js';
+import type { ByteBudget } from './byte-budget.js';
+import type { RoundTrip } from './round-trip.js';
+
+/** Enough for 60 small packets a second at a round trip of one second. */
+const MIN_BYTES_IN_FLIGHT = 8192;
+const MAX_QUEUED_MS = 250;
+
+export class SendGate {
+  constructor(
+    private readonly marginMs: number,
+    private readonly sent: SentPackets,
+    private readonly roundTrip: RoundTrip,
+    private readonly budget: ByteBudget,
+  ) {}
+
+  /** How long an ack may take. */
+  get patienceMs(): number {
+    const { smoothedMs, latestMs, jitterMs } = this.roundTrip;
+    return Math.max(smoothedMs + 2 * jitterMs, latestMs) + this.marginMs;
+  }
+
+  isOpen(nowMs: number): boolean {
+    const waitedMs = nowMs - (this.sent.unansweredSinceMs ?? nowMs);
+    return waitedMs <= this.patienceMs && this.sent.bytesInFlight < this.maxBytesInFlight;
+  }
+
+  /** Messages and repeats stop well short of the limit, so that they never close the gate on news. */
+  get isCrowded(): boolean {
+    return this.sent.bytesInFlight >= 0.6 * this.maxBytesInFlight;
+  }
+
+  private get maxBytesInFlight(): number {
+    const spanMs = 1.5 * this.roundTrip.baseMs + MAX_QUEUED_MS;
+    return Math.max(MIN_BYTES_IN_FLIGHT, (this.budget.bytesPerSecond * spanMs) / 1000);
+  }
+}

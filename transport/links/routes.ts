@@ -1,0 +1,112 @@
+/**
+ * Chooses the link that carries a connection, and is its watchdog. A channel can stay open and
+ * deliver nothing, so a link is judged only by acks, and only against another link: when all
+ * are silent the network is down, and closing one would gain nothing.
+ */
+import { LINK_KINDS, type Link } from './link.js';
+
+/** A link is in doubt once another delivers a packet sent this long after its own went unanswered. */
+const DOUBT_AFTER_MS = 400;
+const DEAD_AFTER_DOUBT_MS = 3000;
+const IDLE_PROBE_MS = 2000;
+const URGENT_PROBE_MS = 200;
+
+export interface Route {
+  readonly link: Link;
+  readonly send: Link['send'];
+  readonly onLost: ((reason: string, nowMs: number) => void) | undefined;
+  proven: boolean;
+  askedAtMs: number;
+  unansweredSinceMs: number | undefined;
+  doubtedSinceMs: number | undefined;
+}
+
+const rankOf = ({ link }: Route): number => LINK_KINDS.indexOf(link.kind);
+
+export class Routes {
+  active: Route | undefined;
+  /** Best first, one of each kind. */
+  all: readonly Route[] = [];
+
+  constructor(private readonly onSwitch: () => void) {}
+
+  /** Replaces any link of the same kind. */
+  add(link: Link, send: Link['send'], onLost: Route['onLost']): Route {
+    const route: Route = {
+      link,
+      send,
+      onLost,
+      proven: false,
+      askedAtMs: Number.NEGATIVE_INFINITY,
+      unansweredSinceMs: undefined,
+      doubtedSinceMs: undefined,
+    };
+    const others = this.all.filter((other) => other.link.kind !== link.kind);
+    this.all.find((other) => other.link.kind === link.kind)?.link.close();
+    this.all = [route, ...others].sort((a, b) => rankOf(a) - rankOf(b));
+    this.choose();
+    return route;
+  }
+
+  lose(route: Route, reason: string, nowMs: number): void {
+    this.all = this.all.filter((other) => other !== route);
+    route.link.close();
+    this.choose();
+    route.onLost?.(reason, nowMs);
+  }
+
+  closeAll(): void {
+    for (const { link } of this.all) link.close();
+    this.all = [];
+    this.active = undefined;
+  }
+
+  /** A packet that wants an ack has left on `route`. */
+  onAsked(route: Route, nowMs: number): void {
+    route.askedAtMs = nowMs;
+    route.unansweredSinceMs ??= nowMs;
+  }
+
+  /** TCP never works one way only, and its packets may come too late to be acked. */
+  onHeard(route: Route): void {
+    if (route.link.kind === 'websocket') this.trust(route);
+  }
+
+  onDelivered(route: Route, sentAtMs: number, nowMs: number): void {
+    for (const other of this.all) {
+      if (other === route || other.unansweredSinceMs === undefined) continue;
+      if (sentAtMs - other.unansweredSinceMs < DOUBT_AFTER_MS) continue;
+      other.doubtedSinceMs ??= nowMs;
+      if (sentAtMs - other.doubtedSinceMs >= DEAD_AFTER_DOUBT_MS) {
+        this.lose(other, 'it stopped delivering packets', nowMs);
+      }
+    }
+    this.trust(route);
+    // An old packet's ack, come by another link, says nothing of those sent since.
+    if (route.askedAtMs > sentAtMs) route.unansweredSinceMs = sentAtMs;
+  }
+
+  /** How often to probe an idle link. An ack is overdue for what left before `overdueBeforeMs`. */
+  standbyProbeMs(route: Route, overdueBeforeMs: number): number {
+    const isOverdue = (other: Route | undefined): boolean =>
+      (other?.unansweredSinceMs ?? overdueBeforeMs) < overdueBeforeMs;
+    const urgent = !route.proven || isOverdue(route) || isOverdue(this.active);
+    return urgent ? URGENT_PROBE_MS : IDLE_PROBE_MS;
+  }
+
+  private trust(route: Route): void {
+    const wasTrusted = route.proven && route.doubtedSinceMs === undefined;
+    route.proven = true;
+    route.unansweredSinceMs = route.doubtedSinceMs = undefined;
+    if (!wasTrusted || route !== this.active) this.choose();
+  }
+
+  private choose(): void {
+    const best =
+      this.all.find((route) => route.proven && route.doubtedSinceMs === undefined) ??
+      this.all.at(-1);
+    if (best === this.active) return;
+    this.active = best;
+    this.onSwitch();
+  }
+}

@@ -1,0 +1,172 @@
+/**
+ * The packet's layout. Widths are in bits; a part in brackets is present when its flag is set.
+ *
+ *   flags:8  sequence:16  ack:16  heldMs:8  missing
+ *   [first:16  count:8  coded inputs  padding]
+ *   [count:8  { id:16  last:1  length:15  bytes } x count]
+ *   [length:uint  payload]
+ *
+ * `missing` is up to three bit numbers of the mask, a byte each, or else all 32 bits of it.
+ * Every part states its own size and nothing may follow, so a cut packet never parses.
+ */
+import { BitReader, type BitWriter } from '../bits.js';
+import { MalformedError } from '../errors.js';
+import { LIMITS } from '../limits.js';
+import { readInputs, writeInputs } from './input-coding.js';
+
+const PROBE = 1;
+const HAS_INPUTS = 4;
+const HAS_FRAGMENTS = 8;
+const HAS_PAYLOAD = 16;
+const UNUSED_FLAG = 2;
+/** The top three bits are the length of `missing` in bytes. */
+const MISSING_SHIFT = 5;
+const WHOLE_MASK = 4;
+
+export const NO_FRAGMENTS: readonly Fragment[] = [];
+
+/** How many packets before `ack` the `missing` mask covers. */
+export const ACK_WINDOW = 32;
+/** `heldMs` saturates here, and then gives no round-trip sample. */
+export const MAX_HELD_MS = 255;
+/** Inputs and fragments are counted in one byte. */
+export const MAX_PER_PACKET = 255;
+export const INPUTS_HEADER_BYTES = 3;
+export const FRAGMENT_HEADER_BYTES = 4;
+
+export interface Acks {
+  /** The newest packet received from the peer; 0 before any. */
+  readonly ack: number;
+  /** Bit i is set when packet `ack - 1 - i` has not arrived. */
+  readonly missing: number;
+  /** How long ago `ack` arrived. */
+  readonly heldMs: number;
+}
+
+export interface InputRun {
+  readonly first: number;
+  readonly inputs: readonly Uint8Array[];
+}
+
+export interface Fragment {
+  readonly id: number;
+  /** Whether it completes a message. */
+  readonly last: boolean;
+  readonly bytes: Uint8Array;
+}
+
+/** After decoding, `sequence`, `ack`, `first` and `id` hold only their low 16 bits. */
+export interface Packet {
+  readonly sequence: number;
+  readonly acks: Acks;
+  /** Asks for an answer at once, on the same link. */
+  readonly probe: boolean;
+  readonly run: InputRun | undefined;
+  readonly fragments: readonly Fragment[];
+  readonly payload: Uint8Array | undefined;
+}
+
+export function hasContent(packet: Packet): boolean {
+  return packet.run !== undefined || packet.fragments.length > 0 || packet.payload !== undefined;
+}
+
+export function headerBytes(acks: Acks): number {
+  return 6 + missingBytes(acks.missing);
+}
+
+function missingBytes(missing: number): number {
+  let count = 0;
+  for (let rest = missing | 0; rest !== 0 && count < WHOLE_MASK; rest &= rest - 1) count++;
+  return count;
+}
+
+export function encodePacket(writer: BitWriter, packet: Packet): Uint8Array<ArrayBuffer> {
+  const { acks, run, fragments, payload } = packet;
+  const missingLength = missingBytes(acks.missing);
+  const flags =
+    (packet.probe ? PROBE : 0) |
+    (missingLength << MISSING_SHIFT) |
+    (run ? HAS_INPUTS : 0) |
+    (fragments.length > 0 ? HAS_FRAGMENTS : 0) |
+    (payload ? HAS_PAYLOAD : 0);
+  writer.bits(flags, 8);
+  writer.bits(packet.sequence, 16);
+  writer.bits(acks.ack, 16);
+  writer.bits(acks.heldMs, 8);
+  if (missingLength === WHOLE_MASK) writer.bits(acks.missing, 32);
+  else
+    for (let rest = acks.missing | 0; rest !== 0; rest &= rest - 1)
+      writer.bits(31 - Math.clz32(rest & -rest), 8);
+  if (run) {
+    writer.bits(run.first, 16);
+    writer.bits(run.inputs.length, 8);
+    writeInputs(writer, run.inputs);
+    writer.align();
+  }
+  if (fragments.length > 0) writer.bits(fragments.length, 8);
+  for (const { id, last, bytes } of fragments) {
+    writer.bits(id, 16);
+    writer.flag(last);
+    writer.bits(bytes.length, 15);
+    writer.bytes(bytes);
+  }
+  if (payload) {
+    writer.uint(payload.length);
+    writer.bytes(payload);
+  }
+  return writer.take();
+}
+
+export function decodePacket(bytes: Uint8Array): Packet {
+  if (bytes.length > LIMITS.packetBytes) throw new MalformedError('oversized');
+  const reader = new BitReader(bytes);
+  const flags = reader.bits(8);
+  if (flags & UNUSED_FLAG || flags >> MISSING_SHIFT > WHOLE_MASK)
+    throw new MalformedError('unknown flags');
+  const packet: Packet = {
+    probe: (flags & PROBE) !== 0,
+    sequence: reader.bits(16),
+    acks: {
+      ack: reader.bits(16),
+      heldMs: reader.bits(8),
+      missing: readMissing(reader, flags >> MISSING_SHIFT),
+    },
+    run: flags & HAS_INPUTS ? readRun(reader) : undefined,
+    fragments: flags & HAS_FRAGMENTS ? readFragments(reader) : NO_FRAGMENTS,
+    payload: flags & HAS_PAYLOAD ? reader.bytes(reader.uint(LIMITS.payloadBytes)) : undefined,
+  };
+  reader.end();
+  return packet;
+}
+
+function readMissing(reader: BitReader, length: number): number {
+  if (length === WHOLE_MASK) return reader.bits(32) | 0;
+  let missing = 0;
+  for (let i = 0; i < length; i++) missing |= 1 << reader.uint(ACK_WINDOW - 1);
+  return missing;
+}
+
+function readRun(reader: BitReader): InputRun {
+  const first = reader.bits(16);
+  const inputs = readInputs(reader, readCount(reader));
+  reader.align();
+  return { first, inputs };
+}
+
+function readFragments(reader: BitReader): Fragment[] {
+  return Array.from({ length: readCount(reader) }, () => {
+    const id = reader.bits(16);
+    const last = reader.flag();
+    const length = reader.bits(15);
+    if (last ? length > LIMITS.fragmentBytes : length !== LIMITS.fragmentBytes) {
+      throw new MalformedError('a fragment has the wrong length');
+    }
+    return { id, last, bytes: reader.bytes(length) };
+  });
+}
+
+function readCount(reader: BitReader): number {
+  const count = reader.bits(8);
+  if (count === 0) throw new MalformedError('an empty part');
+  return count;
+}
