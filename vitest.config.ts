@@ -8,6 +8,9 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([entry, [file]
   replacement: resolve(import.meta.dirname, file),
 }));
 
+/** It opens a server. */
+const LIVE_EXAMPLE = 'test/examples/lobby.test.ts';
+
 export default defineConfig({
   resolve: { alias },
   test: {
@@ -17,6 +20,7 @@ export default defineConfig({
         test: {
           name: 'virtual',
           include: ['test/{transport,netcode,demo,examples}/**/*.test.ts'],
+          exclude: [LIVE_EXAMPLE],
           testTimeout: 60_000,
           isolate: false,
           maxWorkers: 2,
@@ -26,7 +30,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'real',
-          include: ['test/{live,moving,package,docs,browser,network}/**/*.test.ts'],
+          include: ['test/{live,moving,package,docs,browser,network}/**/*.test.ts', LIVE_EXAMPLE],
           testTimeout: 90_000,
           hookTimeout: 90_000,
           // These run on the real clock, so each file gets the machine to itself.

@@ -11,46 +11,59 @@ export interface ConnectOptions extends DialOptions {
   readonly onConnection?: DialListener['onConnect'];
 }
 
+/** Dials, and keeps the dialer updated until it is over. The listener is not called before this returns. */
+export function startDialer(
+  platform: Platform,
+  options: DialOptions,
+  listener: DialListener,
+): Dialer {
+  const dialer = new Dialer(
+    platform,
+    { ...options, url: socketUrl(options.url) },
+    {
+      ...listener,
+      onConnect(connection, welcome, nowMs) {
+        // A timer can fire up to a millisecond early.
+        connection.onWakeWanted = (atMs) =>
+          setTimeout(
+            () => connection.update(Math.max(atMs, performance.now())),
+            Math.round(atMs - performance.now()),
+          );
+        listener.onConnect(connection, welcome, nowMs);
+      },
+    },
+  );
+  const update = (): void => (dialer.isOver ? stop() : dialer.update(performance.now()));
+  const stop = (platform.repeat ?? repeat)(UPDATE_INTERVAL_MS, update);
+  queueMicrotask(update);
+  return dialer;
+}
+
 export function connectWith(platform: Platform, options: ConnectOptions): Promise<Connection> {
   return new Promise((resolve, reject) => {
-    const dialer = new Dialer(
-      platform,
-      { ...options, url: socketUrl(options.url) },
-      {
-        onConnect(connection, welcome, nowMs) {
-          abortOnLeaving(platform, connection);
-          // A timer can fire up to a millisecond early.
-          connection.onWakeWanted = (atMs) =>
-            setTimeout(
-              () => connection.update(Math.max(atMs, performance.now())),
-              Math.round(atMs - performance.now()),
-            );
-          connection.whenClosed(() => clearInterval(timer));
-          try {
-            options.onConnection?.(connection, welcome, nowMs);
-            resolve(connection);
-          } catch (error) {
-            connection.abort(new ConnectionError('failed', 'onConnection threw.'));
-            reject(error);
-          }
-        },
-        onFail(error) {
-          clearInterval(timer);
+    startDialer(platform, options, {
+      onFail: reject,
+      onConnect(connection, welcome, nowMs) {
+        // The other end should not wait out the grace for a page that has gone.
+        const stop = platform.whenLeaving?.(() =>
+          connection.abort(new ConnectionError('closed', 'The page was left.')),
+        );
+        if (stop) connection.whenClosed(stop);
+        try {
+          options.onConnection?.(connection, welcome, nowMs);
+          resolve(connection);
+        } catch (error) {
+          connection.abort(new ConnectionError('failed', 'onConnection threw.'));
           reject(error);
-        },
+        }
       },
-    );
-    const timer = setInterval(() => dialer.update(performance.now()), UPDATE_INTERVAL_MS);
-    dialer.update(performance.now());
+    });
   });
 }
 
-/** A page that has gone cannot resume, so the other end should not wait out the grace for it. */
-export function abortOnLeaving(platform: Platform, connection: Connection): void {
-  const stop = platform.whenLeaving?.(() =>
-    connection.abort(new ConnectionError('closed', 'The page was left.')),
-  );
-  if (stop) connection.whenClosed(stop);
+function repeat(intervalMs: number, run: () => void): () => void {
+  const timer = setInterval(run, intervalMs);
+  return () => clearInterval(timer);
 }
 
 export function socketUrl(url: string): string {

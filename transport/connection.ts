@@ -3,7 +3,6 @@ import { ConnectionError, MalformedError } from './errors.js';
 import { LIMITS } from './limits.js';
 import type { Link, LinkKind } from './links/link.js';
 import type { Route } from './links/routes.js';
-import { type Mail, type MailPositions, NO_MAIL } from './mail.js';
 import { Outbox } from './outbox.js';
 import { decodePacket, hasContent, type Packet } from './packets/packet.js';
 import { ReceivedPackets } from './packets/received-packets.js';
@@ -25,8 +24,6 @@ export interface ConnectionOptions {
   readonly gateMarginMs?: number;
   /** Past this many malformed packets the connection ends. Default: they are only counted. */
   readonly maxMalformed?: number;
-  /** @internal Carries on from another connection's `mail`. */
-  readonly mail?: Mail;
   /** A callback threw, which ends that one connection. Default `console.error`. */
   readonly onError?: (error: unknown) => void;
 }
@@ -63,44 +60,40 @@ export class Connection {
   onWakeWanted?: (atMs: number) => void;
   /** Sees every packet, either way, before it goes on. For tools that worsen a link. */
   intercept: Interceptor | undefined;
-  /** @internal Another peer has taken the last one's place. Inputs count from 0 again. */
-  onRestart?: (wentBack: boolean, nowMs: number) => void;
   /** Kept current by the dialer, for `stats`. */
   fallback: Fallback | undefined;
-  /** @internal The peer is in this program, so its silence means only that the program was frozen. */
-  isLocal = false;
-  /** @internal Nothing is read or acked, so that `mail` stays true while it is handed on. */
-  isSuspended = false;
 
   private readonly counters = newCounters();
-  private received!: ReceivedPackets;
-  private inputs!: RedundantReceiver;
-  private messages!: ReliableReceiver;
-  private outbox!: Outbox;
-  /** What it began with, until a link is attached. */
-  private inherited: Mail | undefined;
+  private readonly received = new ReceivedPackets();
+  private readonly inputs = new RedundantReceiver();
+  private readonly messages = new ReliableReceiver();
+  private readonly outbox: Outbox;
   private readonly packetRate = new RateLimit(LIMITS.packetsPerSecond, LIMITS.packetsPerSecond);
   private readonly floodRate = new RateLimit(
     2 * LIMITS.packetsPerSecond,
     4 * LIMITS.packetsPerSecond,
   );
   private readonly maxMalformed: number;
-  private readonly gateMarginMs: number;
   private readonly graceMs: number;
   private readonly onError: (error: unknown) => void;
   private readonly closeListeners: ((reason: ConnectionError) => void)[] = [];
   private lastLink: LinkKind = 'websocket';
+  private hadSocket = false;
   private heardAtMs: number;
   private draining: Draining | undefined;
   private endReason: ConnectionError | undefined;
 
   constructor(nowMs: number, options: ConnectionOptions = {}) {
     const { graceMs = DEFAULT_GRACE_MS, gateMarginMs = GATE_MARGIN_MS.client } = options;
-    const { mail = NO_MAIL } = options;
     this.onError = options.onError ?? console.error;
-    this.gateMarginMs = gateMarginMs;
-    this.inherited = mail;
-    this.start(new ReliableReceiver(mail.seen, mail.seen), mail.first, mail.undelivered, nowMs);
+    const onNotice = (sequence: number, delivered: boolean): void => {
+      try {
+        this.onNotice?.(sequence, delivered);
+      } catch (error) {
+        this.fail(error);
+      }
+    };
+    this.outbox = new Outbox(gateMarginMs, this.received, this.counters, onNotice, nowMs);
     this.graceMs = graceMs;
     this.maxMalformed = options.maxMalformed ?? Number.POSITIVE_INFINITY;
     this.heardAtMs = nowMs;
@@ -154,21 +147,19 @@ export class Connection {
     return this.outbox.inputs.deliveredCount;
   }
 
-  /** @internal */
-  get mail(): Mail {
-    const { deliveredCount: first, waiting } = this.outbox.messages;
-    const { offered = first + waiting.length, wentBack = false } = this.inherited ?? {};
-    const undelivered = waiting.map(({ bytes }) => bytes);
-    return { seen: this.messages.seen, first, offered, wentBack, undelivered };
+  /** The messages that are not known to have reached the peer, oldest first. */
+  get undeliveredMessages(): Uint8Array[] {
+    return this.outbox.messages.waiting.map(({ bytes }) => bytes);
   }
 
-  /** @internal Drops the links, and begins again with a peer that carries on from `peer`. */
-  restart(peer: MailPositions, nowMs: number): void {
-    const { seen, first, undelivered } = this.mail;
-    const receiver = new ReliableReceiver(peer.first, Math.min(seen, peer.offered));
-    this.outbox.routes.closeAll();
-    this.start(receiver, peer.seen, undelivered.slice(Math.max(0, peer.seen - first)), nowMs);
-    this.onRestart?.(peer.wentBack, nowMs);
+  /** It has had a WebSocket and has none now, as when the peer's program has just died. */
+  get hasLostSocket(): boolean {
+    return this.hadSocket && !this.outbox.routes.all.some(({ link }) => link.kind === 'websocket');
+  }
+
+  /** Whether the peer is in this program. Then no silence ends the connection. */
+  get isLocal(): boolean {
+    return this.outbox.routes.active?.link.isLocal === true;
   }
 
   silentForMs(nowMs: number): number {
@@ -181,7 +172,7 @@ export class Connection {
       link.close();
       return;
     }
-    this.inherited = undefined;
+    this.hadSocket ||= link.kind === 'websocket';
     const send: Link['send'] = (bytes) =>
       this.intercept ? this.intercept(() => link.send(bytes)) : link.send(bytes);
     const route = this.outbox.routes.add(link, send, onLost);
@@ -191,6 +182,12 @@ export class Connection {
         : this.receiveSafely(bytes, route, atMs);
     link.onClose = (reason, atMs) => this.outbox.routes.lose(route, reason, atMs);
     this.heardAtMs = nowMs;
+  }
+
+  /** Closes every link, as if each had failed. The connection stays open for others. */
+  closeLinks(reason: string, nowMs: number): void {
+    const { routes } = this.outbox;
+    for (const route of routes.all) routes.lose(route, reason, nowMs);
   }
 
   /** Queues an input for the redundant stream, and returns its number; none once closing. */
@@ -231,7 +228,7 @@ export class Connection {
 
   /** Call this every 10 to 25 ms. `connect` and `listen` do. */
   update(nowMs: number): void {
-    if (this.endReason || this.isSuspended) return;
+    if (this.endReason) return;
     if (this.silentForMs(nowMs) > this.graceMs && !this.isLocal) {
       const seconds = this.graceMs / 1000;
       this.abort(
@@ -275,27 +272,6 @@ export class Connection {
     else this.closeListeners.push(listener);
   }
 
-  private start(
-    receiver: ReliableReceiver,
-    firstNumber: number,
-    undelivered: readonly Uint8Array[],
-    nowMs: number,
-  ): void {
-    const onNotice = (sequence: number, delivered: boolean): void => {
-      try {
-        this.onNotice?.(sequence, delivered);
-      } catch (error) {
-        this.fail(error);
-      }
-    };
-    this.received = new ReceivedPackets();
-    this.inputs = new RedundantReceiver();
-    this.messages = receiver;
-    this.outbox = new Outbox(this.gateMarginMs, this.received, this.counters, onNotice, nowMs);
-    this.outbox.messages.deliveredCount = firstNumber;
-    for (const message of undelivered) this.outbox.messages.push(message);
-  }
-
   private keepDraining(draining: Draining, nowMs: number): void {
     const { messages, inputs } = this.outbox;
     if (messages.queuedBytes < draining.bytes) draining.progressAtMs = nowMs;
@@ -307,7 +283,7 @@ export class Connection {
   /** An exception must not reach a link: inside node-datachannel it would abort the process. */
   private receiveSafely(bytes: Uint8Array, route: Route, nowMs: number): void {
     try {
-      if (!this.isSuspended) this.receive(bytes, route, nowMs);
+      this.receive(bytes, route, nowMs);
     } catch (error) {
       this.fail(error);
     }

@@ -8,24 +8,25 @@ export class QueueFullError extends Error {
   override readonly name = 'QueueFullError';
 }
 
-export const CONNECTION_ERROR_CODES = [
-  'unreachable',
-  'protocol-mismatch',
-  'definition-mismatch',
-  'room-full',
-  'room-not-found',
-  'server-full',
-  'refused',
-  'timed-out',
-  'bad-peer',
-  'too-slow',
-  'failed',
-  'host-left',
-  'server-closed',
-  'closed',
-] as const;
+/** The transport's own. An application adds its codes by declaration merging. */
+export interface ConnectionErrorCodes {
+  unreachable: true;
+  'protocol-mismatch': true;
+  'definition-mismatch': true;
+  'server-full': true;
+  refused: true;
+  'timed-out': true;
+  'bad-peer': true;
+  'too-slow': true;
+  failed: true;
+  'host-left': true;
+  'server-closed': true;
+  closed: true;
+  away: true;
+  replaced: true;
+}
 
-export type ConnectionErrorCode = (typeof CONNECTION_ERROR_CODES)[number];
+export type ConnectionErrorCode = keyof ConnectionErrorCodes;
 
 /** Why a connection could not be made, or why it ended. */
 export class ConnectionError extends Error {
@@ -42,7 +43,23 @@ export class ConnectionError extends Error {
 }
 
 export const hostLeft = (): ConnectionError =>
-  new ConnectionError('host-left', 'The host has left, so the room has closed.');
+  new ConnectionError('host-left', 'The host has left, so the game has ended.');
+
+export const shutDown = (): ConnectionError =>
+  new ConnectionError('server-closed', 'The server has shut down.');
+
+export const serverFull = (): ConnectionError =>
+  new ConnectionError('server-full', 'The server is full. Try again later.');
+
+export const expired = (): ConnectionError =>
+  new ConnectionError('timed-out', 'The server no longer has this connection. Join again.');
+
+/** What the client is told. Any other error is the server's own business, and goes to `onError`. */
+export function refusalFor(error: unknown, onError: (error: unknown) => void): ConnectionError {
+  if (error instanceof ConnectionError) return error;
+  onError(error);
+  return new ConnectionError('refused', 'The server failed.');
+}
 
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);

@@ -10,12 +10,14 @@ export {
 export {
   ConnectionError,
   type ConnectionErrorCode,
+  type ConnectionErrorCodes,
   MalformedError,
   QueueFullError,
 } from './errors.js';
+export type { Handshake } from './handshake/accepted-clients.js';
 export { type AcceptOptions, Acceptor } from './handshake/acceptor.js';
 export { Dialer, type DialListener, type DialOptions } from './handshake/dialer.js';
-export type { JoinRequest } from './handshake/signals.js';
+export type { Details } from './handshake/signals.js';
 export { LIMITS } from './limits.js';
 export type { Channel, ChannelSetup, Link, LinkKind, Platform, Socket } from './links/link.js';
 export {

@@ -22,10 +22,6 @@ export const LIMITS = {
   /** How far the sender may run ahead of the oldest undelivered fragment. */
   fragmentWindow: 1024,
 
-  /** A host holds a socket to the relay for each guest. */
-  hostedPlayers: 100,
-  /** What a relay keeps of a hosted room, counting 100 bytes for each entity and job besides its own. */
-  hostedCheckpointBytes: 8 * 1024 * 1024,
   signalsPerSecond: 20,
   signalBurst: 200,
   /** The largest WebSocket or DataChannel message that is read at all. */

@@ -1,42 +1,30 @@
 /** Opens one TCP port and one UDP port in Node, and runs a service behind them on the real clock. */
-import { once } from 'node:events';
-import { createServer, type RequestListener, type Server } from 'node:http';
-import { createServer as createTlsServer } from 'node:https';
-import { type AddressInfo, isIP, isIPv6 } from 'node:net';
+import type { IncomingMessage, RequestListener } from 'node:http';
+import { isIP } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WebSocketServer } from 'ws';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { type BindOptions, bind } from './binding.js';
 import { UPDATE_INTERVAL_MS } from './connect.js';
-import { ConnectionError, messageOf } from './errors.js';
+import { ConnectionError } from './errors.js';
 import type { ClientEntrance } from './handshake/accepted-client.js';
 import { refuse } from './handshake/signals.js';
 import { LIMITS } from './limits.js';
 import { type IceOptions, iceServersFrom } from './links/ice-servers.js';
 import type { Socket } from './links/link.js';
 import { NODE_SOCKET_OPTIONS } from './links/node-platform.js';
-import { UdpPort } from './links/udp-port.js';
 import { WebSocketLink } from './links/websocket.js';
 import { RateLimit } from './rate-limit.js';
 import { addressOf, isAllowedPage, networkOf, originOf, plainAddress, Tally } from './visitors.js';
 
-const ANY_ADDRESS = ['0.0.0.0', '::'];
-const FREE_PORT_TRIES = 10;
 const SHUTDOWN_MS = 10_000;
 const DEFAULT_MAX_PER_ADDRESS = 512;
 /** A browser also keeps a few connections open for a page's files. */
 const TCP_PER_SOCKET = 4;
-const HTTP_TIMEOUTS = {
-  headersTimeout: 10_000,
-  requestTimeout: 10_000,
-  connectionsCheckingInterval: 2000,
-};
 
-export interface NetworkOptions extends IceOptions {
-  /** The TCP port; 0 takes a free one. */
-  readonly port: number;
-  /** The address to listen on. Default `'127.0.0.1'`; `'0.0.0.0'` admits other machines. */
-  readonly host?: string;
-  /** The UDP port of all DataChannels. Default: the same number as the TCP port. */
-  readonly udpPort?: number;
+export interface NetworkOptions extends BindOptions, IceOptions {
+  /** Takes only the WebSockets to this path, such as `'/play'`. Default: those to any path. */
+  readonly path?: string;
   /** The IP address that clients send UDP to. Default: the one that their WebSocket reached. */
   readonly publicAddress?: string;
   /** The UDP port that they send to, where a router maps another to ours. */
@@ -45,11 +33,9 @@ export interface NetworkOptions extends IceOptions {
   readonly origins?: readonly string[];
   /** @internal Of this machine's other workers, whose pages count as this one's own. */
   readonly siblingPorts?: readonly number[];
-  /** In PEM. With it the port speaks HTTPS. */
-  readonly tls?: { readonly cert: string | Buffer; readonly key: string | Buffer };
   /** How many proxies stand in front, each adding to `X-Forwarded-For`. Default 0. */
   readonly proxies?: number;
-  /** The most WebSockets from one address, and apart from them the most seats. Default 512. */
+  /** The most WebSockets from one address, and apart from them the most clients. Default 512. */
   readonly maxPerAddress?: number;
 }
 
@@ -85,7 +71,7 @@ export async function openPorts(
   const {
     publicAddress,
     publicUdpPort,
-    tls,
+    path,
     proxies = 0,
     maxPerAddress = DEFAULT_MAX_PER_ADDRESS,
   } = options;
@@ -95,11 +81,15 @@ export async function openPorts(
   if (!(maxPerAddress >= 1)) {
     throw new RangeError(`maxPerAddress is ${maxPerAddress}. Give a number of 1 or more.`);
   }
+  if (path !== undefined && !/^\/[\w./~-]*$/.test(path)) {
+    throw new TypeError(`path is "${path}". Give one such as "/play".`);
+  }
   const origins = (options.origins ?? []).map(originOf);
   const iceServers = iceServersFrom(options);
-  const http = tls ? secureServer(tls, onRequest) : createServer(HTTP_TIMEOUTS, onRequest);
-  if (proxies === 0) limitTcp(http, TCP_PER_SOCKET * maxPerAddress);
-  const udp = await bindBothPorts(http, options);
+  // Behind a proxy, every TCP connection has its address.
+  const maxTcp = proxies === 0 ? TCP_PER_SOCKET * maxPerAddress : Number.POSITIVE_INFINITY;
+  const binding = await bind(options, onRequest, maxTcp);
+  const { http, udp } = binding;
 
   let timer: NodeJS.Timeout | undefined;
   const update = (): void => {
@@ -107,11 +97,8 @@ export async function openPorts(
     service.update(performance.now());
   };
   const tally = new Tally(maxPerAddress);
-  const seats = new Tally(maxPerAddress);
-  const sockets = new WebSocketServer({ server: http, ...NODE_SOCKET_OPTIONS });
-  // Running out of descriptors is reported here, and must not end the process.
-  sockets.on('error', () => {});
-  sockets.on('connection', (webSocket, request) => {
+  const clients = new Tally(maxPerAddress);
+  const onSocket = (webSocket: WebSocket, request: IncomingMessage): void => {
     const socket = new WebSocketLink(webSocket);
     const address = addressOf(request, proxies);
     const { origin } = request.headers;
@@ -139,95 +126,45 @@ export async function openPorts(
         port: publicUdpPort ?? udp.port,
       };
       const entrance = { candidate, iceServers: iceServers(), answerChannel: () => udp.answer() };
-      // A seat outlives its socket by the grace, so it is counted too.
-      const takeSeat = (): (() => void) => {
-        const seat = seats.take(networkOf(address));
-        if (!seat) throw crowded();
-        return seat;
+      // A client outlives its socket by the grace, so it is counted too.
+      const reserve = (): (() => void) => {
+        const release = clients.take(networkOf(address));
+        if (!release) throw crowded();
+        return release;
       };
-      const visitor = { ...entrance, address, origin, takeSeat, uncount: giveBack };
+      const visitor = { ...entrance, address, origin, reserve, uncount: giveBack };
       service.accept(socket, visitor, performance.now());
       timer ??= setTimeout(update, UPDATE_INTERVAL_MS);
     }
-  });
+  };
+  const sockets = new WebSocketServer({ noServer: true, ...NODE_SOCKET_OPTIONS });
+  const onUpgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {
+    const isOurs = path === undefined || bare(request.url ?? '') === bare(path);
+    if (isOurs) sockets.handleUpgrade(request, stream, head, onSocket);
+    else if (http.listenerCount('upgrade') === 1) stream.destroy();
+  };
+  http.on('upgrade', onUpgrade);
 
-  const shutDown = async (): Promise<void> => {
-    const closed = once(http, 'close');
+  const drain = async (): Promise<void> => {
     sockets.close();
-    http.close();
     service.close(performance.now());
     const deadline = setTimeout(() => service.abort(), SHUTDOWN_MS);
     while (!service.isIdle) await sleep(UPDATE_INTERVAL_MS);
     clearTimeout(deadline);
     clearTimeout(timer);
-    http.closeAllConnections();
-    await Promise.all([closed, udp.close()]);
+    http.off('upgrade', onUpgrade);
   };
   let closing: Promise<void> | undefined;
-  const { address, port } = http.address() as AddressInfo;
   return {
-    url: `${tls ? 'https' : 'http'}://${hostnameOf(address)}:${port}`,
-    port,
+    url: binding.origin + (path ?? ''),
+    port: binding.port,
     udpPort: udp.port,
-    close: () => (closing ??= shutDown()),
+    close: () => (closing ??= binding.close(drain())),
   };
 }
+
+const bare = (path: string): string => path.replace(/\/?(\?.*)?$/, '');
 
 function crowded(): ConnectionError {
   return new ConnectionError('server-full', 'Too many connections from this address.');
-}
-
-function secureServer(tls: NetworkOptions['tls'], onRequest: RequestListener): Server {
-  try {
-    return createTlsServer(
-      { ...HTTP_TIMEOUTS, ...tls, handshakeTimeout: HTTP_TIMEOUTS.headersTimeout },
-      onRequest,
-    );
-  } catch (cause) {
-    throw new Error(`The TLS certificate or key cannot be used: ${messageOf(cause)}`, { cause });
-  }
-}
-
-function limitTcp(http: Server, maxPerAddress: number): void {
-  const tally = new Tally(maxPerAddress);
-  http.on('connection', (socket) => {
-    const giveBack = tally.take(networkOf(plainAddress(socket.remoteAddress)));
-    if (giveBack) socket.once('close', giveBack);
-    else socket.destroy();
-  });
-}
-
-export async function bindTcp(
-  http: Server,
-  port: number,
-  host: string | undefined,
-): Promise<AddressInfo> {
-  try {
-    // To Node an empty host means every address.
-    await once(http.listen(port, host || '127.0.0.1'), 'listening');
-    return http.address() as AddressInfo;
-  } catch (cause) {
-    const message = `Cannot listen on TCP port ${port} (${messageOf(cause)}). Choose another port or host.`;
-    throw new Error(message, { cause });
-  }
-}
-
-async function bindBothPorts(http: Server, options: NetworkOptions): Promise<UdpPort> {
-  for (let tries = 1; ; tries++) {
-    const { address, port } = await bindTcp(http, options.port, options.host);
-    const udpPort = options.udpPort || port;
-    try {
-      return await UdpPort.open(udpPort, ANY_ADDRESS.includes(address) ? undefined : address);
-    } catch (cause) {
-      await once(http.close(), 'close');
-      // A free TCP port's number may be taken for UDP; only then is another worth a try.
-      if (options.port === 0 && !options.udpPort && tries < FREE_PORT_TRIES) continue;
-      throw new Error(`Cannot listen on UDP port ${udpPort}. Choose another udpPort.`, { cause });
-    }
-  }
-}
-
-function hostnameOf(address: string): string {
-  if (ANY_ADDRESS.includes(address)) return '127.0.0.1';
-  return isIPv6(address) ? `[${address}]` : address;
 }

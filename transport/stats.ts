@@ -39,6 +39,18 @@ export interface ConnectionStats extends Readonly<Counters> {
   readonly queuedMessageBytes: number;
 }
 
+/** For where there has been no connection yet. */
+export const NO_STATS: ConnectionStats = {
+  link: 'websocket',
+  fallback: undefined,
+  rttMs: 0,
+  jitterMs: 0,
+  loss: 0,
+  budgetBytesPerSecond: 0,
+  queuedMessageBytes: 0,
+  ...newCounters(),
+};
+
 export function newCounters(): Counters {
   return {
     packetsSent: 0,

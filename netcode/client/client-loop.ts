@@ -8,6 +8,7 @@ import type { Values } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
 import { readRecords } from '../replication/record-reader.js';
 import { readHeader, readStart, type SnapshotHeader } from '../replication/snapshot-header.js';
+import type { EntityState } from '../world/entity-state.js';
 import type { Action } from '../world/mover.js';
 import { WorldView } from '../world/world-view.js';
 import { Controls } from './controls.js';
@@ -27,13 +28,13 @@ export interface LoopListener {
   onCorrection(correction: Correction): void;
   onAction(action: Action): void;
   onInterrupted(interrupted: boolean): void;
-  onMigrated(wentBack: boolean): void;
+  /** The first snapshot of a new connection is in. */
+  onRestarted(): void;
   onError(error: unknown): void;
 }
 
-interface Migration {
-  readonly wentBack: boolean;
-  /** What was predicted is of ticks that the new room is far from reaching, and is dropped. */
+interface Restart {
+  /** What was predicted is of ticks that the room has no use for, and is dropped. */
   readonly isAhead: boolean;
 }
 
@@ -55,20 +56,25 @@ export class ClientLoop {
   private snapshotSequence = 0;
   /** Where the others were drawn when the player last pressed something. */
   private aimedAt: ReturnType<Playback['sightAt']> | undefined;
-  /** Set from when another room takes over until its first snapshot. */
-  private migration: Migration | undefined;
+  /** Set from when a new connection is attached until its first snapshot. */
+  private restart: Restart | undefined;
 
   constructor(
     game: Game,
-    private readonly connection: Connection,
+    private connection: Connection,
     private readonly maxEntities: number,
     private readonly listener: LoopListener,
   ) {
     const { schema } = game;
     this.schema = schema;
     this.controls = new Controls(schema.input);
-    this.entityEvents = new EntityEvents((error) => listener.onError(error));
-    this.mirror = new Mirror(schema, this.entityEvents);
+    const source = {
+      latest: () => this.playback.latest(),
+      tick: () => this.prediction.tick,
+      owns: (entity: EntityState) => this.owns(entity.id),
+    };
+    this.entityEvents = new EntityEvents(source, (error) => listener.onError(error));
+    this.mirror = new Mirror(schema, (id) => this.entityEvents.onNews(id));
     const perSecond = schema.settings.tickRate / schema.ticksPerSnapshot;
     this.snapshotRate = new RateLimit(2 * perSecond, 4 * perSecond);
     this.inputClock = new InputClock(schema.tickMs);
@@ -77,13 +83,26 @@ export class ClientLoop {
     );
     this.uplink = new Uplink(schema, connection, this.prediction);
     this.playback = new Playback(schema, this.mirror, this.prediction);
-    connection.onPayload = (bytes, sequence, nowMs) => this.receive(bytes, sequence, nowMs);
-    connection.onRestart = (wentBack, nowMs) => {
-      const isAhead = wentBack || this.uplink.hasSkipped || this.migration?.isAhead === true;
-      this.migration = { wentBack: wentBack || this.migration?.wentBack === true, isAhead };
-      this.prediction.correctionNumber = 0;
-      this.uplink.restart(isAhead, nowMs);
-    };
+    connection.onPayload = this.receive;
+  }
+
+  /** Goes on over a new connection, on which the room knows nothing of what this client has. */
+  attach(connection: Connection, wantsInputs: boolean, nowMs: number): void {
+    const isAhead = !wantsInputs || this.uplink.hasSkipped || this.restart?.isAhead === true;
+    this.connection = connection;
+    this.restart = { isAhead };
+    this.prediction.correctionNumber = 0;
+    this.uplink.restart(connection, isAhead, nowMs);
+    connection.onPayload = this.receive;
+  }
+
+  owns(id: number): boolean {
+    const { prediction, mirror } = this;
+    const entity = mirror.world.find(id);
+    return (
+      (prediction.hasAvatar && prediction.state?.id === id) ||
+      (entity?.ownerId === 1 && !entity.isDespawned)
+    );
   }
 
   instant(nowMs: number): Instant {
@@ -93,10 +112,10 @@ export class ClientLoop {
 
   /** When `update` next has a tick to predict, near enough. */
   wakeAtMs(nowMs: number): number {
-    if (!this.inputClock.isSet || this.interrupted || this.migration?.isAhead)
+    if (!this.inputClock.isSet || this.interrupted || this.restart?.isAhead)
       return nowMs + IDLE_WAKE_MS;
     const waitMs = (this.prediction.tick + 1 - this.instant(nowMs).inputTick) * this.schema.tickMs;
-    if (this.migration && waitMs < 0) return nowMs + IDLE_WAKE_MS;
+    if (this.restart && waitMs < 0) return nowMs + IDLE_WAKE_MS;
     return nowMs + Math.max(0, Math.min(IDLE_WAKE_MS, waitMs));
   }
 
@@ -112,12 +131,9 @@ export class ClientLoop {
   }
 
   update(nowMs: number): void {
-    if (this.inputClock.isSet && this.connection.state === 'open' && !this.migration?.isAhead)
+    if (this.inputClock.isSet && this.connection.state === 'open' && !this.restart?.isAhead)
       this.predict(this.instant(nowMs));
-    const { prediction, playback } = this;
-    this.entityEvents.flush(prediction.hasAvatar ? prediction.state : undefined, () =>
-      playback.latest(),
-    );
+    this.entityEvents.flush();
     for (const tell of this.news.splice(0)) tell();
   }
 
@@ -131,8 +147,8 @@ export class ClientLoop {
     // A page that was frozen for a moment makes its ticks up. After a longer break they are gone.
     const isBreak =
       wasInterrupted || uplink.tick === undefined || dueTick - prediction.tick > maxAhead;
-    // The last room's clock has run on through the move, and would leave us far ahead of the next.
-    if (isBreak && this.migration) return;
+    // The clock has run on while the room stood still, and would leave us far ahead of it.
+    if (isBreak && this.restart) return;
     if (isBreak) this.playback.smooth(instant, () => prediction.restUntil(dueTick - 1));
     if (wasInterrupted) {
       this.controls.dropPresses();
@@ -164,12 +180,12 @@ export class ClientLoop {
   }
 
   /** An overtaken snapshot is declined, so the room sends what it held again, brought up to date. */
-  private receive(bytes: Uint8Array, sequence: number, nowMs: number): boolean {
+  private readonly receive = (bytes: Uint8Array, sequence: number, nowMs: number): boolean => {
     const { schema, mirror } = this;
     const reader = new BitReader(bytes);
     const { part, tick } = readStart(reader, Math.max(0, mirror.tick));
-    if (this.migration && part > 0) return false;
-    if (this.migration) this.migrate(this.migration);
+    if (this.restart && part > 0) return false;
+    if (this.restart) this.startOver(this.restart);
     if (sequence - part < this.snapshotSequence || tick < mirror.tick) return false;
     const isNew = sequence - part > this.snapshotSequence;
     if (isNew === (tick === mirror.tick))
@@ -191,18 +207,18 @@ export class ClientLoop {
       );
     }
     return true;
-  }
+  };
 
-  /** Game time stood still for the move, so every clock is set anew. */
-  private migrate({ wentBack, isAhead }: Migration): void {
-    this.migration = this.aimedAt = undefined;
+  /** Game time may have stood still meanwhile, so every clock is set anew. */
+  private startOver({ isAhead }: Restart): void {
+    this.restart = this.aimedAt = undefined;
     this.snapshotSequence = 0;
     this.roomTime = new RoomTime();
     this.inputClock = new InputClock(this.schema.tickMs);
     this.mirror.restart();
     this.playback.restart(isAhead);
     if (isAhead) this.prediction.forgetAll();
-    this.news.push(() => this.listener.onMigrated(wentBack));
+    this.news.push(() => this.listener.onRestarted());
   }
 
   private applyHeader(header: SnapshotHeader, instant: Instant): void {

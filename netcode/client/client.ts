@@ -1,9 +1,9 @@
 /** What a game's page holds. It is the same from `join` and from `sim.join`. */
 import type { Interceptor } from '../../transport/connection.js';
-import type { ConnectionError } from '../../transport/errors.js';
 import type { ConnectionStats } from '../../transport/stats.js';
 import type { Shape } from '../game/schema.js';
 import type { EntityName, OwnAvatar, RecordOf, Seen, WorldState } from '../game/state.js';
+import type { ConnectionError } from '../protocol/errors.js';
 import type { Correction } from './prediction.js';
 
 type PressName<S extends Shape> = {
@@ -41,7 +41,7 @@ export interface ClientEvents {
   readonly resume: undefined;
   /** Another host or process runs the room now. With `wentBack`, from a checkpoint a moment old. */
   readonly migrate: { readonly wentBack: boolean };
-  /** `move` or one of your listeners threw. With no listener, it goes to `console.error`. */
+  /** `move` or one of your listeners threw, or messages were dropped for want of one. With no listener, it goes to `console.error`. */
   readonly error: unknown;
   /** The connection has ended for good. */
   readonly close: ConnectionError;
@@ -51,6 +51,10 @@ export interface ClientEvents {
 export interface Client<S extends Shape = Shape> extends WorldState<S> {
   /** The room's code, by which others can join it. */
   readonly room: string;
+  /** What the room was opened with. */
+  readonly roomOptions: RecordOf<S['room']>;
+  /** The `id` that rules see on this client's player. */
+  readonly playerId: number;
   /** The avatar as last predicted; after a despawn, as it was. Throws if there has never been one. */
   readonly me: OwnAvatar<S>;
   readonly hasAvatar: boolean;
@@ -74,7 +78,10 @@ export interface Client<S extends Shape = Shape> extends WorldState<S> {
     name: Name,
     message: RecordOf<S['toRoom'][Name]>,
   ): boolean;
-  /** Messages that came before the first listener are handed to it. Returns the way to stop. */
+  /**
+   * Messages that came before there was a listener are handed to it, in the order that they came.
+   * Like every `on…`, it returns the way to stop, and does so before the listener first runs.
+   */
   onMessage<Name extends keyof S['toClient'] & string>(
     name: Name,
     listener: (message: RecordOf<S['toClient'][Name]>) => void,
@@ -89,6 +96,7 @@ export interface Client<S extends Shape = Shape> extends WorldState<S> {
     type: Name,
     listener: (entity: Seen<S, Name>) => void,
   ): () => void;
+  /** For each change that `get` or `owns` would show. A change of owner alone names no field. */
   onChange<Name extends EntityName<S>>(
     type: Name,
     listener: (entity: Seen<S, Name>, fields: Exclude<keyof Seen<S, Name>, 'id'>[]) => void,

@@ -31,10 +31,15 @@ export class DrawClock {
 
   /** `timeMs` is room time. The result never goes back. */
   tickAt(timeMs: number): number {
+    this.reached = this.peek(timeMs);
+    return this.reached;
+  }
+
+  /** What `tickAt` would give, without moving the clock there. */
+  peek(timeMs: number): number {
     const tick = (timeMs - this.delay.at(timeMs)) / this.tickMs;
     const limit = this.newestTick + MAX_EXTRAPOLATION_MS / this.tickMs;
-    this.reached = Math.max(this.reached, Math.min(tick, limit));
-    return this.reached;
+    return Math.max(this.reached, Math.min(tick, limit));
   }
 
   onSnapshot(tick: number, timeMs: number): void {

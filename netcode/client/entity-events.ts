@@ -1,76 +1,183 @@
-/** Tells the game which entities were added, changed and removed, once a whole packet has been applied. */
+/**
+ * Tells the game which entities were added, changed and removed. It compares what polling would
+ * show with what it last told, for the types that have a listener and the entities that have news.
+ */
+import type { EntityType } from '../game/entity-type.js';
+import type { FieldInfo } from '../game/record-type.js';
+import { type Spans, spanAt } from '../game/spans.js';
 import type { EntityState } from '../world/entity-state.js';
-import { Listeners } from './listeners.js';
-import type { MirrorListener } from './mirror.js';
+import { type Listener, Listeners, type Subscription } from './listeners.js';
 import type { Scene } from './scene.js';
 
 export type EntityEvent = 'add' | 'change' | 'remove';
 
-export class EntityEvents implements MirrorListener {
-  private readonly listeners: Listeners;
-  private news: { event: EntityEvent; entity: EntityState; mask: number }[] = [];
-  private readonly announced = new Set<number>();
-  /** The own avatar, and its values when it was last announced. */
-  private own: { entity: EntityState; values: readonly unknown[] } | undefined;
+export interface EntitySource {
+  /** The newest that is known. */
+  latest(): Scene;
+  /** The tick at which effects are read. */
+  tick(): number;
+  owns(entity: EntityState): boolean;
+}
 
-  constructor(onError: (error: unknown) => void) {
+/** An entity as listeners last had it. */
+interface Told {
+  readonly entity: EntityState;
+  readonly isOwned: boolean;
+  /** By field, in a form that changes when what polling shows does. */
+  readonly shown: readonly unknown[];
+  /** The ids in its references, whether or not they lead anywhere. */
+  readonly targets: readonly number[];
+}
+
+export class EntityEvents {
+  private readonly listeners: Listeners;
+  private readonly watched = new Set<EntityType>();
+  private readonly told = new Map<number, Told>();
+  /** By id: the entities that refer to it. */
+  private readonly referrers = new Map<number, Set<number>>();
+  /** Those with an effect that has yet to start or end. */
+  private readonly timed = new Set<number>();
+  private readonly news = new Set<number>();
+  /** The `add` listeners that have yet to hear of what was there before them. */
+  private readonly latecomers: { type: EntityType; subscription: Subscription; start(): void }[] =
+    [];
+  private ownId = 0;
+  private timedAtTick = 0;
+  private isFlushing = false;
+
+  constructor(
+    private readonly source: EntitySource,
+    onError: (error: unknown) => void,
+  ) {
     this.listeners = new Listeners(onError);
   }
 
-  listen(event: EntityEvent, type: string, listener: (...args: never[]) => void): () => void {
-    return this.listeners.add(`${event} ${type}`, listener);
+  /** No listener runs before this has returned, so that each can stop itself. */
+  listen(event: EntityEvent, type: EntityType, listener: Listener): () => void {
+    this.watch(type);
+    const name = `${event} ${type.name}`;
+    if (event !== 'add') return this.listeners.add(name, listener);
+    const subscription = { listener, isStopped: false };
+    let stop = (): void => {
+      subscription.isStopped = true;
+    };
+    const start = (): void => {
+      stop = this.listeners.subscribe(name, subscription);
+    };
+    this.latecomers.push({ type, subscription, start });
+    return () => stop();
   }
 
-  onAdded(entity: EntityState): void {
-    this.news.push({ event: 'add', entity, mask: -1 });
+  /** The entity may have come, changed or gone. */
+  onNews(id: number): void {
+    if (this.watched.size === 0) return;
+    this.news.add(id);
+    for (const referrer of this.referrers.get(id) ?? []) this.news.add(referrer);
   }
 
-  onChanged(entity: EntityState, mask: number): void {
-    if (!this.listeners.isEmpty) this.news.push({ event: 'change', entity, mask });
-  }
+  /** Call it when whole packets have been applied. */
+  flush(): void {
+    if (this.isFlushing || this.watched.size === 0) return;
+    this.isFlushing = true;
+    // The own avatar changes by prediction, and effects with time, so neither brings news.
+    const ownId = this.source.latest().own?.id ?? 0;
+    for (const id of [this.ownId, ownId]) this.onNews(id);
+    this.ownId = ownId;
+    const tick = this.source.tick();
+    if (tick !== this.timedAtTick) for (const id of this.timed) this.news.add(id);
+    this.timedAtTick = tick;
 
-  onRemoved(entity: EntityState): void {
-    this.news.push({ event: 'remove', entity, mask: 0 });
-  }
-
-  /** The own avatar changes by prediction too, so it is compared instead. */
-  flush(own: EntityState | undefined, latest: () => Scene): void {
-    const before = this.own;
-    this.own = own && { entity: own, values: [...own.values] };
-    if (before && before.entity.id !== own?.id) this.onRemoved(before.entity);
-    if (own && before?.entity.id === own.id) {
-      const changed = own.type.fields.filter(
-        ({ index, codec, audience }) =>
-          audience !== 'others' && !codec.equals(own.values[index], before.values[index]),
-      );
-      if (changed.length > 0)
-        this.onChanged(
-          own,
-          changed.reduce((mask, { bit }) => mask | bit, 0),
-        );
-    } else if (own) {
-      this.onAdded(own);
+    this.greetLatecomers();
+    for (const id of this.news) {
+      this.news.delete(id);
+      this.tell(id);
     }
+    this.isFlushing = false;
+  }
 
-    if (this.news.length === 0) return;
-    const { news, announced } = this;
-    const scene = latest();
-    this.news = [];
-    for (const { event, entity, mask } of news) {
-      const { id, type } = entity;
-      // A body that changes hands is for a moment both the avatar and one of the others.
-      if (event === 'remove' ? scene.has(type, id) || !announced.delete(id) : !scene.has(type, id))
-        continue;
-      const isNew = event === 'add' && !announced.has(id);
-      if (isNew) announced.add(id);
-      const name = `${event === 'add' && !isNew ? 'change' : event} ${type.name}`;
-      if (!this.listeners.has(name)) continue;
-      if (event === 'remove' || isNew) {
-        this.listeners.emit(name, scene.plain(entity));
-      } else {
-        const fields = type.fields.filter(({ bit }) => bit & mask).map((field) => field.name);
-        this.listeners.emit(name, scene.get(type.name, id), fields);
+  private watch(type: EntityType): void {
+    if (this.watched.has(type)) return;
+    const scene = this.source.latest();
+    if (this.watched.size === 0) this.ownId = scene.own?.id ?? 0;
+    this.watched.add(type);
+    for (const entity of scene.statesOf(type)) this.remember(entity, scene);
+  }
+
+  private greetLatecomers(): void {
+    for (let next = this.latecomers.shift(); next; next = this.latecomers.shift()) {
+      const { type, subscription, start } = next;
+      const scene = this.source.latest();
+      const there = Array.from(this.told.values(), ({ entity }) => entity);
+      for (const entity of there.filter((it) => it.type === type).sort((a, b) => a.id - b.id))
+        this.listeners.call(subscription, [scene.plain(entity)]);
+      if (!subscription.isStopped) start();
+    }
+  }
+
+  private tell(id: number): void {
+    const scene = this.source.latest();
+    const before = this.told.get(id);
+    const entity = scene.stateOf(id);
+    if (before) this.forget(id, before);
+    // A room that has gone back may have given the id to another type.
+    const stays = before !== undefined && before.entity.type === entity?.type;
+    if (before && !stays) this.emit('remove', before.entity, scene);
+    if (!entity || !this.watched.has(entity.type) || this.told.has(id)) return;
+
+    const after = this.remember(entity, scene);
+    if (!stays) {
+      this.emit('add', entity, scene);
+      return;
+    }
+    const differs = (field: FieldInfo): boolean =>
+      !isSame(field, before.shown[field.index], after.shown[field.index]);
+    const fields = entity.type.fields.filter(differs).map(({ name }) => name);
+    if (fields.length > 0 || before.isOwned !== after.isOwned)
+      this.emit('change', entity, scene, fields);
+  }
+
+  private emit(event: EntityEvent, entity: EntityState, scene: Scene, ...rest: unknown[]): void {
+    const name = `${event} ${entity.type.name}`;
+    if (this.listeners.has(name)) this.listeners.emit(name, scene.plain(entity), ...rest);
+    this.greetLatecomers();
+  }
+
+  private remember(entity: EntityState, scene: Scene): Told {
+    const { id, type, values } = entity;
+    const tick = this.source.tick();
+    const targets: number[] = [];
+    const shown = type.fields.map(({ kind, index, refersTo }) => {
+      const value = values[index];
+      if (value === undefined) return undefined;
+      if (kind === 'effect') {
+        const spans = value as Spans;
+        if (spans.some(([start, end]) => (end < Infinity ? end : start) > tick)) this.timed.add(id);
+        return `${spanAt(spans, tick)?.[1]} ${spans.some(([start]) => start > tick)}`;
       }
+      if (refersTo === undefined) return value;
+      const ids = [value as number | number[]].flat();
+      targets.push(...ids.filter((target) => target !== 0));
+      return ids.map((to) => (scene.stateOf(to)?.type.name === refersTo ? to : 0)).join();
+    });
+    for (const target of targets)
+      this.referrers.set(target, (this.referrers.get(target) ?? new Set<number>()).add(id));
+    const told = { entity, isOwned: this.source.owns(entity), shown, targets };
+    this.told.set(id, told);
+    return told;
+  }
+
+  private forget(id: number, { targets }: Told): void {
+    this.told.delete(id);
+    this.timed.delete(id);
+    for (const target of targets) {
+      const referrers = this.referrers.get(target);
+      referrers?.delete(id);
+      if (referrers?.size === 0) this.referrers.delete(target);
     }
   }
+}
+
+function isSame({ kind, refersTo, codec }: FieldInfo, a: unknown, b: unknown): boolean {
+  const isStored = kind !== 'effect' && refersTo === undefined;
+  return a === b || (isStored && a !== undefined && b !== undefined && codec.equals(a, b));
 }

@@ -1,14 +1,17 @@
 /** The `Client` interface, on top of the loop. Whoever makes it calls `update` and gives the clock. */
 import type { Connection, Interceptor } from '../../transport/connection.js';
+import { type Counters, newCounters } from '../../transport/stats.js';
 import type { Game } from '../game/define-game.js';
 import type { Values } from '../game/record-type.js';
 import type { Schema, Shape } from '../game/schema.js';
 import type { OwnAvatar, Seen } from '../game/state.js';
+import type { ConnectionError } from '../protocol/errors.js';
+import type { JoinReply } from '../protocol/join.js';
 import type { Client, ClientEvents, ClientStats, Frame } from './client.js';
 import { ClientLoop } from './client-loop.js';
 import type { EntityEvent } from './entity-events.js';
-import { Listeners } from './listeners.js';
-import { Mailbox } from './messages.js';
+import { type Listener, Listeners } from './listeners.js';
+import { Messages } from './messages.js';
 import type { Correction } from './prediction.js';
 
 const KEPT_CORRECTIONS = 256;
@@ -19,49 +22,67 @@ type AnySeen = Seen<Shape, string>;
 export interface ClientSetup {
   readonly game: Game;
   readonly connection: Connection;
-  readonly room: string;
+  readonly reply: JoinReply;
   readonly clock: () => number;
   /** A room that sends more ends the connection. Default: a little over what a room can hold. */
   readonly maxEntities?: number;
   /** The first snapshot is in, and the clock is set. */
   readonly onReady?: () => void;
+  /** It has ended for good. This runs before the game's own listeners. */
+  readonly onClose?: (reason: ConnectionError) => void;
+  /** What `leave` waits for, once the connection has closed. */
+  readonly afterLeaving?: () => Promise<void>;
   /** Gets the errors that no listener does. */
   readonly onError: (error: unknown) => void;
+  /** In its place for dropped messages, which a client that has no use for them may well ignore. */
+  readonly onWarning?: (error: unknown) => void;
 }
 
 export class GameClient implements Client {
   readonly room: string;
+  readonly roomOptions: Client['roomOptions'];
+  readonly playerId: number;
+  readonly #setup: ClientSetup;
   readonly #schema: Schema;
-  readonly #connection: Connection;
   readonly #clock: () => number;
   readonly #loop: ClientLoop;
-  readonly #mailbox: Mailbox;
+  readonly #messages: Messages;
   readonly #events: Listeners;
   readonly #actions: Listeners;
   readonly #errors: Listeners;
+  /** Of the connections before this one. */
+  readonly #totals = newCounters();
+  #connection: Connection;
+  #epoch: number;
+  /** Set from when another host or process welcomes it, until that one's first snapshot. */
+  #migration: ClientEvents['migrate'] | undefined;
+  #closeReason: ConnectionError | undefined;
+  #isLeaving = false;
   #corrections: readonly Correction[] = [];
   #correctionCount = 0;
 
-  constructor({
-    game,
-    connection,
-    room,
-    clock,
-    maxEntities = MAX_ENTITIES,
-    onReady,
-    onError,
-  }: ClientSetup) {
+  constructor(setup: ClientSetup) {
+    const { game, connection, reply, maxEntities = MAX_ENTITIES, onReady, onError } = setup;
     const errors = new Listeners(onError);
-    const report = (error: unknown): void =>
-      errors.has('error') ? errors.emit('error', error) : onError(error);
-    this.room = room;
+    const report = (error: unknown, otherwise = onError): void =>
+      errors.has('error') ? errors.emit('error', error) : otherwise(error);
+    this.room = reply.room;
+    this.roomOptions = reply.options as Client['roomOptions'];
+    this.playerId = reply.player;
+    this.#setup = setup;
     this.#schema = game.schema;
     this.#connection = connection;
-    this.#clock = clock;
+    this.#epoch = reply.epoch;
+    this.#clock = setup.clock;
     this.#errors = errors;
     this.#events = new Listeners(report);
     this.#actions = new Listeners(report);
-    this.#mailbox = new Mailbox(game.schema, connection, report);
+    this.#messages = new Messages(
+      game.schema,
+      report,
+      (error) => report(error, setup.onWarning),
+      (error) => this.#connection.abort(error),
+    );
     this.#loop = new ClientLoop(game, connection, maxEntities, {
       onReady: () => onReady?.(),
       onCorrection: (correction) => {
@@ -71,10 +92,18 @@ export class GameClient implements Client {
       },
       onAction: ({ type, args }) => this.#actions.emit(type.name, args),
       onInterrupted: (interrupted) => this.#events.emit(interrupted ? 'interrupt' : 'resume'),
-      onMigrated: (wentBack) => this.#events.emit('migrate', { wentBack }),
+      onRestarted: () => {
+        const migration = this.#migration;
+        this.#migration = undefined;
+        if (migration) this.#events.emit('migrate', migration);
+      },
       onError: report,
     });
-    connection.whenClosed((reason) => this.#events.emit('close', reason));
+    this.#follow(connection, reply);
+  }
+
+  get connection(): Connection {
+    return this.#connection;
   }
 
   get me(): OwnAvatar<Shape> {
@@ -102,23 +131,43 @@ export class GameClient implements Client {
   }
 
   get stats(): ClientStats {
-    const { interrupted, judgedTick, prediction } = this.#loop;
-    const { tick, othersTick } = this.#frame(this.#clock());
-    const viewDelayMs = Number.isFinite(othersTick) ? (tick - othersTick) * this.#schema.tickMs : 0;
+    const { interrupted, judgedTick, prediction, playback } = this.#loop;
     return {
       ...this.#connection.stats,
+      ...this.#countedSoFar,
       corrections: this.#correctionCount,
       interrupted,
       tick: prediction.tick,
       judgedTick,
-      viewDelayMs,
+      viewDelayMs: playback.viewDelayMs(this.#loop.instant(this.#clock())),
     };
+  }
+
+  /** Goes on in the same seat over a new connection, as after a migration. */
+  attach(connection: Connection, reply: JoinReply): void {
+    if (reply.epoch > this.#epoch)
+      this.#migration = { wentBack: reply.wentBack || this.#migration?.wentBack === true };
+    this.#epoch = reply.epoch;
+    Object.assign(this.#totals, this.#countedSoFar);
+    connection.intercept = this.#connection.intercept;
+    this.#connection = connection;
+    this.#follow(connection, reply);
+    this.#loop.attach(connection, reply.wantsInputs, this.#clock());
+    if (this.#isLeaving) connection.close(this.#clock());
+  }
+
+  end(reason: ConnectionError): void {
+    this.#closeReason = reason;
+    this.#setup.onClose?.(reason);
+    this.#tellLatecomers();
+    this.#events.emit('close', reason);
   }
 
   /** Predicts the ticks that are due. Returns when to call it next. */
   update(): number {
     const nowMs = this.#clock();
     this.#loop.update(nowMs);
+    this.#messages.flush();
     return this.#loop.wakeAtMs(nowMs);
   }
 
@@ -131,12 +180,7 @@ export class GameClient implements Client {
   }
 
   owns({ id }: { readonly id: number }): boolean {
-    const { prediction, mirror } = this.#loop;
-    const entity = mirror.world.find(id);
-    return (
-      (prediction.hasAvatar && prediction.state?.id === id) ||
-      (entity?.ownerId === 1 && !entity.isDespawned)
-    );
+    return this.#loop.owns(id);
   }
 
   hold(input: Values): void {
@@ -153,11 +197,12 @@ export class GameClient implements Client {
   }
 
   send(name: string, message: Values): boolean {
-    return this.#mailbox.send(name, message, this.#clock());
+    return this.#messages.send(name, message, this.#clock());
   }
 
   onMessage(name: string, listener: (message: never) => void): () => void {
-    return this.#mailbox.listen(name, listener);
+    queueMicrotask(this.#tellLatecomers);
+    return this.#messages.listen(name, listener);
   }
 
   onAction(name: string, listener: (args: never) => void): () => void {
@@ -165,8 +210,7 @@ export class GameClient implements Client {
   }
 
   onAdd(type: string, listener: (entity: never) => void): () => void {
-    this.update();
-    for (const entity of this.all(type)) listener(entity as never);
+    queueMicrotask(this.#tellLatecomers);
     return this.#listenTo('add', type, listener);
   }
 
@@ -179,25 +223,47 @@ export class GameClient implements Client {
   }
 
   on(name: keyof ClientEvents, listener: (value: never) => void): () => void {
-    const stop = (name === 'error' ? this.#errors : this.#events).add(name, listener);
-    const { closeReason } = this.#connection;
-    if (name === 'close' && closeReason) listener(closeReason as never);
-    return stop;
+    const listeners = name === 'error' ? this.#errors : this.#events;
+    const subscription = { listener, isStopped: false };
+    const reason = this.#closeReason;
+    if (name === 'close' && reason) queueMicrotask(() => listeners.call(subscription, [reason]));
+    return listeners.subscribe(name, subscription);
   }
 
   intercept(interceptor: Interceptor | undefined): void {
     this.#connection.intercept = interceptor;
   }
 
-  leave(): Promise<boolean> {
+  async leave(): Promise<boolean> {
+    const closed = new Promise<ConnectionError>((resolve) => this.on('close', resolve));
+    this.#isLeaving = true;
     this.#connection.close(this.#clock());
-    return new Promise((resolve) =>
-      this.#connection.whenClosed(({ undeliveredBytes }) => resolve(undeliveredBytes === 0)),
-    );
+    const { undeliveredBytes } = await closed;
+    await this.#setup.afterLeaving?.();
+    return undeliveredBytes === 0;
   }
 
-  #listenTo(event: EntityEvent, type: string, listener: (...args: never[]) => void): () => void {
-    return this.#loop.entityEvents.listen(event, this.#schema.entities.named(type).name, listener);
+  get #countedSoFar(): Counters {
+    const { stats } = this.#connection;
+    const totals = { ...this.#totals };
+    for (const name of Object.keys(totals) as (keyof Counters)[]) totals[name] += stats[name];
+    return totals;
+  }
+
+  #follow(connection: Connection, { messages }: JoinReply): void {
+    this.#messages.stream.attach(connection, messages);
+    this.#messages.stream.flush();
+    connection.whenClosed((reason) => reason.code === 'replaced' || this.end(reason));
+  }
+
+  /** New listeners hear of the entities and messages that were there before them. */
+  readonly #tellLatecomers = (): void => {
+    this.#loop.entityEvents.flush();
+    this.#messages.flush();
+  };
+
+  #listenTo(event: EntityEvent, type: string, listener: Listener): () => void {
+    return this.#loop.entityEvents.listen(event, this.#schema.entities.named(type), listener);
   }
 
   #frame(timeMs: number): Frame<Shape> {

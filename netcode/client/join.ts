@@ -1,109 +1,155 @@
-/** Runs a client on a real connection and the real clock. */
-import { type ConnectOptions, connectWith } from '../../transport/connect.js';
-import type { Connection } from '../../transport/connection.js';
-import { ConnectionError } from '../../transport/errors.js';
-import type { RoomSettings, Welcome } from '../../transport/handshake/signals.js';
+/** Gets a player a seat: the one that this tab had before a reload, or else a new one. */
+import { socketUrl } from '../../transport/connect.js';
+import { type DialOptions, mayPass, REDIAL_INTERVAL_MS } from '../../transport/handshake/dialer.js';
+import { assertShaped } from '../../transport/handshake/shapes.js';
 import type { Platform } from '../../transport/links/link.js';
 import { type Game, untyped } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
 import type { RecordOf } from '../game/state.js';
+import type { ConnectionError } from '../protocol/errors.js';
+import {
+  JOIN_REQUEST,
+  type JoinRequest,
+  plainCode,
+  type RoomSettings,
+  type SeatClaim,
+} from '../protocol/join.js';
 import type { Client } from './client.js';
-import { GameClient } from './game-client.js';
-import { logSparingly } from './log-sparingly.js';
-import { type Heir, heirs } from './standby-host.js';
+import { dialRoom } from './dial-room.js';
+import type { GameClient } from './game-client.js';
+import type { SeatTickets } from './seat-tickets.js';
+import { type StandbyHost, standbyHosts } from './standby-host.js';
 
-const FIRST_SNAPSHOT_MS = 5000;
-/** What a player's page may make ours hold. A server is believed up to the size of a room. */
-const MAX_HOSTED_ENTITIES = 100_000;
+const TRIES = 4;
+/** A room that stands still, as it does while it migrates, holds a seat for longer. */
+const TICKET_MARGIN_MS = 20_000;
+/** A join that names no room and no options takes back any seat. */
+const ANY_ROOM = '{}';
 
 export interface JoinOptions<S extends Shape = Shape>
-  extends Pick<ConnectOptions, 'url' | 'credentials' | 'dataChannel'> {
+  extends Pick<DialOptions, 'url' | 'credentials' | 'dataChannel'> {
   /** A room's code. Default: any public room with a free seat, or a new one. */
   readonly room?: string | null;
+  /** Joins a public room with a free seat whose options equal these, or opens one with them. */
+  readonly match?: Partial<RecordOf<S['room']>>;
   /** Opens a new dedicated room instead. */
-  readonly create?: RoomSettings;
+  readonly create?: RoomSettings<RecordOf<S['room']>>;
   /** The fields of the definition's `join`, for `onJoin`. One that is left out has its starting value. */
   readonly options?: Partial<RecordOf<S['join']>>;
+  /** `false` gives the seat up with the page, and takes none back after a reload. Default `true`. */
+  readonly rejoin?: boolean;
   /** `false` never takes a hosted room over. Default: `true` where `tautline/host` is imported. */
   readonly canHost?: boolean;
 }
 
+/** How a browser or Node makes links, and where a browser keeps seats for its next page. */
+export interface ClientPlatform extends Platform {
+  readonly tickets?: SeatTickets;
+}
+
 export async function joinWith<S extends Shape>(
-  platform: Platform,
-  game: Game<S>,
+  platform: ClientPlatform,
+  typedGame: Game<S>,
   options: JoinOptions<S>,
 ): Promise<Client<S>> {
-  const heir = options.canHost === false ? undefined : heirs.make?.(untyped(game));
-  return joinAs(heir, heir?.platform ?? platform, game, options);
-}
-
-export function joinAs<S extends Shape>(
-  heir: Heir | undefined,
-  platform: Platform,
-  typedGame: Game<S>,
-  { url, room, create, options, credentials, dataChannel }: JoinOptions<S>,
-): Promise<Client<S>> {
-  return new Promise((resolve, reject) => {
-    const game = untyped(typedGame);
-    if (create && typeof room === 'string') throw new TypeError('Give room or create, not both.');
-    connectWith(platform, {
-      url,
-      room,
-      create,
-      credentials,
-      dataChannel,
-      definition: game.schema.hash,
-      options: game.schema.join.acceptSome(options),
-      onTakeOver: heir && ((invitation) => heir.takeOver(invitation)),
-      onConnection(connection, welcome) {
-        heir?.follow(connection);
-        resolve(runClient(game, connection, welcome) as unknown as Promise<Client<S>>);
-      },
-    }).catch(reject);
-  });
-}
-
-/** Resolves once the first state has arrived. */
-function runClient(
-  game: Game,
-  connection: Connection,
-  { room = '', hosted }: Pick<Welcome, 'room' | 'hosted'>,
-): Promise<Client> {
-  return new Promise((resolve, reject) => {
-    const timeout = setTimeout(() => {
-      connection.abort(
-        new ConnectionError('timed-out', 'The room let us in, but sent no game state.'),
-      );
-    }, FIRST_SNAPSHOT_MS);
-    const client: GameClient = new GameClient({
-      game,
-      connection,
-      room,
-      maxEntities: hosted || connection.isLocal ? MAX_HOSTED_ENTITIES : undefined,
-      clock: () => performance.now(),
-      onError: logSparingly(),
-      onReady() {
-        clearTimeout(timeout);
-        resolve(client);
-      },
-    });
-    keepTicking(client, connection);
-    connection.whenClosed((reason) => {
-      clearTimeout(timeout);
-      reject(reason);
-    });
-  });
-}
-
-function keepTicking(client: GameClient, connection: Connection): void {
-  let timeout: ReturnType<typeof setTimeout> | undefined;
-  const wake = (): void => {
-    const wakeAtMs = client.update();
-    if (connection.state === 'closed') return;
-    timeout = setTimeout(wake, Math.ceil(wakeAtMs - performance.now()));
+  const game = untyped(typedGame);
+  const { room: fields } = game.schema;
+  const room = options.room ?? undefined;
+  const match = options.match && fields.acceptOnly(options.match);
+  const create = options.create && {
+    ...options.create,
+    options: fields.acceptOnly(options.create.options),
   };
-  // A hidden tab's timers nearly stop, but its packets still arrive.
-  connection.afterPacket = () => client.update();
-  connection.whenClosed(() => clearTimeout(timeout));
-  wake();
+  if ([room, match, create].filter((way) => way !== undefined).length > 1)
+    throw new TypeError('Give only one of room, match and create.');
+  assertShaped(JOIN_REQUEST, { room, match, create });
+
+  const standby =
+    options.canHost === false ? undefined : standbyHosts.make?.(game, { rejoin: options.rejoin });
+  const wish = JSON.stringify({ room, match, create });
+  const finder = new SeatFinder(platform, game, options as JoinOptions, standby, wish);
+  const client = (await finder.rejoin(room)) ?? (await finder.join({ room, match, create }));
+  return client as unknown as Client<S>;
+}
+
+export class SeatFinder {
+  private readonly place: string;
+  private readonly tickets: SeatTickets | undefined;
+  private readonly asked: JoinRequest;
+
+  /** `wish` says how the seat is asked for. A page gets back only a seat that it asks for in the same way. */
+  constructor(
+    private readonly platform: ClientPlatform,
+    private readonly game: Game,
+    private readonly options: JoinOptions,
+    private readonly standby: StandbyHost | undefined,
+    private readonly wish: string,
+  ) {
+    const { hash, join, settings } = game.schema;
+    const { url, rejoin = true, dataChannel } = options;
+    this.place = `${socketUrl(url).split(/[/?]/)[2]} ${hash}`;
+    this.tickets = rejoin && settings.rejoinMs > 0 ? platform.tickets : undefined;
+    const canHost = standby && dataChannel !== false;
+    this.asked = { options: join.acceptSome(options.options), canHost };
+  }
+
+  /** Undefined if this tab has no seat to go back to, in the room with that code or as it wishes. */
+  async rejoin(room?: string): Promise<GameClient | undefined> {
+    const ticket = this.tickets?.take(({ place, wish, claim }) => {
+      const isWished = wish === this.wish || this.wish === ANY_ROOM;
+      return (
+        place === this.place && (room === undefined ? isWished : plainCode(room) === claim.room)
+      );
+    });
+    if (!ticket) return undefined;
+    for (let tries = 1; ; tries++) {
+      // The seat may be a hosted room's, whose next page asks for it as the first did.
+      const outcome = await this.dial(ticket.claim, ticket.wish).catch(
+        (error: ConnectionError) => error,
+      );
+      if (!(outcome instanceof Error)) return outcome;
+      if (!mayPass(outcome)) return undefined;
+      // Its room may be on its way to another host or process.
+      this.tickets?.put(ticket);
+      if (tries === TRIES) throw outcome;
+      await new Promise((resolve) => setTimeout(resolve, REDIAL_INTERVAL_MS));
+      this.tickets?.take(({ claim }) => claim.seat === ticket.claim.seat);
+    }
+  }
+
+  async join(request: JoinRequest): Promise<GameClient> {
+    const mayChooseAgain = request.room === undefined && !request.create;
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.dial({ ...this.asked, ...request }, this.wish);
+      } catch (error) {
+        // The room that was chosen has stopped taking players meanwhile.
+        const isLate = /^room-(full|locked|closed)$/.test((error as ConnectionError).code);
+        if (!(isLate && mayChooseAgain && tries < TRIES)) throw error;
+      }
+    }
+  }
+
+  private async dial(request: JoinRequest, wish: string): Promise<GameClient> {
+    const { game, standby, tickets, place } = this;
+    const { url, credentials, dataChannel } = this.options;
+    const onAway = ({ room, seat, session }: SeatClaim): (() => void) => {
+      const untilMs = Date.now() + game.schema.settings.rejoinMs + TICKET_MARGIN_MS;
+      tickets?.put({ claim: { room, seat, session }, place, wish, untilMs });
+      return () => tickets?.take(({ claim }) => claim.seat === seat);
+    };
+    try {
+      const client = await dialRoom({
+        ...{ url, credentials, dataChannel, game, standby },
+        platform: standby?.platform ?? this.platform,
+        request: { canHost: this.asked.canHost, ...request },
+        onAway: tickets && onAway,
+      });
+      client.on('close', () => standby?.leave());
+      return client;
+    } catch (error) {
+      await standby?.leave();
+      throw error;
+    }
+  }
 }

@@ -1,33 +1,46 @@
 /** Named callbacks. One that throws is reported, and disturbs neither the others nor the netcode. */
+
+export type Listener = (...args: never[]) => void;
+
+/** Each `add` makes one of its own, so a function that is added twice is two listeners. */
+export interface Subscription {
+  readonly listener: Listener;
+  isStopped: boolean;
+}
+
 export class Listeners {
-  private readonly byName = new Map<string, Set<(...args: never[]) => void>>();
+  private readonly byName = new Map<string, Set<Subscription>>();
 
   constructor(private readonly onError: (error: unknown) => void) {}
-
-  get isEmpty(): boolean {
-    return this.byName.size === 0;
-  }
 
   has(name: string): boolean {
     return (this.byName.get(name)?.size ?? 0) > 0;
   }
 
   /** Returns the way to stop listening. */
-  add(name: string, listener: (...args: never[]) => void): () => void {
-    const listeners = this.byName.get(name) ?? new Set();
-    this.byName.set(name, listeners.add(listener));
+  add(name: string, listener: Listener): () => void {
+    return this.subscribe(name, { listener, isStopped: false });
+  }
+
+  subscribe(name: string, subscription: Subscription): () => void {
+    const all = this.byName.get(name) ?? new Set();
+    this.byName.set(name, all.add(subscription));
     return () => {
-      listeners.delete(listener);
+      subscription.isStopped = true;
+      all.delete(subscription);
     };
   }
 
+  /** One that is added meanwhile does not get this event, and one that is stopped meanwhile no longer does. */
   emit(name: string, ...args: unknown[]): void {
-    for (const listener of [...(this.byName.get(name) ?? [])]) {
-      try {
-        listener(...(args as never[]));
-      } catch (error) {
-        this.onError(error);
-      }
+    for (const subscription of [...(this.byName.get(name) ?? [])]) this.call(subscription, args);
+  }
+
+  call({ listener, isStopped }: Subscription, args: readonly unknown[]): void {
+    try {
+      if (!isStopped) listener(...(args as never[]));
+    } catch (error) {
+      this.onError(error);
     }
   }
 }

@@ -1,31 +1,42 @@
 /** A client's reliable messages, both ways. */
-import type { Connection } from '../../transport/connection.js';
-import { ConnectionError, MalformedError } from '../../transport/errors.js';
+import { MalformedError } from '../../transport/errors.js';
 import { LIMITS } from '../../transport/limits.js';
 import { RateLimit } from '../../transport/rate-limit.js';
 import type { Values } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
+import { ConnectionError } from '../protocol/errors.js';
+import { MessageStream } from '../protocol/message-stream.js';
 import { decodeMessage, encodeMessage } from '../replication/message.js';
-import { Listeners } from './listeners.js';
+import { type Listener, Listeners } from './listeners.js';
 
-/** Messages of a name that nobody listens for yet are held; past this many, the oldest go. */
+/** For each name. Past this many, the oldest go. */
 const MAX_HELD = 1000;
 
-export class Mailbox {
+/** The messages of one name that have come while nobody listens for it. */
+interface Held {
+  readonly messages: { readonly number: number; readonly bytes: Uint8Array }[];
+  bytes: number;
+  hasOverflowed: boolean;
+}
+
+export class Messages {
+  readonly stream = new MessageStream((bytes) => this.receive(bytes));
   private readonly listeners: Listeners;
   private readonly rate: RateLimit;
   /** The room may speak before `join` has returned. */
-  private readonly held = new Map<string, { messages: Uint8Array[]; bytes: number }>();
+  private readonly held = new Map<string, Held>();
+  private received = 0;
+  private isFlushing = false;
 
   constructor(
     private readonly schema: Schema,
-    private readonly connection: Connection,
     onError: (error: unknown) => void,
+    private readonly onDropped: (error: Error) => void,
+    private readonly onMalformed: (error: ConnectionError) => void,
   ) {
     const { messageRate } = schema.settings;
     this.listeners = new Listeners(onError);
     this.rate = new RateLimit(messageRate, 2 * messageRate);
-    connection.onMessage = (bytes) => this.receive(bytes);
   }
 
   send(name: string, values: Values, nowMs: number): boolean {
@@ -35,37 +46,65 @@ export class Mailbox {
         `${name}: over the limit of ${this.schema.settings.messageRate} messages a second. Send fewer, or raise messageRate.`,
       );
     }
-    return this.connection.sendMessage(bytes);
+    return this.stream.send(bytes);
   }
 
-  listen(name: string, listener: (message: never) => void): () => void {
-    this.schema.toClient.named(name);
-    const stop = this.listeners.add(name, listener);
-    const held = this.held.get(name)?.messages ?? [];
-    this.held.delete(name);
-    for (const bytes of held) this.receive(bytes);
-    return stop;
+  /** What is held waits for `flush`, by when the listeners for other names are there too. */
+  listen(name: string, listener: Listener): () => void {
+    return this.listeners.add(this.schema.toClient.named(name).name, listener);
+  }
+
+  /** Hands on the held messages that now have a listener, in the order that they came. */
+  flush(): void {
+    if (this.isFlushing) return;
+    this.isFlushing = true;
+    for (let bytes = this.takeOldestHeard(); bytes; bytes = this.takeOldestHeard()) {
+      const { name, values } = decodeMessage(this.schema.toClient, bytes);
+      this.listeners.emit(name, values);
+    }
+    this.isFlushing = false;
   }
 
   private receive(bytes: Uint8Array): void {
     try {
       const { name, values } = decodeMessage(this.schema.toClient, bytes);
+      this.flush();
       if (this.listeners.has(name)) this.listeners.emit(name, values);
       else this.hold(name, bytes);
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error;
       const message = `The room sent a malformed message: ${error.message}.`;
-      this.connection.abort(new ConnectionError('bad-peer', message));
+      this.onMalformed(new ConnectionError('bad-peer', message));
     }
   }
 
   private hold(name: string, bytes: Uint8Array): void {
-    const held = this.held.get(name) ?? { messages: [], bytes: 0 };
+    const held = this.held.get(name) ?? { messages: [], bytes: 0, hasOverflowed: false };
     this.held.set(name, held);
-    held.messages.push(bytes);
+    held.messages.push({ number: this.received++, bytes });
     held.bytes += bytes.length;
     while (held.messages.length > MAX_HELD || held.bytes > LIMITS.queuedMessageBytes) {
-      held.bytes -= held.messages.shift()?.length ?? 0;
+      held.bytes -= held.messages.shift()?.bytes.length ?? 0;
+      if (held.hasOverflowed) continue;
+      held.hasOverflowed = true;
+      const advice = 'Add one with onMessage, even if it does nothing.';
+      this.onDropped(
+        new Error(`"${name}" messages have no listener, and are being dropped. ${advice}`),
+      );
     }
+  }
+
+  private takeOldestHeard(): Uint8Array | undefined {
+    let oldest: { name: string; held: Held; number: number } | undefined;
+    for (const [name, held] of this.held) {
+      const number = held.messages[0]?.number ?? Infinity;
+      if (this.listeners.has(name) && number < (oldest?.number ?? Infinity))
+        oldest = { name, held, number };
+    }
+    const bytes = oldest?.held.messages.shift()?.bytes;
+    if (!oldest || !bytes) return undefined;
+    oldest.held.bytes -= bytes.length;
+    if (oldest.held.messages.length === 0) this.held.delete(oldest.name);
+    return bytes;
   }
 }

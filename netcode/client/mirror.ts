@@ -12,14 +12,8 @@ const EXTRAPOLATION_EASING_MS = 150;
 const UPKEEP_MS = 500;
 /** A change that waited longer than this for the budget is drawn as if it had not. */
 const MAX_HELD_MS = 1000;
-/** Another room has sent all that it has, once it has confirmed no entity for this long. */
+/** A new connection has brought all that there is, once it has confirmed no entity for this long. */
 const CONFIRMING_MS = 500;
-
-export interface MirrorListener {
-  onAdded(entity: EntityState): void;
-  onChanged(entity: EntityState, mask: number): void;
-  onRemoved(entity: EntityState): void;
-}
 
 export class Mirror {
   readonly world = new World();
@@ -31,16 +25,17 @@ export class Mirror {
   /** Those in the newest snapshot, which alone can be extrapolated. */
   private moving: EntityState[] = [];
   private forgotAtTick = Number.NEGATIVE_INFINITY;
-  /** What the last room had sent, and the one that took its place has not yet. */
+  /** What the last connection had brought, and the new one has not yet. */
   private readonly unconfirmed = new Set<EntityState>();
   private snapshotsUnconfirmed = 0;
 
+  /** `onNews` gets the id of each entity that may have come, changed or gone. */
   constructor(
     private readonly schema: Schema,
-    private readonly listener: MirrorListener,
+    private readonly onNews: (id: number) => void,
   ) {}
 
-  /** Another room's snapshots follow. Entities stay on screen until it has said what it has. */
+  /** A new connection's snapshots follow. Entities stay on screen until the room has said what it has. */
   restart(): void {
     this.tick = this.tickBefore = this.forgotAtTick = Number.NEGATIVE_INFINITY;
     this.playheads = new Playheads();
@@ -108,7 +103,7 @@ export class Mirror {
   private remove(entity: EntityState, tick: number): void {
     this.unconfirmed.delete(entity);
     this.world.despawn(entity, tick);
-    this.listener.onRemoved(entity);
+    this.onNews(entity.id);
   }
 
   private applyRecord(record: EntityRecord, drawTick: number): void {
@@ -134,7 +129,7 @@ export class Mirror {
       if (known) this.world.despawn(known, Number.NEGATIVE_INFINITY);
       this.world.add(entity);
       this.playheads.onNews(entity, lag, 0, tick, drawTick);
-      this.listener.onAdded(entity);
+      this.onNews(id);
     }
   }
 
@@ -154,17 +149,15 @@ export class Mirror {
     const teleported =
       teleportTick !== undefined && teleportTick !== entity.values[type.teleport.index];
 
-    let changedMask = 0;
     for (const field of type.slots) {
       const value = values[field.index];
       const before = entity.values[field.index];
       if (value === undefined || before === undefined) {
         // A spawn says in full what is hidden now.
-        if (shape.kind !== SPAWN || value === before) continue;
-        entity.reset(field, value);
+        if (shape.kind === SPAWN && value !== before) entity.reset(field, value);
       } else if (teleported) {
         const jumpTick = Math.max(Math.min(teleportTick, tick), quietUntil + 2 * INSTANT);
-        if (!this.world.set(entity, field, value, jumpTick, jumpTick - INSTANT)) continue;
+        this.world.set(entity, field, value, jumpTick, jumpTick - INSTANT);
       } else {
         // Low bits are sent only for what has never stood still.
         let heldUntil = field.bit & shape.nearMask ? Number.NEGATIVE_INFINITY : fromTick;
@@ -174,13 +167,11 @@ export class Mirror {
           heldUntil = waypoint.tick;
         }
         this.world.set(entity, field, value, tick, heldUntil);
-        if (field.codec.equals(before, value)) continue;
       }
-      changedMask |= field.bit;
     }
     if (shape.kind === SPAWN) entity.ownerId = Number(shape.owned);
     if (teleported) this.playheads.reset(entity);
     this.playheads.onNews(entity, lag, teleported ? 0 : heldTicks, fromTick, drawTick);
-    if (changedMask & ~type.teleport.bit) this.listener.onChanged(entity, changedMask);
+    this.onNews(entity.id);
   }
 }

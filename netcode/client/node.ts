@@ -1,10 +1,9 @@
-import type { RoomListing } from '../../transport/handshake/signals.js';
 import { nodePlatform } from '../../transport/links/node-platform.js';
 import type { Game } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
 import type { Client } from './client.js';
 import { type JoinOptions, joinWith } from './join.js';
-import { type ListOptions, listRoomsWith } from './list-rooms.js';
+import { type ListOptions, listRoomsWith, type RoomListing } from './list-rooms.js';
 
 export * from './index.js';
 
@@ -13,10 +12,10 @@ export function join<S extends Shape>(game: Game<S>, options: JoinOptions<S>): P
   return joinWith(nodePlatform, game, options);
 }
 
-/** Up to 100 public rooms of this game: those with a free seat first, and of them the fullest. */
+/** Up to 100 public rooms of this game that are not locked: those with a free seat first, and of them the fullest. */
 export function listRooms<S extends Shape>(
   game: Game<S>,
-  options: ListOptions,
-): Promise<readonly RoomListing[]> {
+  options: ListOptions<S>,
+): Promise<readonly RoomListing<S>[]> {
   return listRoomsWith(nodePlatform, game, options);
 }

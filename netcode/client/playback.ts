@@ -31,16 +31,22 @@ export class Playback {
     this.easing = new Easing(smoothingMs === 'snap' ? 0 : smoothingMs);
   }
 
-  /** Another room's snapshots follow. */
+  /** A new connection's snapshots follow. */
   restart(isAhead: boolean): void {
     this.clock = this.newClock();
     if (isAhead) this.ownReached = Number.NEGATIVE_INFINITY;
   }
 
   /** The avatar is drawn between its last two predicted ticks. */
-  ownTickAt({ inputTick }: Instant): number {
-    this.ownReached = Math.max(this.ownReached, Math.min(inputTick - 1, this.prediction.tick));
+  ownTickAt(instant: Instant): number {
+    this.ownReached = this.peekOwnTick(instant);
     return this.ownReached;
+  }
+
+  /** How far the others would be drawn behind the avatar. It moves neither clock. */
+  viewDelayMs(instant: Instant): number {
+    const ticks = this.peekOwnTick(instant) - this.clock.peek(instant.roomTimeMs);
+    return Number.isFinite(ticks) ? ticks * this.schema.tickMs : 0;
   }
 
   addSnapshot(
@@ -115,6 +121,10 @@ export class Playback {
         tick === undefined ? entity.values[field.index] : entity.at(field, tick),
       effectTickOf: () => tick ?? prediction.tick,
     });
+  }
+
+  private peekOwnTick({ inputTick }: Instant): number {
+    return Math.max(this.ownReached, Math.min(inputTick - 1, this.prediction.tick));
   }
 
   private newClock(): DrawClock {

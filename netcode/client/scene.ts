@@ -26,19 +26,33 @@ export class Scene {
     private readonly moment: Moment,
   ) {}
 
+  get own(): EntityState | undefined {
+    return this.moment.own;
+  }
+
   all(name: string): object[] {
+    return this.statesOf(this.schema.entities.named(name)).map((entity) => this.plain(entity));
+  }
+
+  get(name: string, id: number): object | undefined {
     const type = this.schema.entities.named(name);
-    const { own } = this.moment;
+    const entity = this.stateOf(id);
+    return entity?.type === type ? this.plain(entity) : undefined;
+  }
+
+  statesOf(type: EntityType): EntityState[] {
+    const { own } = this;
     const shown = this.world
       .ofType(type)
       .filter((entity) => entity.id !== own?.id && this.moment.shows(entity));
     if (own?.type === type) shown.splice(shown.findLastIndex(({ id }) => id < own.id) + 1, 0, own);
-    return shown.map((entity) => this.plain(entity));
+    return shown;
   }
 
-  get(name: string, id: number): object | undefined {
-    const entity = this.find(this.schema.entities.named(name), id);
-    return entity && this.plain(entity);
+  stateOf(id: number): EntityState | undefined {
+    if (id === this.own?.id) return this.own;
+    const entity = this.world.find(id);
+    return entity && this.moment.shows(entity) ? entity : undefined;
   }
 
   plain(entity: EntityState): object {
@@ -64,17 +78,5 @@ export class Scene {
     }
     this.made.set(entity, Object.freeze(plain));
     return plain;
-  }
-
-  has(type: EntityType, id: number): boolean {
-    return this.find(type, id) !== undefined;
-  }
-
-  private find(type: EntityType, id: number): EntityState | undefined {
-    const { own } = this.moment;
-    const entity = id === own?.id ? own : this.world.find(id);
-    return entity?.type === type && (entity === own || this.moment.shows(entity))
-      ? entity
-      : undefined;
   }
 }

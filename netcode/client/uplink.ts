@@ -11,7 +11,7 @@ export class Uplink {
   /** Of the newest input. */
   tick: number | undefined;
   private count = 0;
-  /** Those that the room is not known to have run, in case another takes its place. */
+  /** Those that the room is not known to have run, in case they must go to another connection. */
   private unsettled: (InputRecord & { readonly tick: number })[] = [];
   private readonly unsent: Uint8Array[] = [];
   private newest: Uint8Array = new Uint8Array(0);
@@ -20,7 +20,7 @@ export class Uplink {
 
   constructor(
     private readonly schema: Schema,
-    private readonly connection: Connection,
+    private connection: Connection,
     private readonly prediction: Prediction,
   ) {}
 
@@ -44,8 +44,9 @@ export class Uplink {
     this.queue({ input, sight }, tick);
   }
 
-  /** The connection has begun again. A room that is far behind has no use for our inputs. */
-  restart(isAhead: boolean, nowMs: number): void {
+  /** Begins again on a new connection. A room that is far behind has no use for our inputs. */
+  restart(connection: Connection, isAhead: boolean, nowMs: number): void {
+    this.connection = connection;
     if (isAhead) this.unsettled = [];
     this.tick = undefined;
     this.count = this.unsent.length = 0;

@@ -1,10 +1,10 @@
 /** Many processes that share one directory of rooms. */
+import { Server as TlsServer } from 'node:tls';
 import type { NetworkOptions } from '../../transport/ports.js';
 import type { Directory } from '../relay/directory.js';
-import type { DedicatedRooms } from '../relay/gateway.js';
 import type { Log } from '../relay/log.js';
 import { Member } from './member.js';
-import { RoomMover } from './room-mover.js';
+import { type ContinuedRooms, RoomMover } from './room-mover.js';
 import { Router } from './router.js';
 import type { Store } from './store.js';
 
@@ -37,7 +37,7 @@ export class Cluster {
   /** Undefined for a process that is on its own. */
   static async join(
     options: ClusterOptions & NetworkOptions,
-    parts: { directory: Directory; log: Log; dedicated: DedicatedRooms | undefined },
+    parts: { directory: Directory; log: Log; dedicated: ContinuedRooms | undefined },
   ): Promise<Cluster | undefined> {
     const { redis, store, leaseMs = DEFAULT_LEASE_MS, drainMs = DEFAULT_DRAIN_MS } = options;
     if (redis === undefined && !store) return undefined;
@@ -46,16 +46,16 @@ export class Cluster {
     }
     if (!(drainMs >= 0)) throw new RangeError(`drainMs is ${drainMs}. Give 0 or more.`);
     const publicUrl = publicUrlOf(options);
-    const { definition = '', stateHash = '' } = parts.dedicated ?? {};
+    const games = parts.dedicated?.games ?? [];
     const opened =
       store ?? (await (await import('./redis-store.js')).RedisStore.open(redis as string));
-    const member = new Member({ ...parts, store: opened, leaseMs, definition, stateHash });
+    const member = new Member({ ...parts, store: opened, leaseMs, games });
     return new Cluster(member, parts.dedicated, publicUrl, drainMs);
   }
 
   private constructor(
     member: Member,
-    dedicated: DedicatedRooms | undefined,
+    dedicated: ContinuedRooms | undefined,
     publicUrl: string,
     drainMs: number,
   ) {
@@ -80,9 +80,12 @@ function publicUrlOf({
   publicUrl,
   publicAddress,
   host,
-  tls,
   redis,
+  server,
+  path = '',
+  ...options
 }: ClusterOptions & NetworkOptions): string {
+  const tls = options.tls !== undefined || server instanceof TlsServer;
   if (publicUrl !== undefined) {
     const example = publicUrl.replaceAll('{port}', '1').replaceAll('{host}', 'a');
     if (/^https?:\/\/[^#]{1,200}$/.test(publicUrl) && URL.canParse(example))
@@ -92,12 +95,12 @@ function publicUrlOf({
     );
   }
   // Workers with no Redis are on one machine, so the name that reached one reaches them all.
-  if (redis === undefined) return `${tls ? 'wss' : 'ws'}://{host}:{port}`;
-  const address = publicAddress ?? (host || '127.0.0.1');
+  if (redis === undefined) return `${tls ? 'wss' : 'ws'}://{host}:{port}${path}`;
+  const address = publicAddress ?? (server ? '::' : host || '127.0.0.1');
   if (tls || ['0.0.0.0', '::'].includes(address)) {
     throw new TypeError(
       'With redis, give publicUrl: the address at which clients reach this very process.',
     );
   }
-  return `ws://${address.includes(':') ? `[${address}]` : address}:{port}`;
+  return `ws://${address.includes(':') ? `[${address}]` : address}:{port}${path}`;
 }

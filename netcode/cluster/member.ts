@@ -1,14 +1,14 @@
 /** This process as one of a cluster: its lease, and the rooms that it holds under it. */
 import { randomUUID } from 'node:crypto';
 import type { Changes } from '../migration/format/records.js';
+import { termsOf } from '../protocol/listing.js';
 import type { Directory, ListedRoom } from '../relay/directory.js';
 import type { Log } from '../relay/log.js';
-import type { Peer, Process, RoomRecord, Store } from './store.js';
+import { digest, type Peer, type Process, type RoomRecord, type Store } from './store.js';
 
 const BEATS_PER_LEASE = 4;
-const MAX_DOORS = 3;
 
-export interface MemberOptions extends Pick<Process, 'definition' | 'stateHash' | 'leaseMs'> {
+export interface MemberOptions extends Pick<Process, 'games' | 'leaseMs'> {
   readonly store: Store;
   readonly directory: Directory;
   readonly log: Log;
@@ -31,18 +31,19 @@ export class Member {
   /** Rooms that were closed or let go of, until the store has been told. */
   private readonly untold = new Map<string, RoomRecord>();
   private readonly released = new Set<string>();
+  /** Rooms of which the store is about to be told, ahead of the next beat. */
+  private readonly changed = new Set<ListedRoom>();
   /** When the last beat was sent, answered or not. */
   private beatAtMs = Number.POSITIVE_INFINITY;
   private doubtedUntilMs = Number.NEGATIVE_INFINITY;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(readonly options: MemberOptions) {
-    const { directory, store } = options;
-    // By then it has its first player, or its host.
-    directory.onOpened = (room) =>
-      queueMicrotask(() => {
-        if (directory.peek(room.code)) store.put(this.id, this.recordOf(room)).catch(() => {});
-      });
+    const { directory } = options;
+    directory.onChanged = (room) => {
+      if (this.changed.size === 0) queueMicrotask(() => this.tellChanges());
+      this.changed.add(room);
+    };
     directory.onRemoved = (room) => this.onRemoved(room);
   }
 
@@ -50,12 +51,10 @@ export class Member {
     return this.options.directory.rooms.reduce((sum, { players }) => sum + players, 0);
   }
 
-  /** Where else a client can knock, should this process die. */
-  get doors(): string[] {
-    const { definition } = this.options;
-    const rank = (peer: Peer): number => Number(peer.definition !== definition);
-    const nearest = this.peers.toSorted((a, b) => rank(a) - rank(b)).slice(0, MAX_DOORS);
-    return nearest.map(({ url }) => url);
+  get self(): Process {
+    const { id, url, load, isDraining } = this;
+    const { games, leaseMs } = this.options;
+    return { id, url, load, isDraining, games, leaseMs };
   }
 
   /**
@@ -82,17 +81,16 @@ export class Member {
 
   /** Never rejects. */
   beat(): Promise<void> {
-    const { store, directory, log, leaseMs, definition, stateHash } = this.options;
-    const { id, url, load, isDraining } = this;
+    const { store, directory, log, leaseMs } = this.options;
+    const { id } = this;
     const startedMs = performance.now();
     if (startedMs - this.beatAtMs >= leaseMs) this.doubtedUntilMs = startedMs + leaseMs;
     this.beatAtMs = startedMs;
     const untold = [...this.untold.values()];
     const held = directory.rooms.filter(({ code }) => !this.released.has(code));
     const records = [...held.map((room) => this.recordOf(room)), ...untold];
-    const process = { id, url, load, isDraining, leaseMs, definition, stateHash };
     return store
-      .beat(process, records)
+      .beat(this.self, records)
       .then(({ peers, lost, unclaimed }) => {
         for (const { code } of untold) this.untold.delete(code);
         for (const room of held) if (lost.includes(room.code)) this.giveUp(room);
@@ -145,7 +143,7 @@ export class Member {
   }
 
   private recordOf(room: ListedRoom): RoomRecord {
-    const { code, players, maxPlayers, hosted, definition, hostToken } = room;
+    const { code, players, maxPlayers, hosted, definition, key, options, published } = room;
     return {
       code,
       players,
@@ -153,12 +151,25 @@ export class Member {
       hosted,
       definition,
       isPublic: room.isPublic,
+      isLocked: room.isLocked,
+      shown: JSON.stringify({ options, published }),
+      terms: termsOf(options).map(digest).join(' '),
+      reclaimableBy: room.reclaimableBy.map(digest).join(' '),
       owner: this.id,
       fence: this.fenceOf(code),
-      key: hostToken ?? this.options.stateHash,
-      seats: room.seats?.join(' ') ?? '',
+      key,
+      seats: hosted ? '' : room.seats.join(' '),
       isClosed: false,
     };
+  }
+
+  private tellChanges(): void {
+    const { directory, store } = this.options;
+    for (const room of this.changed) {
+      const isHeld = directory.peek(room.code) === room && !this.released.has(room.code);
+      if (isHeld) store.put(this.id, this.recordOf(room)).catch(() => {});
+    }
+    this.changed.clear();
   }
 
   private giveUp(room: ListedRoom): void {

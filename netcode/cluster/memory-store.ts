@@ -4,10 +4,14 @@ import { byFreeSeats } from '../relay/directory.js';
 import {
   type Beat,
   CLOSED_KEPT_MS,
+  canContinue,
+  type Found,
+  holds,
   type Peer,
   type Process,
   ROOM_KEPT_MS,
   type RoomRecord,
+  type Sharing,
   type Store,
 } from './store.js';
 
@@ -21,6 +25,7 @@ export class MemoryStore implements Store {
   readonly isDurable = false;
   private readonly processes = new Map<string, { process: Process; sinceMs: number }>();
   private readonly entries = new Map<string, Entry>();
+  private readonly shared = new Map<string, { value: string; uses: number; untilMs: number }>();
   private isClosing = false;
 
   constructor(private readonly clock: () => number) {}
@@ -31,9 +36,11 @@ export class MemoryStore implements Store {
     for (const [code, { keptUntilMs }] of this.entries) {
       if (keptUntilMs < this.clock()) this.entries.delete(code);
     }
+    for (const [key, { untilMs }] of this.shared)
+      if (untilMs < this.clock()) this.shared.delete(key);
     const peers = [...this.processes.keys()].flatMap((id) => this.peer(id) ?? []);
     const unclaimed = this.rooms.filter(
-      ({ owner, key }) => owner === '' && key === process.stateHash,
+      (room) => room.owner === '' && !room.hosted && canContinue(process, room),
     );
     return {
       peers: this.isClosing ? [] : peers.filter(({ isDraining }) => !isDraining),
@@ -46,18 +53,51 @@ export class MemoryStore implements Store {
     return this.write(by, room);
   }
 
-  async get(code: string): ReturnType<Store['get']> {
+  async get(code: string): Promise<Found | undefined> {
     const room = this.entries.get(code)?.room;
     return room && { room, owner: this.peer(room.owner) };
   }
 
-  async list(definition: string, hosted: boolean, count: number): Promise<RoomRecord[]> {
+  async list(
+    definition: string,
+    hosted: boolean,
+    terms: readonly string[],
+    count: number,
+  ): Promise<Required<Found>[]> {
     const isListed = (room: RoomRecord): boolean =>
       room.isPublic &&
+      !room.isLocked &&
       room.definition === definition &&
       room.hosted === hosted &&
-      this.peer(room.owner)?.isOverdue === false;
-    return this.rooms.filter(isListed).sort(byFreeSeats).slice(0, count);
+      holds(room.terms, terms);
+    const found = this.rooms
+      .filter(isListed)
+      .sort(byFreeSeats)
+      .flatMap((room) => {
+        const owner = this.peer(room.owner);
+        return owner?.isOverdue === false ? { room, owner } : [];
+      });
+    return found.slice(0, count);
+  }
+
+  async findSeat(definition: string, account: string): Promise<Found | undefined> {
+    const room = this.rooms.find(
+      (it) => it.definition === definition && holds(it.reclaimableBy, [account]),
+    );
+    return room && this.get(room.code);
+  }
+
+  async share(
+    key: string,
+    offer: string,
+    { keptMs, renewals }: Sharing,
+  ): ReturnType<Store['share']> {
+    const known = this.shared.get(key);
+    const isKept = known !== undefined && known.untilMs >= this.clock();
+    const entry = isKept ? known : { value: offer, uses: 0, untilMs: 0 };
+    if (entry.uses++ <= renewals) entry.untilMs = this.clock() + keptMs;
+    this.shared.set(key, entry);
+    return { value: entry.value, uses: entry.uses };
   }
 
   async claim(by: string, code: string, fence: number): Promise<boolean> {

@@ -1,5 +1,5 @@
 /** The store's calls in Lua, which Redis and Valkey run atomically. Records are JSON. */
-import { CLOSED_KEPT_MS, PEERS_LISTED, ROOM_KEPT_MS } from './store.js';
+import { CLOSED_KEPT_MS, PEERS_LISTED, ROOM_KEPT_MS, SEAT_INDEX_KEPT_MS } from './store.js';
 
 export const PREFIX = 'tautline:';
 
@@ -15,7 +15,30 @@ local function peer(id)
   process.isOverdue = call('PTTL', 'process:' .. id) < process.leaseMs / 2
   return process
 end
-local function listOf(definition, hosted) return 'public:' .. tostring(hosted) .. ':' .. definition end
+local function found(code)
+  local room = read('room:' .. code)
+  if not room then return {} end
+  local owner = peer(room.owner)
+  return { cjson.encode(room), owner and cjson.encode(owner) }
+end
+local function words(list)
+  local all = {}
+  for word in (list or ''):gmatch('%S+') do table.insert(all, word) end
+  return all
+end
+-- A room is in the list of all its game's rooms, and in one for each of its options.
+local function listsOf(definition, hosted, terms)
+  local all = 'open:' .. tostring(hosted) .. ':' .. definition
+  local lists = { all }
+  for _, term in ipairs(words(terms)) do table.insert(lists, term .. ':' .. all) end
+  return lists
+end
+-- A relay runs the game with no name.
+local function gamesOf(process)
+  local names = {}
+  for _, game in ipairs(process.games) do table.insert(names, game.stateHash) end
+  return #names > 0 and names or { '' }
+end
 
 local function put(by, room)
   local code = room.code
@@ -24,12 +47,17 @@ local function put(by, room)
   if old and old.fence == room.fence and old.owner ~= by and old.owner ~= '' then return false end
   call('SET', 'room:' .. code, cjson.encode(room), 'PX', room.isClosed and ${CLOSED_KEPT_MS} or ${ROOM_KEPT_MS})
   if room.isClosed then call('UNLINK', 'checkpoint:' .. code) end
-  local list = listOf(room.definition, room.hosted)
-  if room.isPublic and not room.isClosed and room.owner ~= '' then
-    call('ZADD', list, room.players < room.maxPlayers and room.players or -1, code)
-    call('PEXPIRE', list, ${ROOM_KEPT_MS})
-  else
-    call('ZREM', list, code)
+  local isListed = room.isPublic and not room.isLocked and not room.isClosed and room.owner ~= ''
+  for _, list in ipairs(listsOf(room.definition, room.hosted, room.terms)) do
+    if isListed then
+      call('ZADD', list, room.players < room.maxPlayers and room.players or -1, code)
+      call('PEXPIRE', list, ${ROOM_KEPT_MS})
+    else
+      call('ZREM', list, code)
+    end
+  end
+  for _, account in ipairs(words(room.reclaimableBy)) do
+    call('SET', 'seat:' .. account .. ':' .. room.definition, code, 'PX', ${SEAT_INDEX_KEPT_MS})
   end
   if not room.hosted then
     local isUnclaimed = room.owner == '' and not room.isClosed
@@ -43,9 +71,11 @@ const BODIES = {
   beat: `
     local me, lost, peers = cjson.decode(ARGV[1]), {}, {}
     call('SET', 'process:' .. me.id, ARGV[1], 'PX', me.leaseMs)
-    call('SADD', 'games', me.stateHash)
-    if me.isDraining then call('ZREM', 'load:' .. me.stateHash, me.id)
-    else call('ZADD', 'load:' .. me.stateHash, me.load, me.id) end
+    for _, game in ipairs(gamesOf(me)) do
+      call('SADD', 'games', game)
+      if me.isDraining then call('ZREM', 'load:' .. game, me.id)
+      else call('ZADD', 'load:' .. game, me.load, me.id) end
+    end
     for _, room in ipairs(cjson.decode(ARGV[2])) do
       if not put(me.id, room) then table.insert(lost, room.code) end
     end
@@ -58,31 +88,48 @@ const BODIES = {
       end
     end
     local unclaimed = {}
-    for _, code in ipairs(call('SRANDMEMBER', 'unclaimed:' .. me.stateHash, 32)) do
-      if call('EXISTS', 'room:' .. code) == 1 then table.insert(unclaimed, code)
-      else call('SREM', 'unclaimed:' .. me.stateHash, code) end
+    for _, game in ipairs(gamesOf(me)) do
+      for _, code in ipairs(call('SRANDMEMBER', 'unclaimed:' .. game, 32)) do
+        if call('EXISTS', 'room:' .. code) == 1 then table.insert(unclaimed, code)
+        else call('SREM', 'unclaimed:' .. game, code) end
+      end
     end
     return { peers, lost, unclaimed }`,
 
   put: `return put(ARGV[1], cjson.decode(ARGV[2])) and 1 or 0`,
 
-  get: `
-    local room = read('room:' .. ARGV[1])
-    if not room then return {} end
-    local owner = peer(room.owner)
-    return { cjson.encode(room), owner and cjson.encode(owner) }`,
+  get: `return found(ARGV[1])`,
+
+  findSeat: `return found(call('GET', 'seat:' .. ARGV[2] .. ':' .. ARGV[1]) or '')`,
 
   list: `
-    local list, rooms = listOf(ARGV[1], ARGV[2]), {}
-    while #rooms < tonumber(ARGV[3]) do
-      local code = call('ZREVRANGE', list, #rooms, #rooms)[1]
+    local lists, rooms, rank = listsOf(ARGV[1], ARGV[2], ARGV[3]), {}, 0
+    local shortest = lists[1]
+    for _, list in ipairs(lists) do
+      if call('ZCARD', list) < call('ZCARD', shortest) then shortest = list end
+    end
+    while #rooms < tonumber(ARGV[4]) do
+      local code = call('ZREVRANGE', shortest, rank, rank)[1]
       if not code then break end
-      local room = read('room:' .. code)
+      local matches = true
+      for _, list in ipairs(lists) do matches = matches and call('ZSCORE', list, code) end
+      local room = matches and read('room:' .. code)
       local owner = room and peer(room.owner)
-      if owner and not owner.isOverdue then table.insert(rooms, cjson.encode(room))
-      else call('ZREM', list, code) end
+      local isStale = not call('ZSCORE', lists[1], code) or (matches and (not owner or owner.isOverdue))
+      if isStale then
+        for _, list in ipairs(lists) do call('ZREM', list, code) end
+      else
+        rank = rank + 1
+        if matches then table.insert(rooms, { cjson.encode(room), cjson.encode(owner) }) end
+      end
     end
     return rooms`,
+
+  share: `
+    call('HSETNX', ARGV[1], 'value', ARGV[2])
+    local uses = call('HINCRBY', ARGV[1], 'uses', 1)
+    if uses <= tonumber(ARGV[4]) + 1 then call('PEXPIRE', ARGV[1], ARGV[3]) end
+    return { call('HGET', ARGV[1], 'value'), uses }`,
 
   claim: `
     local by, room = ARGV[1], read('room:' .. ARGV[2])
@@ -115,7 +162,9 @@ const BODIES = {
 
   leave: `
     local process = read('process:' .. ARGV[1])
-    if process then call('ZREM', 'load:' .. process.stateHash, process.id) end
+    for _, game in ipairs(process and gamesOf(process) or {}) do
+      call('ZREM', 'load:' .. game, process.id)
+    end
     return call('DEL', 'process:' .. ARGV[1])`,
 };
 

@@ -3,7 +3,7 @@ import { Redis } from 'ioredis';
 import { messageOf } from '../../transport/errors.js';
 import type { Changes, Records } from '../migration/format/records.js';
 import { PREFIX, SCRIPTS, type ScriptName } from './redis-scripts.js';
-import type { Beat, Peer, Process, RoomRecord, Store } from './store.js';
+import type { Beat, Found, Peer, Process, RoomRecord, Sharing, Store } from './store.js';
 
 /** While Redis is away, calls fail at once and are never sent late, when they might be stale. */
 const FAIL_FAST = {
@@ -15,6 +15,9 @@ const FAIL_FAST = {
   connectTimeout: 5000,
   retryStrategy: (): number => 250,
 };
+
+/** What a room that was stored with a checkpoint of format 1 lacks. */
+const PLAIN_ROOM = { isLocked: false, shown: '{}', terms: '', reclaimableBy: '' };
 
 type Argument = string | number | Buffer;
 
@@ -49,21 +52,39 @@ export class RedisStore implements Store {
       JSON.stringify(process),
       JSON.stringify(rooms),
     ]);
-    return { peers: peers.map((json): Peer => JSON.parse(json)), lost, unclaimed };
+    // One that runs several games is named once for each.
+    return { peers: [...new Set(peers)].flatMap((json) => peerIn(json) ?? []), lost, unclaimed };
   }
 
   async put(by: string, room: RoomRecord): Promise<boolean> {
     return (await this.run('put', [by, JSON.stringify(room)])) === 1;
   }
 
-  async get(code: string): ReturnType<Store['get']> {
-    const [room, owner] = (await this.run<string[]>('get', [code])).map((json) => JSON.parse(json));
-    return room && { room, owner };
+  async get(code: string): Promise<Found | undefined> {
+    return foundIn(await this.run('get', [code]));
   }
 
-  async list(definition: string, hosted: boolean, count: number): Promise<RoomRecord[]> {
-    const rooms = await this.run<string[]>('list', [definition, String(hosted), count]);
-    return rooms.map((json): RoomRecord => JSON.parse(json));
+  async list(
+    definition: string,
+    hosted: boolean,
+    terms: readonly string[],
+    count: number,
+  ): Promise<Required<Found>[]> {
+    const args = [definition, String(hosted), terms.join(' '), count];
+    return (await this.run<string[][]>('list', args)).map(foundIn) as Required<Found>[];
+  }
+
+  async findSeat(definition: string, account: string): Promise<Found | undefined> {
+    return foundIn(await this.run('findSeat', [definition, account]));
+  }
+
+  async share(
+    key: string,
+    offer: string,
+    { keptMs, renewals }: Sharing,
+  ): ReturnType<Store['share']> {
+    const [value, uses] = await this.run<[string, number]>('share', [key, offer, keptMs, renewals]);
+    return { value, uses };
   }
 
   async claim(by: string, code: string, fence: number): Promise<boolean> {
@@ -95,4 +116,23 @@ export class RedisStore implements Store {
     );
     return script.call(this.redis, args);
   }
+}
+
+function foundIn([room, owner]: readonly string[]): Found | undefined {
+  if (room === undefined) return undefined;
+  return {
+    room: { ...PLAIN_ROOM, ...JSON.parse(room) },
+    owner: owner ? processIn(owner) : undefined,
+  };
+}
+
+/** Lua gives an empty list back as an empty object. */
+function processIn(json: string): Peer {
+  const process: Peer = JSON.parse(json);
+  return { ...process, games: Object.values(process.games ?? {}) };
+}
+
+/** A process that names no games at all speaks an earlier protocol, and can take none of our clients. */
+function peerIn(json: string): Peer | undefined {
+  return JSON.parse(json).games && processIn(json);
 }

@@ -1,12 +1,19 @@
 /** Takes dedicated rooms in from the store, and hands all rooms on when the process is to stop. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CheckpointError } from '../migration/format/encoding.js';
+import type { Records } from '../migration/format/records.js';
 import type { ListedRoom } from '../relay/directory.js';
-import type { DedicatedRooms } from '../relay/gateway.js';
 import type { Member } from './member.js';
-import type { Peer, RoomRecord } from './store.js';
+import { canContinue, type Peer, type RoomRecord, type ServedGame } from './store.js';
 
 const DRAIN_POLL_MS = 250;
+
+/** The rooms that this process runs itself. */
+export interface ContinuedRooms {
+  readonly games: readonly ServedGame[];
+  /** Throws a `CheckpointError` if the records will not do. */
+  continueRoom(room: RoomRecord, epoch: number, records: Records): void;
+}
 
 export class RoomMover {
   /** By code: the rooms that are on their way in or out. None of these rejects. */
@@ -17,7 +24,7 @@ export class RoomMover {
 
   constructor(
     private readonly member: Member,
-    private readonly dedicated: DedicatedRooms | undefined,
+    private readonly dedicated: ContinuedRooms | undefined,
   ) {
     // A room is claimed by the process that its players were sent to. If none came, by any.
     member.onUnclaimed = (codes) => {
@@ -69,26 +76,28 @@ export class RoomMover {
       await Promise.all(this.moving.values());
       if (member.isInTouch) await Promise.all(directory.rooms.map((room) => this.handOn(room)));
       const isHopeless = !store.isDurable && (member.peers.length === 0 || !member.isInTouch);
-      if (directory.rooms.length === 0 || isHopeless || performance.now() >= deadlineMs) return;
+      // A room that is only being kept open has no match to finish.
+      const isDone = directory.rooms.every(({ players }) => players === 0);
+      if (isDone || isHopeless || performance.now() >= deadlineMs) return;
       await sleep(DRAIN_POLL_MS);
     }
   }
 
   private handOn(room: ListedRoom): Promise<void> | undefined {
     const { member } = this;
-    const { store, stateHash, log } = member.options;
-    const heir = this.choose((peer) => room.hosted || peer.stateHash === stateHash, room.players);
+    const { store, log } = member.options;
+    const next = this.choose((peer) => canContinue(peer, room), room.players);
     // With no server at all, the room waits in the store for the next one to start.
-    const mayWait = store.isDurable && member.peers.every((peer) => peer.stateHash === '');
-    if (!heir && !mayWait) return undefined;
+    const mayWait = store.isDurable && member.peers.every(({ games }) => games.length === 0);
+    if (!next && !mayWait) return undefined;
     return this.move(room.code, async () => {
       const changes = await room.stop?.();
       const isSaved =
         !room.stop || (changes !== undefined && (await member.save(room.code, changes)));
       if (isSaved) {
         await member.release(room);
-        room.sendOn(heir?.url);
-        log.info({ room: room.code, to: heir?.url }, 'A room was handed on.');
+        room.sendOn(next?.url);
+        log.info({ room: room.code, to: next?.url }, 'A room was handed on.');
       } else {
         room.carryOn?.();
       }

@@ -1,18 +1,35 @@
 import type { Fields } from './field.js';
-import type { Rules } from './rules.js';
+import type { Derivation, Rules } from './rules.js';
 import { type Records, Schema, type Shape } from './schema.js';
 import type { Settings } from './settings.js';
 
 type None = Record<never, never>;
+type Deriving<S extends Shape, State> = S & { readonly derived: State };
+type Authenticated<S extends Shape, Auth> = S & { readonly auth: Auth };
+
+/** The rules that stand together under one name, and are merged one by one. */
+const RULE_GROUPS = ['actions', 'jobs', 'messages', 'relevant'] as const;
 
 export interface Game<S extends Shape = Shape> {
   readonly schema: Schema;
   readonly rules: Rules<S>;
+  readonly derivation: Derivation<S, unknown> | undefined;
   /** The same game with some settings changed. */
   with(settings: Partial<Settings>): Game<S>;
+  /**
+   * The same game with some rules added or replaced, such as those that only a server can run.
+   * Pages with the first can join it. `Auth` is the type of `player.auth`.
+   */
+  withRules<Auth = S['auth']>(
+    rules: Partial<Omit<Rules<Authenticated<S, Auth>>, 'move'>>,
+  ): Game<Authenticated<S, Auth>>;
+  /** The same game with `room.derived`, for the rules that `withRules` then adds. */
+  derive<State>(derivation: Derivation<S, State>): Game<Deriving<S, State>>;
 }
 
 export interface GameDefinition<S extends Shape> {
+  /** Says how to build and free `room.derived`. */
+  derive<State>(derivation: Derivation<S, State>): GameDefinition<Deriving<S, State>>;
   rules(rules: Rules<S>): Game<S>;
 }
 
@@ -28,6 +45,8 @@ export function defineGame<
   ToClient extends Records = None,
   Jobs extends Records = None,
   Join extends Fields = None,
+  RoomOptions extends Fields = None,
+  Published extends Fields = None,
 >(
   definition: Partial<Settings> & {
     readonly input: Input;
@@ -41,6 +60,10 @@ export function defineGame<
     readonly jobs?: Jobs;
     /** What a player says about themselves when they join, such as a name. */
     readonly join?: Join;
+    /** What a room is opened with and matched by, such as a mode. */
+    readonly room?: RoomOptions;
+    /** What a room shows of itself in a listing, such as its phase. */
+    readonly published?: Published;
   },
 ): GameDefinition<{
   input: Input;
@@ -51,6 +74,8 @@ export function defineGame<
   toClient: ToClient;
   jobs: Jobs;
   join: Join;
+  room: RoomOptions;
+  published: Published;
 }> {
   const {
     input,
@@ -60,11 +85,13 @@ export function defineGame<
     messages = {},
     jobs = {},
     join = {},
+    room = {},
+    published = {},
     ...settings
   } = definition;
   const { toRoom = {}, toClient = {} } = messages;
-  const shape: Shape = { input, entities, avatar, actions, toRoom, toClient, jobs, join };
-  return { rules: (rules) => gameOf(shape, settings, rules) };
+  const shape = { input, entities, avatar, actions, toRoom, toClient, jobs, join, room, published };
+  return definitionOf({ shape, settings, derivation: undefined }) as never;
 }
 
 export function isGame(value: unknown): value is Game {
@@ -79,11 +106,22 @@ export function untyped<S extends Shape>(game: Game<S>): Game {
   return game as unknown as Game;
 }
 
-function gameOf<S extends Shape>(
-  shape: Shape,
-  settings: Partial<Settings>,
-  rules: Rules<S>,
-): Game<S> {
+/** All of a game but its rules. */
+interface Parts {
+  readonly shape: Shape;
+  readonly settings: Partial<Settings>;
+  readonly derivation: Game['derivation'];
+}
+
+function definitionOf(parts: Parts): GameDefinition<Shape> {
+  return {
+    derive: (derivation) => definitionOf(deriving(parts, derivation)) as never,
+    rules: (rules) => gameOf(parts, rules),
+  };
+}
+
+function gameOf(parts: Parts, rules: Rules<Shape>): Game {
+  const { shape, settings, derivation } = parts;
   const schema = new Schema(shape, settings, Object.keys(rules.relevant ?? {}));
   for (const name of ['onJoin', 'move'] as const) {
     if (typeof rules[name] !== 'function')
@@ -92,5 +130,27 @@ function gameOf<S extends Shape>(
   for (const name of Object.keys(rules.actions ?? {})) schema.actions.named(name);
   for (const name of Object.keys(rules.messages ?? {})) schema.toRoom.named(name);
   for (const name of Object.keys(rules.jobs ?? {})) schema.jobs.named(name);
-  return { schema, rules, with: (changes) => gameOf(shape, { ...settings, ...changes }, rules) };
+  return {
+    schema,
+    rules,
+    derivation,
+    with: (changes) => gameOf({ ...parts, settings: { ...settings, ...changes } }, rules),
+    withRules: (more) => gameOf(parts, merged(rules, more as Partial<Rules<Shape>>)) as never,
+    derive: (given) => gameOf(deriving(parts, given), rules) as never,
+  };
+}
+
+function deriving(parts: Parts, derivation: Derivation<Shape, unknown>): Parts {
+  if (parts.derivation) throw new TypeError('A game derives once. Build all its state in one.');
+  if (typeof derivation?.build !== 'function')
+    throw new TypeError('derive needs a function build.');
+  return { ...parts, derivation };
+}
+
+function merged(rules: Rules<Shape>, more: Partial<Rules<Shape>>): Rules<Shape> {
+  if (more.move && more.move !== rules.move) {
+    throw new TypeError('withRules cannot replace move, as pages must run the same one.');
+  }
+  const groups = RULE_GROUPS.map((group) => [group, { ...rules[group], ...more[group] }]);
+  return { ...rules, ...more, ...Object.fromEntries(groups) };
 }

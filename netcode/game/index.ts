@@ -14,10 +14,14 @@ export {
   type RefMark,
   t,
 } from './field.js';
+export { Refusal } from './refusal.js';
 export type {
   ActionContext,
+  CloseReason,
+  Derivation,
   JobId,
   JobTiming,
+  LeaveReason,
   MoveContext,
   Player,
   PlayerStats,

@@ -98,6 +98,12 @@ export class RecordType {
     );
   }
 
+  /** Only the fields that are given, checked and rounded, so that equal ones compare equal. */
+  acceptOnly(given: Values = {}): Values {
+    const all = Object.entries(this.round(this.acceptSome(given)));
+    return Object.fromEntries(all.filter(([name]) => given[name] !== undefined));
+  }
+
   /** What the other side reads after `write(values)`. */
   round(values: Values): Values {
     return this.build(({ codec, name }) => codec.round(values[name]));

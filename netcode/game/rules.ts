@@ -21,11 +21,24 @@ export interface PlayerStats extends ConnectionStats {
   readonly guessedTicks: number;
 }
 
+/** Why a player has left. Only the first three are the player's own doing. */
+export type LeaveReason = 'left' | 'timed-out' | 'kicked' | 'room-closed' | 'server-closed';
+export type CloseReason = 'empty' | 'room-closed' | 'server-closed';
+
+/** What a rule that is never `async` may return: anything but a promise. */
+export type Immediate =
+  // biome-ignore lint/suspicious/noConfusingVoidType: alone, `void` would take a promise too.
+  void | null | boolean | number | string | (object & { readonly then?: never });
+
 export interface Player<S extends Shape> {
   readonly id: number;
   /** The name that the server's `authenticate` gave, if it gave one. */
   readonly account: string | undefined;
+  /** The object that the server's `authenticate` gave, if it gave one. A host is never told it. */
+  readonly auth: S['auth'] | undefined;
   readonly avatar: Entity<S, S['avatar']> | undefined;
+  /** Their page has been closed or has been silent for 3 s, and their seat is being held. */
+  readonly isAway: boolean;
   readonly stats: PlayerStats;
   send<Name extends keyof S['toClient'] & string>(
     name: Name,
@@ -53,7 +66,14 @@ export interface Room<S extends Shape> {
   readonly code: string;
   /** The tick that is running, or ran last. */
   readonly tick: number;
+  /** While a player's `onJoin` is waiting for something, they are left out until they own an entity. */
   readonly players: readonly Player<S>[];
+  /** What it was opened with: the fields of the definition's `room`. */
+  readonly options: RecordOf<S['room']>;
+  readonly published: RecordOf<S['published']>;
+  readonly isLocked: boolean;
+  /** What the game's `derive` has built for this room. */
+  readonly derived: S['derived'];
   /**
    * An entity of the avatar type with an `owner` becomes that player's avatar. What a player
    * owns is despawned when they leave.
@@ -88,6 +108,15 @@ export interface Room<S extends Shape> {
   ): void;
   /** From 0 up to 1, from the room's seed, so that a simulation repeats. */
   random(): number;
+  /** Changes the named fields of what `listRooms` shows of this room. */
+  publish(values: Partial<RecordOf<S['published']>>): void;
+  /** It is no longer listed or matched, and refuses newcomers. Those with a seat can come back. */
+  lock(): void;
+  unlock(): void;
+  /** How long it stays open once its last player has left. It may be Infinity. Default 0. */
+  keepOpen(durationMs: number): void;
+  /** Every player leaves, and is told `room-closed` with this message. Then `onClose` runs. */
+  close(message?: string): void;
 }
 
 export interface MoveContext<S extends Shape> {
@@ -114,13 +143,29 @@ export interface ActionContext<S extends Shape> {
   readonly rewindMs: number;
 }
 
+/** State that is worked out from a room's entities and options, such as a physics engine's world. */
+export interface Derivation<S extends Shape, State> {
+  /** Runs before `onCreate`, and again wherever the room migrates to. It is awaited. */
+  build(room: Room<S>): State | PromiseLike<State>;
+  /** Runs once the room has closed, or has migrated away. */
+  free?(state: State): unknown;
+}
+
+/** `onCreate`, `onJoin`, `onLeave` and `onClose` are awaited, for up to `ruleTimeoutMs` each. */
 export interface Rules<S extends Shape> {
+  /** The room neither ticks nor takes players until it has finished. If it throws, the room closes. */
   onCreate?(room: Room<S>): unknown;
-  /** Spawn the player's avatar here. If it throws, the player is refused. */
+  /** Spawn the player's avatar here. If it throws, the player is refused; a `Refusal` tells them why. */
   onJoin(room: Room<S>, player: Player<S>, options: RecordOf<S['join']>): unknown;
-  onLeave?(room: Room<S>, player: Player<S>): unknown;
+  /** `player.isAway` has become true. */
+  onAway?(room: Room<S>, player: Player<S>): unknown;
+  onReturn?(room: Room<S>, player: Player<S>): unknown;
+  /** Once for each player whose `onJoin` has finished. What they own is despawned afterwards. */
+  onLeave?(room: Room<S>, player: Player<S>, context: { readonly reason: LeaveReason }): unknown;
+  /** After the last `onLeave`, if `onCreate` has finished. A migration does not close a room. */
+  onClose?(room: Room<S>, context: { readonly reason: CloseReason }): unknown;
   /** Runs on the authority and, ahead of it, on the owner's client. It writes only `me`. */
-  move(me: MovingAvatar<S>, input: RecordOf<S['input']>, context: MoveContext<S>): void;
+  move(me: MovingAvatar<S>, input: RecordOf<S['input']>, context: MoveContext<S>): Immediate;
   /** Runs on the authority each tick, after the avatars have moved and due jobs have run. */
   onTick?(room: Room<S>, context: { readonly dt: number; readonly tick: number }): unknown;
   readonly actions?: {

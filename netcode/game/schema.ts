@@ -18,6 +18,11 @@ export interface Shape {
   readonly toClient: Records;
   readonly jobs: Records;
   readonly join: Fields;
+  readonly room: Fields;
+  readonly published: Fields;
+  /** These two only carry types: of `room.derived`, and of `player.auth`. */
+  readonly derived?: unknown;
+  readonly auth?: unknown;
 }
 
 export interface JobType {
@@ -30,6 +35,8 @@ const MAX_INPUT_BYTES = LIMITS.inputBytes - 52;
 const MAX_MESSAGE_BYTES = LIMITS.messageBytes - 8;
 /** As JSON, with credentials beside them, they must fit one signal. */
 const MAX_JOIN_BYTES = 2000;
+/** A room's options, and apart from them what it publishes, are in every listing of it. */
+const MAX_LISTED_BYTES = 1000;
 /** History is kept this much longer than an input can be late or a target rewound. */
 const HISTORY_MARGIN_MS = 1500;
 const AHEAD_MARGIN_MS = 2500;
@@ -61,6 +68,9 @@ export class Schema {
   readonly maxAheadTicks: number;
   readonly input: RecordType;
   readonly join: RecordType;
+  /** The room's options. */
+  readonly room: RecordType;
+  readonly published: RecordType;
   readonly entities: Catalog<EntityType>;
   readonly avatar: EntityType;
   readonly actions: Catalog<RecordType>;
@@ -81,6 +91,8 @@ export class Schema {
 
     this.input = new RecordType('input', 0, shape.input, MAX_INPUT_BYTES);
     this.join = new RecordType('join', 0, shape.join, MAX_JOIN_BYTES);
+    this.room = new RecordType('room', 0, shape.room, MAX_LISTED_BYTES);
+    this.published = new RecordType('published', 0, shape.published, MAX_LISTED_BYTES);
     this.entities = new Catalog(
       'an entity type',
       Object.entries(shape.entities).map(([name, definition], index) => {
@@ -115,7 +127,11 @@ export class Schema {
     const lists = [this.entities, this.actions, this.toRoom, this.toClient].map(({ items }) =>
       items.map(({ name, fields }) => signatureOf(name, fields)),
     );
-    const input = [this.input, this.join].map(({ name, fields }) => signatureOf(name, fields));
+    // Left out when empty, as stored checkpoints name definitions by hashes that lack them.
+    const listed = [this.room, this.published].filter(({ fields }) => fields.length > 0);
+    const input = [this.input, this.join, ...listed].map(({ name, fields }) =>
+      signatureOf(name, fields),
+    );
     this.hash = fnv1a(
       JSON.stringify([
         version,

@@ -19,6 +19,10 @@ export interface Settings {
   readonly smoothingMs: number | 'snap';
   /** Messages that a client may send each second; twice as many in a burst. Default 30. */
   readonly messageRate: number;
+  /** How long the seat of a page that was closed or reloaded is held. Default 10,000. */
+  readonly rejoinMs: number;
+  /** How long an `async` rule is waited for. Default 10,000. */
+  readonly ruleTimeoutMs: number;
   /** `'poll'` finds changes by comparing every entity, as a baseline and an oracle. Default `'push'`. */
   readonly replication: 'push' | 'poll';
   /** Change it with `move`, so that pages with the old rules are refused. Default none. */
@@ -37,6 +41,8 @@ const RANGES: Record<Numeric, readonly [min: number, max: number]> = {
   maxRewindMs: [0, 1000],
   smoothingMs: [0, 1000],
   messageRate: [1, 500],
+  rejoinMs: [0, 600_000],
+  ruleTimeoutMs: [100, 60_000],
 };
 
 export function resolveSettings(given: Partial<Settings>): Settings {
@@ -50,6 +56,8 @@ export function resolveSettings(given: Partial<Settings>): Settings {
     maxRewindMs: 250,
     smoothingMs: 150,
     messageRate: 30,
+    rejoinMs: 10_000,
+    ruleTimeoutMs: 10_000,
     replication: 'push',
     version: '',
   };

@@ -1,4 +1,4 @@
-import { browserPlatform } from '../../transport/links/browser-platform.js';
+import { browserTab } from '../client/browser-tab.js';
 import type { Client } from '../client/client.js';
 import type { Game } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
@@ -7,7 +7,7 @@ import { workerAlarm } from './worker-alarm.js';
 
 export type { HostOptions } from './host.js';
 
-const machine = { platform: browserPlatform, alarm: workerAlarm };
+const machine = { platform: browserTab, alarm: workerAlarm };
 enableHosting(machine);
 
 /** Runs a room here, and resolves to its first player. `client.room` is the code for guests. */

@@ -1,25 +1,28 @@
 /** A page that can run a room. Its own player is an ordinary client, whose sockets lead there while it does. */
 import { socketUrl } from '../../transport/connect.js';
-import type { Connection } from '../../transport/connection.js';
-import type { Invitation } from '../../transport/handshake/dialer.js';
-import { type Host, PROTOCOL_VERSION } from '../../transport/handshake/signals.js';
-import { LIMITS } from '../../transport/limits.js';
+import { PROTOCOL_VERSION } from '../../transport/handshake/signals.js';
 import type { Platform } from '../../transport/links/link.js';
 import type { Client } from '../client/client.js';
-import { type JoinOptions, joinAs } from '../client/join.js';
+import { type ClientPlatform, type JoinOptions, SeatFinder } from '../client/join.js';
 import { logSparingly } from '../client/log-sparingly.js';
-import { type Heir, heirs } from '../client/standby-host.js';
+import { type StandbyHost, standbyHosts } from '../client/standby-host.js';
 import { type Game, untyped } from '../game/define-game.js';
 import type { Shape } from '../game/schema.js';
+import type { RecordOf } from '../game/state.js';
 import type { Alarm } from '../jobs/start-worker.js';
-import { PageRoom } from './page-room.js';
+import { decodeHostSignal, type Host, MAX_HOSTED_PLAYERS } from '../protocol/hosting.js';
+import type { JoinRequest } from '../protocol/join.js';
+import { newTerms } from '../room/room-terms.js';
+import { PageRoom, type PageRoomSetup } from './page-room.js';
 
 export interface HostOptions<S extends Shape = Shape>
-  extends Pick<JoinOptions<S>, 'url' | 'options' | 'credentials'> {
+  extends Pick<JoinOptions<S>, 'url' | 'options' | 'credentials' | 'rejoin'> {
   /** It is listed, and filled with players who have no code. Default `false`. */
   readonly public?: boolean;
   /** With the host. At most 100, and the game's own `maxPlayers`, which is the default. */
   readonly maxPlayers?: number;
+  /** The fields of the definition's `room`. One that is left out has its starting value. */
+  readonly roomOptions?: Partial<RecordOf<S['room']>>;
   /** `false` ends the room with this page, and sends the relay no checkpoint. Default `true`. */
   readonly migrate?: boolean;
   /** Gets what a rule throws, an overload, and the loss of the relay. Default: the console. */
@@ -28,13 +31,13 @@ export interface HostOptions<S extends Shape = Shape>
 
 /** How a browser or Node makes links and keeps time. */
 export interface Machine {
-  readonly platform: Platform;
+  readonly platform: ClientPlatform;
   readonly alarm?: () => Alarm;
 }
 
 /** From now on, this program's guests can take their rooms over. */
 export function enableHosting(machine: Machine): void {
-  heirs.make = (game) => new HostingPage(machine, game, {});
+  standbyHosts.make = (game, options) => new HostingPage(machine, game, options);
 }
 
 export async function hostWith<S extends Shape>(
@@ -48,46 +51,48 @@ export async function hostWith<S extends Shape>(
   if (!(maxPlayers >= 1 && maxPlayers <= most)) {
     throw new RangeError(`maxPlayers is ${maxPlayers}. Give a number from 1 to ${most}.`);
   }
+  const offer = {
+    maxPlayers,
+    isPublic: options.public ?? false,
+    options: newTerms(game.schema, options.roomOptions).options,
+  };
   const page = new HostingPage(machine, game, options);
-  page.open(socketUrl(url), { credentials, maxPlayers, isPublic: options.public ?? false });
-  try {
-    return await joinAs(page, page.platform, typedGame, { url, options: options.options });
-  } catch (error) {
-    page.room?.leave();
-    throw error;
-  }
+  const wish = JSON.stringify(offer);
+  const finder = new SeatFinder(machine.platform, game, options as JoinOptions, page, wish);
+  const rejoined = await finder.rejoin();
+  if (!rejoined) page.open(socketUrl(url), { ...offer, credentials });
+  return (rejoined ?? (await finder.join({ create: {} }))) as unknown as Client<S>;
 }
 
 const mostPlayers = ({ schema }: Game): number =>
-  Math.min(LIMITS.hostedPlayers, schema.settings.maxPlayers);
+  Math.min(MAX_HOSTED_PLAYERS, schema.settings.maxPlayers);
 
-class HostingPage implements Heir {
+class HostingPage implements StandbyHost {
   readonly platform: Platform;
-  room: PageRoom | undefined;
+  private room: PageRoom | undefined;
 
   constructor(
     private readonly machine: Machine,
     private readonly game: Game,
-    private readonly options: Pick<HostOptions, 'migrate' | 'onError'>,
+    private readonly options: Pick<HostOptions, 'migrate' | 'onError' | 'rejoin'>,
   ) {
     const { platform } = machine;
     this.platform = {
       ...platform,
-      openSocket: (url) =>
-        this.room && this.room.phase !== 'over' ? this.room.openSocket() : platform.openSocket(url),
-      whenLeaving: (listener) =>
-        platform.whenLeaving?.(() => {
-          this.room?.abort();
-          listener();
-        }) ?? (() => {}),
+      openSocket: (url) => {
+        const { room } = this;
+        const isHere = room && (room.phase === 'starting' || room.phase === 'open');
+        return isHere ? room.openSocket() : platform.openSocket(url);
+      },
     };
   }
 
-  open(url: string, request: Partial<Host>, seatToken?: string): void {
+  open(url: string, request: Partial<Host>, own?: PageRoomSetup['own']): void {
     const { machine, game } = this;
-    const { migrate = true, onError = logSparingly() } = this.options;
+    const { platform } = machine;
+    const { migrate = true, rejoin = true, onError = logSparingly() } = this.options;
     this.room = new PageRoom({
-      platform: machine.platform,
+      platform,
       alarm: machine.alarm?.(),
       game,
       url,
@@ -99,18 +104,22 @@ class HostingPage implements Heir {
         maxPlayers: mostPlayers(game),
         ...request,
       },
-      seatToken,
+      own,
       migrates: migrate,
+      mayReturn: rejoin && game.schema.settings.rejoinMs > 0 && platform.tickets !== undefined,
       onError,
     });
   }
 
-  takeOver({ url, room, hostToken, seatToken }: Invitation): void {
+  takeOver(text: string, url: string, { room, seat }: JoinRequest): boolean {
+    const signal = decodeHostSignal(text);
+    if (signal?.type !== 'take-over') return false;
     this.room?.leave();
-    this.open(url, { room, token: hostToken }, seatToken);
+    this.open(url, { room, token: signal.token }, { seat, account: signal.account });
+    return true;
   }
 
-  follow(connection: Connection): void {
-    connection.whenClosed(() => this.room?.leave());
+  async leave(): Promise<void> {
+    await this.room?.leave();
   }
 }

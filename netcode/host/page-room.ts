@@ -1,29 +1,35 @@
 /** A room that runs in this program, behind a relay, from when it is opened or taken over until it is handed on. */
 import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
-import { ConnectionError, hostLeft, messageOf } from '../../transport/errors.js';
-import type { AcceptedClient } from '../../transport/handshake/accepted-client.js';
-import { Acceptor, RoomName } from '../../transport/handshake/acceptor.js';
-import {
-  type Host,
-  type Hosting,
-  redirect,
-  refuse,
-  sendSignal,
-  type Ticket,
-} from '../../transport/handshake/signals.js';
+import type { Connection } from '../../transport/connection.js';
+import { hostLeft, messageOf } from '../../transport/errors.js';
+import { redirect, refuse } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
-import { LIMITS } from '../../transport/limits.js';
 import type { Platform, Socket } from '../../transport/links/link.js';
 import { memorySockets } from '../../transport/links/memory.js';
 import type { Game } from '../game/define-game.js';
 import { JobQueue } from '../jobs/job-queue.js';
 import { type Alarm, type RunningWorker, startWorker } from '../jobs/start-worker.js';
-import type { Keeper } from '../migration/checkpoint-schedule.js';
+import type { CheckpointStore } from '../migration/checkpoint-schedule.js';
 import { CheckpointError } from '../migration/format/encoding.js';
 import { openCheckpoint } from '../migration/format/open.js';
-import { type Changes, NO_CHECKPOINT } from '../migration/format/records.js';
-import { Authority, acceptJoinOptions, type Continuation } from '../room/authority.js';
+import type { Changes } from '../migration/format/records.js';
+import { MigratableRoom } from '../migration/migratable-room.js';
+import { ConnectionError } from '../protocol/errors.js';
+import {
+  type Host,
+  type Hosting,
+  MAX_HOSTED_PLAYERS,
+  type RoomStatus,
+  type Ticket,
+} from '../protocol/hosting.js';
+import type { JoinReply } from '../protocol/join.js';
+import { Accounts } from '../room/accounts.js';
+import type { Applicant } from '../room/admission.js';
+import { newTerms } from '../room/room-terms.js';
+import type { Checkpoint } from '../room/saved-room.js';
+import type { Seat } from '../room/seat.js';
 import { type LineListener, RelayLine } from './relay-line.js';
+import { RoomSockets } from './room-sockets.js';
 
 /** With the way to the relay, a killed page loses under a second. */
 const CHECKPOINT_MS = 500;
@@ -39,63 +45,67 @@ export interface PageRoomSetup {
   readonly game: Game;
   readonly url: string;
   readonly request: Host;
-  /** When taking a room over: the token of this page's own player in it. */
-  readonly seatToken?: string;
+  /** When taking a room over: this page's own player in it. */
+  readonly own?: { readonly seat: string | undefined; readonly account: string | undefined };
   readonly migrates: boolean;
+  /** The page can be reloaded, and its player's seat is then held. */
+  readonly mayReturn: boolean;
   onError(error: unknown): void;
 }
 
-export class PageRoom implements LineListener, Keeper {
+export class PageRoom implements LineListener, CheckpointStore {
   readonly intervalMs = CHECKPOINT_MS;
-  phase: 'starting' | 'open' | 'closing' | 'handed-on' | 'over' = 'starting';
+  phase: 'starting' | 'open' | 'handed-on' | 'over' = 'starting';
   private readonly line: RelayLine;
-  private readonly acceptor: Acceptor;
+  private readonly sockets: RoomSockets;
   private readonly running: RunningWorker;
-  private authority: Authority | undefined;
+  private readonly stopListening: (() => void) | undefined;
+  /** Resolves once this page has no more rules to run. */
+  private readonly done: Promise<void>;
+  private finish!: () => void;
+  private room: MigratableRoom | undefined;
   private account: string | undefined;
-  private name: RoomName | undefined;
+  /** The seats whose clients have said that they would not host. */
+  private readonly unwilling = new WeakSet<Seat>();
   /** The own player's socket, while it waits for the room to open. */
   private waiting: [near: Socket, far: Socket] | undefined;
   private refusedUntilMs = Number.NEGATIVE_INFINITY;
-  private isSavedAtRelay = false;
   private overAtMs = Number.POSITIVE_INFINITY;
 
   constructor(private readonly setup: PageRoomSetup) {
-    const { platform, url, request, game, alarm, onError } = setup;
+    const { platform, url, request, alarm, onError } = setup;
     this.line = new RelayLine(platform, url, request, this);
-    this.acceptor = new Acceptor(newToken, {
-      definition: game.schema.hash,
-      onError,
-      onConnection: (connection, { options, account }) => {
-        this.authority?.admit(connection, {
-          options: acceptJoinOptions(game.schema, options),
-          account: this.acceptor.seats.size === 0 ? this.account : account,
-        });
-        return this.name;
-      },
-    });
+    this.sockets = new RoomSockets(platform, onError, (...applying) => this.admit(...applying));
     this.running = startWorker({ onError, alarm });
+    this.done = new Promise((resolve) => {
+      this.finish = resolve;
+    });
+    this.stopListening = platform.whenLeaving?.((isCached) => this.leaveWithPage(isCached));
     const queue = new JobQueue(this.running.worker);
     queue.doEvery(UPDATE_INTERVAL_MS, (nowMs) => this.update(nowMs));
     queue.doTimer(0, (nowMs) => this.update(nowMs));
   }
 
-  /** A room that is closing calls itself full, so that nobody is sent to it. */
-  get players(): number {
-    if (this.phase === 'closing') return LIMITS.hostedPlayers;
-    return this.authority?.seatsTaken ?? 1;
+  get status(): RoomStatus | undefined {
+    if (!this.room) return undefined;
+    const { playing, seatsTaken, terms, lifecycle } = this.room.authority;
+    return {
+      players: seatsTaken,
+      seats: playing.map(({ token }) => token),
+      reclaimable: playing.flatMap(({ token, isReclaimable }) => (isReclaimable ? token : [])),
+      isLocked: terms.isLocked || lifecycle.closing !== undefined,
+      published: terms.published,
+    };
   }
 
-  get seats(): string[] {
-    return [...this.acceptor.seats.keys()];
-  }
-
+  /** Even a page that is alone keeps its checkpoint current, as one that is going can send little. */
   get isWanted(): boolean {
-    return this.line.isUp && this.hasHeir;
+    const isNeeded = ({ connection }: Seat): boolean =>
+      this.setup.mayReturn || !connection?.isLocal;
+    return this.line.isUp && this.standbys.some(isNeeded);
   }
 
-  keep(changes: Changes, onDone: (isKept: boolean) => void): void {
-    this.isSavedAtRelay = true;
+  save(changes: Changes, onDone: (isKept: boolean) => void): void {
     this.line.save(changes, onDone);
   }
 
@@ -107,49 +117,43 @@ export class PageRoom implements LineListener, Keeper {
     return near;
   }
 
-  onHosting({ room: code, epoch = 0, account, maxPlayers }: Hosting, saved: Uint8Array): void {
-    const { game, onError, seatToken } = this.setup;
-    this.name = new RoomName(code, epoch);
-    this.account = account;
+  onHosting(hosting: Hosting, saved: Uint8Array): void {
+    const { game, onError, own } = this.setup;
+    this.account = hosting.account ?? own?.account;
     try {
-      this.authority = new Authority(game, {
-        code,
-        maxPlayers,
+      this.room = new MigratableRoom(game, {
+        code: hosting.room,
+        epoch: hosting.epoch,
+        maxPlayers: hosting.maxPlayers,
+        from: own ? this.checkpointIn(saved) : newTerms(game.schema, this.setup.request.options),
+        graceMs: this.sockets.clients.graceMs,
         worker: this.running.worker,
+        accounts: new Accounts(),
+        newToken,
         seed: Math.random() * 2 ** 32,
-        keeper: this,
-        from: seatToken === undefined ? undefined : this.continuation(saved, this.name, seatToken),
-        tokenOf: (connection) => this.acceptor.tokenOf(connection),
+        store: this,
         mayRun: (nowMs) => !this.isAlone(nowMs),
+        onClosed: this.finish,
         onError,
         onOverload: () =>
           onError(new Error('This page cannot keep the tick rate, so game time has slowed.')),
       });
+      this.room.start();
       this.phase = 'open';
       this.letOwnIn();
     } catch (error) {
       onError(new Error(`This page cannot take the room over. ${messageOf(error)}`));
-      this.line.close('host-left');
+      this.line.resign(0);
       this.onDeposed();
     }
   }
 
   onReadmitted(): void {
-    this.authority?.custody.saveWholeNext();
+    this.room?.saveWholeNext();
   }
 
-  onGuest({ ticket, iceServers = [] }: Ticket): void {
-    if (this.phase !== 'open') return;
-    const { platform } = this.setup;
-    const socket = platform.openSocket(this.line.url);
-    socket.onOpen = () => sendSignal(socket, { type: 'attach', ticket });
-    const entrance = {
-      answerChannel: () =>
-        platform.openChannel({ role: 'answer', kind: 'datachannel', iceServers }),
-      offerRelayedChannel: () =>
-        platform.openChannel({ role: 'offer', kind: 'relayed', iceServers }),
-    };
-    this.acceptor.accept(socket, entrance, this.nowMs);
+  onGuest(ticket: Ticket): void {
+    if (this.phase === 'open') this.sockets.acceptGuest(this.line.url, ticket, this.nowMs);
   }
 
   onUnsaved(problem: string): void {
@@ -161,131 +165,145 @@ export class PageRoom implements LineListener, Keeper {
 
   /** Every player dials the relay again, this page's own too. */
   onDeposed(): void {
-    this.authority?.abandon();
     if (this.waiting) redirect(this.waiting[1], this.line.url);
     this.stop();
   }
 
   onLost(error: ConnectionError): void {
-    const { onError, seatToken } = this.setup;
-    if (this.authority) {
+    const { onError, own } = this.setup;
+    if (this.room) {
       onError(new ConnectionError(error.code, `No more guests can join. ${error.message}`));
-    } else if (seatToken === undefined) {
+    } else if (own) {
+      this.onDeposed();
+    } else {
       if (this.waiting) refuse(this.waiting[1], error);
       this.stop();
-    } else {
-      this.onDeposed();
     }
   }
 
-  /** The own player has gone. All is sent before this returns, as the page may be going too. */
-  leave(): void {
-    const { authority, acceptor, line, running } = this;
-    if (this.phase === 'starting') {
-      line.close('host-left');
-      this.stop();
+  /** The own player has gone, and the page has time for the rules to finish. */
+  leave(): Promise<void> {
+    const { room } = this;
+    if (this.phase === 'starting') this.resignAtOnce(0);
+    if (this.phase === 'open' && room?.authority.isRunning) {
+      this.endOwnConnection('closed');
+      if (this.standbys.length > 0) room.handOver((changes) => this.handOn(room, changes));
+      else room.authority.lifecycle.close('server-closed', hostLeft());
     }
-    if (this.phase !== 'open' || !authority) return;
-    const own = [...acceptor.seats.values()].find(({ connection }) => connection.isLocal);
-    own?.connection.abort(new ConnectionError('closed', 'The host left.'));
-    if (this.hasHeir) {
-      this.phase = 'handed-on';
-      this.overAtMs = this.nowMs + LINGER_MS;
-      authority.custody.stop(() => {
-        this.keep(authority.custody.takeFinal(), () => {});
-        authority.abandon();
-        line.close('host-left');
-      });
-      running.worker.finish();
-    } else {
-      // Guests get their last messages, and then the reason.
-      this.phase = 'closing';
-      authority.close();
-      acceptor.close(this.nowMs, hostLeft());
-      this.update(this.nowMs);
-    }
+    return this.done;
   }
 
-  /** The page is going, so there is no time to deliver what is queued. */
-  abort(): void {
-    this.leave();
-    if (this.phase !== 'closing') return;
-    this.acceptor.abort(hostLeft());
-    this.update(this.nowMs);
+  /** All is sent before this returns. */
+  private leaveWithPage(isCached: boolean): void {
+    const { room, setup } = this;
+    if (!room) {
+      this.resignAtOnce(setup.mayReturn ? setup.game.schema.settings.rejoinMs : 0);
+    } else if (this.phase === 'open') {
+      this.endOwnConnection(setup.mayReturn ? 'away' : 'closed');
+      this.handOn(room, this.standbys.length > 0 ? room.handOverNow() : undefined);
+    }
+    if (this.phase === 'open') {
+      this.running.worker.finish();
+      this.sockets.close(hostLeft());
+      this.line.close();
+    }
+    // A page with a socket open is kept out of the page cache.
+    if (this.phase === 'open' || isCached) this.stop();
   }
 
   private get nowMs(): number {
     return this.running.worker.clock();
   }
 
-  private get guests(): AcceptedClient[] {
-    return [...this.acceptor.seats.values()].filter(({ connection }) => !connection.isLocal);
-  }
-
-  private get hasHeir(): boolean {
+  /** The seats whose pages could run the room next. This page's own is one, as it may be reloaded. */
+  private get standbys(): Seat[] {
     const isPossible = this.setup.migrates && !this.line.isOver && this.nowMs > this.refusedUntilMs;
-    return isPossible && this.guests.some(({ canHost }) => canHost);
+    const seats = isPossible ? (this.room?.authority.playing ?? []) : [];
+    return seats.filter((seat) => !this.unwilling.has(seat));
   }
 
   private isAlone(nowMs: number): boolean {
-    if (nowMs - this.line.heardAtMs < ALONE_MS || !this.hasHeir) return false;
-    return this.guests.every(({ connection }) => connection.silentForMs(nowMs) >= ALONE_MS);
+    if (nowMs - this.line.heardAtMs < ALONE_MS) return false;
+    const isGuest = (connection: Connection | undefined): boolean => connection?.isLocal === false;
+    if (!this.standbys.some(({ connection }) => isGuest(connection))) return false;
+    const guests = this.room?.connections.filter(isGuest) ?? [];
+    return guests.every((connection) => connection.silentForMs(nowMs) >= ALONE_MS);
   }
 
-  private continuation(saved: Uint8Array, name: RoomName, seatToken: string): Continuation {
+  private admit(connection: Connection, applicant: Applicant): JoinReply {
+    const { seat, reply } = (this.room as MigratableRoom).admit(connection, applicant);
+    if (applicant.request.canHost) this.unwilling.delete(seat);
+    else this.unwilling.add(seat);
+    return reply;
+  }
+
+  private checkpointIn(saved: Uint8Array): Checkpoint {
     const checkpoint = openCheckpoint(this.setup.game.schema, saved);
-    const { players } = checkpoint;
+    const seats = checkpoint.seats.filter(({ ending }) => !ending);
     if (
-      players.length > LIMITS.hostedPlayers ||
-      !players.some(({ token }) => token === seatToken)
-    ) {
-      throw new CheckpointError("The checkpoint is from before this page's player joined.");
-    }
-    return {
-      checkpoint,
-      holdSeat: ({ token, mail }) => this.acceptor.inherit(token, mail, name, this.nowMs),
-    };
+      seats.length <= MAX_HOSTED_PLAYERS &&
+      seats.some(({ token }) => token === this.setup.own?.seat)
+    )
+      return checkpoint;
+    throw new CheckpointError("The checkpoint is from before this page's player joined.");
   }
 
   private letOwnIn(): void {
     if (!this.waiting) return;
     const [near, far] = this.waiting;
     this.waiting = undefined;
-    const answerChannel = (): never => {
-      throw new Error("A host's own player needs no DataChannel.");
-    };
-    this.acceptor.accept(
-      far,
-      { isLocal: true, doors: this.line.siblings, answerChannel },
-      this.nowMs,
-    );
+    this.sockets.acceptOwn(far, this.account, this.line.siblings, this.nowMs);
     near.onOpen?.(this.nowMs);
+  }
+
+  private endOwnConnection(code: 'closed' | 'away'): void {
+    const own = this.room?.connections.find(({ isLocal }) => isLocal);
+    own?.abort(new ConnectionError(code, 'The host left.'));
+  }
+
+  /** With no checkpoint the room closes: guests get their last messages, and then the reason. */
+  private handOn(room: MigratableRoom, changes: Changes | undefined): void {
+    const { authority } = room;
+    if (this.phase !== 'open') return;
+    if (!changes) {
+      room.carryOn();
+      authority.lifecycle.close('server-closed', hostLeft());
+      return;
+    }
+    const isAwaited = this.standbys.some(({ timeline }) => timeline.isClosed);
+    this.phase = 'handed-on';
+    this.overAtMs = this.nowMs + LINGER_MS;
+    this.save(changes, () => {});
+    this.line.resign(isAwaited ? authority.schema.settings.rejoinMs : 0);
+    room.abandon();
+    this.finish();
+  }
+
+  private resignAtOnce(waitMs: number): void {
+    this.line.resign(waitMs);
+    this.stop();
   }
 
   private update(nowMs: number): void {
     this.line.update(nowMs);
-    this.acceptor.update(nowMs);
-    if (this.isSavedAtRelay && this.phase === 'open' && this.line.isUp && !this.hasHeir)
-      this.unsave();
-    if (this.phase === 'closing' && this.acceptor.isIdle) {
-      this.line.close('closed');
+    this.sockets.update(nowMs);
+    if (this.phase === 'open' && this.room?.authority.hasEnded && this.sockets.isIdle) {
+      this.line.close();
       this.stop();
     } else if (nowMs >= this.overAtMs) {
       this.stop();
     }
   }
 
-  /** With nobody to take over, the relay should wait for this page rather than look for another. */
-  private unsave(): void {
-    this.isSavedAtRelay = false;
-    this.line.save(NO_CHECKPOINT, () => {});
-    this.authority?.custody.saveWholeNext();
-  }
-
   private stop(): void {
+    const { room, sockets } = this;
     this.phase = 'over';
-    for (const seat of [...this.acceptor.seats.values()]) seat.sendOn(this.line.url);
-    this.acceptor.close(this.nowMs);
+    room?.abandon();
+    for (const connection of room?.connections ?? [])
+      sockets.clients.redirect(connection, this.line.url);
+    sockets.close();
     this.running.stop();
+    this.stopListening?.();
+    this.finish();
   }
 }

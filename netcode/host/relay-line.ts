@@ -1,6 +1,6 @@
 /** A host's own socket to the relay: it gets the room a code, hears of each guest, and saves checkpoints. */
 import { type ConnectionError, messageOf } from '../../transport/errors.js';
-import { Doors, IN_CIRCLES } from '../../transport/handshake/address-list.js';
+import { AddressList, IN_CIRCLES } from '../../transport/handshake/address-list.js';
 import {
   errorOf,
   HANDSHAKE_MS,
@@ -8,26 +8,28 @@ import {
   REDIAL_INTERVAL_MS,
   unreachable,
 } from '../../transport/handshake/dialer.js';
-import {
-  checkSignal,
-  decodeSignal,
-  type Host,
-  type Hosting,
-  type Signal,
-  sendSignal,
-  type Ticket,
-} from '../../transport/handshake/signals.js';
-import { LIMITS } from '../../transport/limits.js';
+import { assertShaped } from '../../transport/handshake/shapes.js';
+import { decodeSignal, type Signal, sendSignal } from '../../transport/handshake/signals.js';
 import type { Platform, Socket } from '../../transport/links/link.js';
 import { FrameCollector, sendFrames } from '../migration/frames.js';
+import {
+  decodeHostSignal,
+  HOST,
+  type Host,
+  type Hosting,
+  type HostSignal,
+  MAX_HOSTED_CHECKPOINT_BYTES,
+  type RoomStatus,
+  sendHostSignal,
+  type Ticket,
+} from '../protocol/hosting.js';
 
 const PING_MS = 2000;
 const NEWS_MS = 100;
 
 export interface LineListener {
-  readonly players: number;
-  /** The players' tokens. */
-  readonly seats: readonly string[];
+  /** Undefined until there is a room. */
+  readonly status: RoomStatus | undefined;
   /** Once. The checkpoint is empty for a new room. */
   onHosting(hosting: Hosting, checkpoint: Uint8Array): void;
   /** On a new socket, perhaps by a relay that has no checkpoint. */
@@ -46,7 +48,7 @@ export class RelayLine {
   isOver = false;
   /** The relay's other processes. */
   siblings: readonly string[] | undefined;
-  private readonly doors: Doors;
+  private readonly addresses: AddressList;
   private socket: Socket | undefined;
   private isAdmitted = false;
   private wasAdmitted = false;
@@ -54,6 +56,7 @@ export class RelayLine {
   /** When the question that the relay has yet to answer was asked. */
   private askedAtMs: number | undefined;
   private pingedAtMs = 0;
+  private checkedAtMs = 0;
   private told = '';
   private readonly frames = new FrameCollector();
   private readonly saving: ((isKept: boolean) => void)[] = [];
@@ -64,12 +67,12 @@ export class RelayLine {
     private request: Host,
     private readonly listener: LineListener,
   ) {
-    checkSignal(request);
-    this.doors = new Doors(url);
+    assertShaped(HOST, request);
+    this.addresses = new AddressList(url);
   }
 
   get url(): string {
-    return this.doors.current;
+    return this.addresses.current;
   }
 
   get isUp(): boolean {
@@ -83,7 +86,7 @@ export class RelayLine {
       if (nowMs - this.dialedAtMs >= REDIAL_INTERVAL_MS) this.dial(nowMs);
     } else if (this.askedAtMs !== undefined) {
       if (nowMs - this.askedAtMs > HANDSHAKE_MS) this.drop(`no answer in ${HANDSHAKE_MS / 1000} s`);
-    } else if (nowMs - this.pingedAtMs > NEWS_MS) {
+    } else if (nowMs - this.checkedAtMs > NEWS_MS) {
       this.ping(nowMs);
     }
   }
@@ -94,26 +97,33 @@ export class RelayLine {
       return;
     }
     // Of one that is far too large, the relay needs only enough to refuse it and drop the last.
-    sendFrames(this.socket, checkpoint.subarray(0, LIMITS.hostedCheckpointBytes + 1));
+    sendFrames(this.socket, checkpoint.subarray(0, MAX_HOSTED_CHECKPOINT_BYTES + 1));
     this.saving.push(onDone);
   }
 
-  /** After `host-left` the relay looks for another host. After `closed` it closes the room. */
-  close(code: 'host-left' | 'closed'): void {
+  /** The relay looks for another host, for at least `waitMs`. */
+  resign(waitMs: number): void {
+    // It chooses among the seats that it has been told of.
+    if (this.isAdmitted)
+      sendHostSignal(this.socket, { type: 'ping', status: this.listener.status });
+    sendHostSignal(this.socket, { type: 'resign', waitMs: Math.ceil(waitMs) });
     this.isOver = true;
-    sendSignal(this.socket, { type: 'bye', code, message: '' });
+    this.hangUp();
+  }
+
+  /** The relay closes the room. */
+  close(): void {
+    sendSignal(this.socket, { type: 'bye', code: 'closed', message: '' });
+    this.isOver = true;
     this.hangUp();
   }
 
   private ping(nowMs: number): void {
-    const { players, seats } = this.listener;
-    const news = `${players} ${seats}`;
+    const { status } = this.listener;
+    const news = JSON.stringify(status);
+    this.checkedAtMs = nowMs;
     if (news === this.told && nowMs - this.pingedAtMs <= PING_MS) return;
-    sendSignal(this.socket, {
-      type: 'ping',
-      players,
-      seats: news === this.told ? undefined : seats,
-    });
+    sendHostSignal(this.socket, { type: 'ping', status: news === this.told ? undefined : status });
     this.askedAtMs = this.pingedAtMs = nowMs;
     this.told = news;
   }
@@ -122,16 +132,18 @@ export class RelayLine {
     this.dialedAtMs = this.askedAtMs = nowMs;
     this.told = '';
     try {
-      const socket = this.platform.openSocket(this.doors.next());
+      const socket = this.platform.openSocket(this.addresses.next());
       this.socket = socket;
-      socket.onOpen = () => sendSignal(socket, { ...this.request, seats: this.listener.seats });
-      socket.onText = (text, atMs) => this.handle(decodeSignal(text), atMs);
+      socket.onOpen = () =>
+        sendHostSignal(socket, { ...this.request, status: this.listener.status });
+      socket.onText = (text, atMs) =>
+        this.handle(decodeSignal(text) ?? decodeHostSignal(text), atMs);
       socket.onPacket = (frame, atMs) => {
         this.askedAtMs = atMs;
         if (!this.frames.add(frame)) this.lose(errorOf(undefined, this.url));
       };
       socket.onClose = (reason) => {
-        this.dialedAtMs -= this.doors.skippedShare * REDIAL_INTERVAL_MS;
+        this.dialedAtMs -= this.addresses.skippedShare * REDIAL_INTERVAL_MS;
         this.drop(reason);
       };
     } catch (error) {
@@ -139,7 +151,7 @@ export class RelayLine {
     }
   }
 
-  private handle(signal: Signal | undefined, nowMs: number): void {
+  private handle(signal: Signal | HostSignal | undefined, nowMs: number): void {
     if (signal?.type === 'bye' && mayPass(signal) && this.wasAdmitted) {
       this.drop(signal.message);
       return;
@@ -157,20 +169,19 @@ export class RelayLine {
     } else if (signal?.type === 'redirect') {
       this.request = { ...this.request, isRedirected: true };
       this.hangUp();
-      if (this.doors.redirect(signal.url)) this.dial(nowMs);
+      if (this.addresses.redirect(signal.url)) this.dial(nowMs);
       else this.drop(IN_CIRCLES);
     } else if (signal?.type === 'deposed') {
       this.isOver = true;
       this.hangUp();
       this.listener.onDeposed();
     } else if (signal?.type !== 'ping' && signal?.type !== 'checkpoint') {
-      this.lose(errorOf(signal, this.url));
+      this.lose(errorOf(signal?.type === 'bye' ? signal : undefined, this.url));
     }
   }
 
   private onAdmitted(hosting: Hosting): void {
-    const { token, room, epoch, doors } = hosting;
-    const { maxPlayers = this.request.maxPlayers, isPublic = this.request.isPublic } = hosting;
+    const { token, room, epoch, maxPlayers, isPublic, options, addresses } = hosting;
     const isFirst = !this.wasAdmitted;
     this.request = {
       ...this.request,
@@ -179,11 +190,12 @@ export class RelayLine {
       epoch,
       maxPlayers,
       isPublic,
+      options,
       credentials: undefined,
     };
     this.isAdmitted = this.wasAdmitted = true;
-    this.siblings = doors;
-    this.doors.onAdmitted(doors);
+    this.siblings = addresses;
+    this.addresses.onAdmitted(addresses);
     const checkpoint = this.frames.take();
     if (isFirst) this.listener.onHosting(hosting, checkpoint);
     else this.listener.onReadmitted();
@@ -203,7 +215,7 @@ export class RelayLine {
   }
 
   private lose(error: ConnectionError): void {
-    this.close('host-left');
+    this.resign(0);
     this.listener.onLost(error);
   }
 }

@@ -5,8 +5,10 @@
  */
 import { BitWriter } from '../../transport/bits.js';
 import type { Replica } from '../replication/replica.js';
+import type { Authority } from '../room/authority.js';
 import type { SavedJob } from '../room/game-jobs.js';
 import type { RoomEntities } from '../room/room-entities.js';
+import type { SavedRoom } from '../room/saved-room.js';
 import {
   checksumOf,
   entityKey,
@@ -16,7 +18,7 @@ import {
   stateHashOf,
 } from './format/encoding.js';
 import { type Changes, writeRecord } from './format/records.js';
-import { type SavedRoom, writeRoom } from './format/room-record.js';
+import { writeRoom } from './format/room-record.js';
 import { writeEntity, writeJob, writePast } from './format/world-records.js';
 
 /** A record's key, and the way to write it; none for one that has gone. */
@@ -29,17 +31,18 @@ export class Checkpointer {
   /** Those of an unfinished checkpoint are carried into the next. */
   private readonly noted = new Map<Note[0], Note[1]>();
   private changes = new BitWriter();
-  /** Of every record that the keeper has, or is about to. */
+  /** Of every record that the store has, or is about to. */
   private readonly checksums = new Map<number, number>();
   private checksum = 0;
   private stateHash: string | undefined;
   private readonly writer = new BitWriter();
+  private readonly changedEntities = new Set<Replica>();
+  private readonly changedJobs = new Set<number>();
+  private readonly entities: RoomEntities;
 
-  /** `describe` gives the rest of the room as it is at that moment. */
-  constructor(
-    private readonly entities: RoomEntities,
-    private readonly describe: (isFinal: boolean) => SavedRoom,
-  ) {}
+  constructor(private readonly room: Authority) {
+    this.entities = room.entities;
+  }
 
   get isWriting(): boolean {
     return this.steps !== undefined;
@@ -47,6 +50,11 @@ export class Checkpointer {
 
   get hasBegun(): boolean {
     return this.serial > 0 || this.isWriting;
+  }
+
+  /** The changes that no snapshot has taken yet. One begun now holds them, and so does the next. */
+  get unpublished(): number {
+    return this.entities.marks.peek().length;
   }
 
   /** Goes on with a checkpoint, or starts one. Once it is done, returns the changes since the last. */
@@ -74,21 +82,37 @@ export class Checkpointer {
     this.changes = new BitWriter();
     this.noted.clear();
     this.checksums.clear();
-    this.entities.noteChanges(false);
+    this.changedEntities.clear();
+    this.changedJobs.clear();
+    this.entities.marks.onTaken = this.entities.jobs.onChanged = undefined;
+  }
+
+  /** It reads the marks that replication does, so a write costs no more for being saved. */
+  private followChanges(): void {
+    const { marks, jobs } = this.entities;
+    marks.onTaken = (batch) => {
+      for (const entity of batch) this.changedEntities.add(entity);
+    };
+    jobs.onChanged = (id) => this.changedJobs.add(id);
   }
 
   private *stepsOf(isFinal: boolean): Generator<void, Changes> {
     const { entities, noted, writer } = this;
     if (this.changes.byteLength === 0) this.changes.uint(this.serial);
     if (this.serial === 0) {
-      entities.noteChanges(true);
-      for (const entity of entities.existing()) yield this.put(this.noteEntity(entity));
+      this.followChanges();
+      // One that is marked comes with the changes.
+      for (const entity of entities.existing())
+        if (!entity.isMarked) yield this.put(this.noteEntity(entity));
       for (const job of entities.jobs.existing()) yield this.put(this.noteJob(job.id, job));
     }
 
-    const room = this.describe(isFinal);
-    for (const entity of entities.takeUnsaved()) noted.set(...this.noteEntity(entity));
-    for (const [id, job] of entities.jobs.takeUnsaved()) noted.set(...this.noteJob(id, job));
+    const room = this.room.save(isFinal);
+    for (const entity of [...this.changedEntities, ...entities.marks.peek()])
+      noted.set(...this.noteEntity(entity));
+    for (const id of this.changedJobs) noted.set(...this.noteJob(id, entities.jobs.find(id)));
+    this.changedEntities.clear();
+    this.changedJobs.clear();
     noted.set(PAST_KEY, isFinal ? () => this.writePast(room) : undefined);
     for (const note of noted) {
       noted.delete(note[0]);
@@ -117,9 +141,9 @@ export class Checkpointer {
     return [jobKey(id), job && (() => writeJob(this.writer, this.entities.game.schema, job))];
   }
 
-  private writePast({ tick, players }: SavedRoom): void {
+  private writePast({ tick, seats }: SavedRoom): void {
     const { world, game } = this.entities;
-    const oldestTick = Math.min(tick, ...players.map(({ timeline }) => timeline.tick));
+    const oldestTick = Math.min(tick, ...seats.map(({ timeline }) => timeline.tick));
     const rewindTicks = game.schema.ticks(game.schema.settings.maxRewindMs) + 1;
     writePast(this.writer, game.schema, world.recent, oldestTick - rewindTicks);
   }

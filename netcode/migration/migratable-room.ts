@@ -1,77 +1,81 @@
-/** Whether a room may run here and now, and its checkpoints: those taken as it runs, and the last. */
+/** Wraps a room so that it can outlive its host or its process: checkpoints, the hand-over and epochs. */
 import type { Connection } from '../../transport/connection.js';
-import type { Random } from '../../transport/random.js';
-import type { Job, JobQueue } from '../jobs/job-queue.js';
-import type { RoomEntities } from '../room/room-entities.js';
-import type { Session } from '../room/session.js';
-import { type Keeper, Saver } from './checkpoint-schedule.js';
+import type { Game } from '../game/define-game.js';
+import { ConnectionError } from '../protocol/errors.js';
+import type { JoinReply } from '../protocol/join.js';
+import { type Applicant, admit } from '../room/admission.js';
+import { Authority, type AuthorityOptions } from '../room/authority.js';
+import { restoreRoom } from '../room/restore.js';
+import type { RoomTerms } from '../room/room-terms.js';
+import type { Checkpoint } from '../room/saved-room.js';
+import type { Seat } from '../room/seat.js';
+import { CheckpointSchedule, type CheckpointStore } from './checkpoint-schedule.js';
 import { Checkpointer } from './checkpointer.js';
 import type { Changes } from './format/records.js';
-import type { SavedRoom } from './format/room-record.js';
 
 /** A continued room waits this long for its players. Those who come later are merely late. */
-const RETURN_MS = 600;
+export const RETURN_MS = 600;
 
-export interface CustodyOptions {
-  /** While it says no, game time stands still and no rule runs: another may have the room now. */
-  mayRun?(nowMs: number): boolean;
+export interface MigratableOptions extends Omit<AuthorityOptions, 'terms' | 'tick'> {
+  /** A new room's terms, or the checkpoint to go on from. */
+  readonly from: RoomTerms | Checkpoint;
+  /** Rises each time that the room is taken over. */
+  readonly epoch: number;
+  /** How long a checkpoint's players have to come back. */
+  readonly graceMs: number;
   /** Where checkpoints go, as the room runs. */
-  readonly keeper?: Keeper;
-  /** What a player resumes with. Checkpoints need it. */
-  tokenOf?(connection: Connection): string;
+  readonly store?: CheckpointStore;
 }
 
-export interface KeptRoom {
-  readonly entities: RoomEntities;
-  readonly sessions: ReadonlyMap<number, Session>;
-  readonly connections: readonly Connection[];
-  readonly random: Random;
-  readonly nextPlayerId: number;
-}
-
-export class Custody {
-  /** A room that is `closed` has no more ticks, but its players can still leave. */
-  phase: 'running' | 'stopping' | 'closed' | 'abandoned' = 'running';
+export class MigratableRoom {
+  readonly authority: Authority;
+  readonly epoch: number;
   private readonly checkpointer: Checkpointer;
-  private readonly saver: Saver | undefined;
-  /** What was to be done while the room stood still. */
-  private readonly held: Job[] = [];
   private awaitedUntilMs = Number.NEGATIVE_INFINITY;
 
+  /** No rule runs before `start`. */
   constructor(
-    private readonly room: KeptRoom,
-    private readonly queue: JobQueue,
-    private readonly options: CustodyOptions,
+    game: Game,
+    private readonly options: MigratableOptions,
   ) {
-    const { keeper } = options;
-    this.checkpointer = new Checkpointer(room.entities, (isFinal) => this.describe(isFinal));
-    this.saver = keeper && new Saver(this.checkpointer, keeper);
-  }
-
-  awaitPlayers(nowMs: number): void {
-    this.awaitedUntilMs = nowMs + RETURN_MS;
-  }
-
-  /** Whether rules may run now. If so, those that were held back have, by the time it returns. */
-  catchUp(nowMs: number): boolean {
-    const mayRun = this.phase === 'closed' || (this.phase === 'running' && this.isFree(nowMs));
-    if (mayRun) this.runHeld(nowMs);
-    return mayRun;
-  }
-
-  whenRunning(job: Job): void {
-    this.queue.doAsync((nowMs) => {
-      if (this.phase === 'abandoned') return;
-      this.held.push(job);
-      this.catchUp(nowMs);
+    const { from, store } = options;
+    this.epoch = options.epoch;
+    this.authority = new Authority(game, {
+      ...options,
+      ...('terms' in from ? { terms: from.terms, tick: from.tick } : { terms: from }),
+      mayRun: (nowMs) => this.hasItsPlayers(nowMs) && (options.mayRun?.(nowMs) ?? true),
+      afterTick(nowMs) {
+        schedule?.afterTick(nowMs);
+        options.afterTick?.(nowMs);
+      },
     });
+    this.checkpointer = new Checkpointer(this.authority);
+    const schedule = store && new CheckpointSchedule(this.checkpointer, store);
   }
 
-  afterTick(nowMs: number): void {
-    this.saver?.afterTick(nowMs);
+  get connections(): Connection[] {
+    return [...this.authority.seats.values()].flatMap(({ connection }) => connection ?? []);
   }
 
-  /** The keeper may have lost what it had. */
+  start(): void {
+    const { from, worker, graceMs } = this.options;
+    if ('terms' in from) {
+      restoreRoom(this.authority, from, graceMs);
+      this.awaitedUntilMs = worker.clock() + RETURN_MS;
+    }
+    this.authority.start();
+  }
+
+  /** Throws a `ConnectionError` if there is no seat. */
+  admit(connection: Connection, applicant: Applicant): { seat: Seat; reply: JoinReply } {
+    const { epoch } = this;
+    if ((applicant.request.epoch ?? 0) > epoch)
+      throw new ConnectionError('unreachable', 'This is an outdated copy of the room.');
+    const { seat, reply } = admit(this.authority, connection, applicant);
+    return { seat, reply: { ...reply, epoch } };
+  }
+
+  /** The store may have lost what it had. */
   saveWholeNext(): void {
     this.checkpointer.startOver();
   }
@@ -79,61 +83,66 @@ export class Custody {
   /** All of the room as it is now, which plays on. Call it between ticks. */
   takeWhole(): Changes {
     this.checkpointer.startOver();
-    const whole = this.takeFinal();
+    const whole = this.checkpointer.writeFinal();
     this.checkpointer.startOver();
     return whole;
   }
 
   /**
-   * Stops ticks and packets, and calls back once all that came before has run: at once, unless
-   * jobs are waiting. Follow it with `takeFinal`, and then abandon the room or `carryOn`.
+   * Stops the room once its `async` rules have finished, as what they write must move too, and
+   * gives its last changes. Follow it with `abandon` or `carryOn`.
    */
-  stop(onStopped: () => void): void {
-    if (this.phase === 'running') this.phase = 'stopping';
-    this.suspend(true);
-    // A rule that was held back may kick a player, whose leaving is one more job.
-    const settle: Job = (nowMs) => {
-      if (this.phase !== 'stopping' || this.held.length === 0) return onStopped();
-      this.runHeld(nowMs);
-      this.queue.doAsync(settle);
+  handOver(onStopped: (changes: Changes | undefined) => void): void {
+    const { authority } = this;
+    let isWaiting = true;
+    const stop = (): void => {
+      if (!isWaiting) return;
+      isWaiting = false;
+      authority.jobs.cancel(deadline);
+      onStopped(this.stopNow());
     };
-    this.queue.doAsync(settle);
+    const deadline = authority.jobs.doTimer(authority.schema.settings.ruleTimeoutMs, stop);
+    authority.drain();
+    authority.whenSettled(stop);
   }
 
-  /** The last changes for the keeper, from which the room goes on exactly. */
-  takeFinal(): Changes {
-    return this.checkpointer.writeFinal();
+  /** For a page that is going, and cannot wait. None if the room is opening or closing. */
+  handOverNow(): Changes | undefined {
+    this.authority.drain();
+    this.authority.whenSettled(() => {});
+    this.options.worker.finish();
+    return this.stopNow();
   }
 
   carryOn(): void {
-    if (this.phase !== 'stopping') return;
-    this.phase = 'running';
-    this.suspend(false);
+    this.authority.resume();
     this.checkpointer.startOver();
   }
 
-  private isFree(nowMs: number): boolean {
-    const isAwaited = ({ state, hasHeard }: Connection): boolean => state === 'open' && !hasHeard;
-    if (nowMs < this.awaitedUntilMs && this.room.connections.some(isAwaited)) return false;
+  /** The room goes on elsewhere. The game is told of whatever it then loses by keeping state beside it. */
+  abandon(): void {
+    const { authority } = this;
+    const { entities, api } = authority;
+    const report = (loss: string): void =>
+      authority.report('migration', new Error(`${loss} Keep state in entities and jobs.`));
+    if (authority.hasEnded) return;
+    authority.abandon();
+    const stray = api.strayProperties.join(', ');
+    if (stray) report(`The room has migrated without ${stray}.`);
+    entities.onLateChange = (change) => {
+      entities.onLateChange = undefined;
+      report(`The game tried to ${change} in a room that has migrated, so that is lost.`);
+    };
+  }
+
+  private stopNow(): Changes | undefined {
+    return this.authority.stop() ? this.checkpointer.writeFinal() : undefined;
+  }
+
+  private hasItsPlayers(nowMs: number): boolean {
+    const isAwaited = ({ isAway, connection }: Seat): boolean => !isAway && !connection?.hasHeard;
+    if (nowMs < this.awaitedUntilMs && this.authority.playing.some(isAwaited)) return false;
     this.awaitedUntilMs = Number.NEGATIVE_INFINITY;
-    return this.options.mayRun?.(nowMs) ?? true;
-  }
-
-  private runHeld(nowMs: number): void {
-    if (this.held.length > 0) for (const job of this.held.splice(0)) job(nowMs);
-  }
-
-  private suspend(isSuspended: boolean): void {
-    for (const connection of this.room.connections) connection.isSuspended = isSuspended;
-  }
-
-  private describe(isFinal: boolean): SavedRoom {
-    const { entities, sessions, random, nextPlayerId } = this.room;
-    const { tick, nextId: nextEntityId, jobs } = entities;
-    const players = Array.from(sessions.values(), (session) =>
-      session.save(this.options.tokenOf?.(session.connection) ?? '', isFinal),
-    );
-    const counters = { tick, nextEntityId, nextJobId: jobs.nextId, nextPlayerId };
-    return { ...counters, randomState: random.state, players };
+    return true;
   }
 }

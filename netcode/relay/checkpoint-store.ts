@@ -1,6 +1,5 @@
 /** Where a relay keeps a hosted room's checkpoint. It cannot read one, and no guest is sent it before taking over. */
 import { MalformedError } from '../../transport/errors.js';
-import { LIMITS } from '../../transport/limits.js';
 import { RateLimit } from '../../transport/rate-limit.js';
 import {
   type Changes,
@@ -8,6 +7,7 @@ import {
   RECORD_OVERHEAD_BYTES,
 } from '../migration/format/records.js';
 import { FrameCollector } from '../migration/frames.js';
+import { MAX_HOSTED_CHECKPOINT_BYTES } from '../protocol/hosting.js';
 
 /** Counting each record's overhead, which is also what it costs to read. */
 const UPLOAD_BYTES_PER_SECOND = 4 * 1024 * 1024;
@@ -17,8 +17,8 @@ const TOO_FAST = 'the room changes too fast';
 const TOO_LARGE = 'the room is too large';
 const NO_SPACE = 'it has no space left';
 
-/** Counts the bytes on all of a process's shelves. */
-export class ShelfSpace {
+/** Counts the bytes of all the checkpoints that a process keeps. */
+export class CheckpointSpace {
   private usedBytes = 0;
   private readonly byNetwork = new Map<string, number>();
 
@@ -34,16 +34,16 @@ export class ShelfSpace {
   }
 }
 
-export class Shelf {
+export class HostedCheckpoint {
   private readonly kept = new KeptCheckpoint();
   private readonly frames = new FrameCollector();
-  private readonly rate = new RateLimit(UPLOAD_BYTES_PER_SECOND, 2 * LIMITS.hostedCheckpointBytes);
+  private readonly rate = new RateLimit(UPLOAD_BYTES_PER_SECOND, 2 * MAX_HOSTED_CHECKPOINT_BYTES);
   /** With the checkpoint that is coming in. */
   private problem: string | undefined;
   private network = '';
   private countedBytes = 0;
 
-  constructor(private readonly space: ShelfSpace) {}
+  constructor(private readonly space: CheckpointSpace) {}
 
   get isEmpty(): boolean {
     return this.kept.records.size === 0;
@@ -87,7 +87,7 @@ export class Shelf {
   private apply(changes: Uint8Array, nowMs: number): string | undefined {
     const { kept, rate } = this;
     const checkLimits = (): void => {
-      if (kept.bytes > LIMITS.hostedCheckpointBytes) throw new RangeError(TOO_LARGE);
+      if (kept.bytes > MAX_HOSTED_CHECKPOINT_BYTES) throw new RangeError(TOO_LARGE);
       if (!rate.allows(nowMs, RECORD_OVERHEAD_BYTES)) throw new RangeError(TOO_FAST);
     };
     try {

@@ -1,58 +1,59 @@
 /** Every room of a process, dedicated or hosted, by its code. */
 import { randomInt } from 'node:crypto';
-import { ConnectionError } from '../../transport/errors.js';
-import type { RoomListing } from '../../transport/handshake/signals.js';
 import { Tally } from '../../transport/visitors.js';
 import type { Changes } from '../migration/format/records.js';
+import { roomNotFound } from '../protocol/errors.js';
+import { type Listing, matches } from '../protocol/listing.js';
 import { AddressRates, type RelayLimits, tooMany } from './limits.js';
 
 /** No 0, 1, I, L or O, which are misread. */
 const CODE_ALPHABET = '23456789ABCDEFGHJKMNPQRSTUVWXYZ';
 const CODE_LENGTH = 8;
 export const MAX_LISTED = 100;
-/** A player who has heard nothing from their room for this long may have it moved. */
-export const CUT_OFF_MS = 1000;
 
-export interface ListedRoom extends RoomListing {
+export interface ListedRoom extends Listing {
   readonly definition: string;
   readonly isPublic: boolean;
-  readonly hostToken?: string;
-  /** The tokens of a dedicated room's players. */
-  readonly seats?: readonly string[];
+  /** It takes no newcomers now. */
+  readonly isLocked: boolean;
+  /** What it takes to claim it from a cluster's store: a dedicated room's state hash, or a host's token. */
+  readonly key: string;
+  /** The tokens of its players' seats. */
+  readonly seats: readonly string[];
+  /** The accounts that have a seat here whose connection has died. */
+  readonly reclaimableBy: readonly string[];
   /** It goes on in another process, so its players are told to dial again. */
   sendOn(url: string | undefined): void;
-  /** A dedicated room stops, and gives its last changes; none if it has emptied meanwhile. */
+  /** A dedicated room stops, and gives its last changes; none if it is opening or closing. */
   stop?(): Promise<Changes | undefined>;
   /** It could not be handed on after all. */
   carryOn?(): void;
 }
 
+type Occupancy = Pick<Listing, 'players' | 'maxPlayers'>;
+
 /** Those with a free seat first, and of them the fullest. */
-export function byFreeSeats(a: RoomListing, b: RoomListing): number {
-  const rank = ({ players, maxPlayers }: RoomListing): number =>
+export function byFreeSeats(a: Occupancy, b: Occupancy): number {
+  const rank = ({ players, maxPlayers }: Occupancy): number =>
     players < maxPlayers ? players : -1;
   return rank(b) - rank(a);
 }
 
-export function listingsOf(rooms: readonly RoomListing[]): RoomListing[] {
+export function listingsOf(rooms: readonly Listing[]): Listing[] {
   const listed = rooms.toSorted(byFreeSeats).slice(0, MAX_LISTED);
-  return listed.map(({ code, players, maxPlayers, hosted }) => ({
+  return listed.map(({ code, players, maxPlayers, hosted, options, published }) => ({
     code,
     players,
     maxPlayers,
     hosted,
+    options,
+    published,
   }));
 }
 
-export function roomNotFound(): ConnectionError {
-  return new ConnectionError(
-    'room-not-found',
-    'No room has that code. Check it, or join without one; a room closes when its last player leaves.',
-  );
-}
-
 export class Directory {
-  onOpened?: (room: ListedRoom) => unknown;
+  /** It has opened, or who may join it has changed. */
+  onChanged?: (room: ListedRoom) => unknown;
   onRemoved?: (room: ListedRoom) => void;
   private readonly entries = new Map<string, { room: ListedRoom; giveBack?: () => void }>();
   private readonly owners: Tally;
@@ -81,7 +82,7 @@ export class Directory {
     if (!giveBack) throw tooMany('rooms from this address');
     const room = make(this.newCode());
     this.entries.set(room.code, { room, giveBack });
-    this.onOpened?.(room);
+    this.onChanged?.(room);
     return room;
   }
 
@@ -119,9 +120,16 @@ export class Directory {
     throw roomNotFound();
   }
 
-  /** Public rooms of one game, those with a free seat first, and of them the fullest. */
-  list(definition: string): ListedRoom[] {
-    const listed = this.rooms.filter((room) => room.isPublic && room.definition === definition);
+  /** The rooms of one game whose options have all of `terms`. */
+  matching(definition: string, terms: readonly string[]): ListedRoom[] {
+    return this.rooms.filter((room) => room.definition === definition && matches(room, terms));
+  }
+
+  /** Those of them that are public and not locked: those with a free seat first, and of them the fullest. */
+  list(definition: string, terms: readonly string[]): ListedRoom[] {
+    const listed = this.matching(definition, terms).filter(
+      (room) => room.isPublic && !room.isLocked,
+    );
     return listed.sort(byFreeSeats);
   }
 

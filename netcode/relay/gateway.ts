@@ -1,116 +1,78 @@
 /** The front door: reads each socket's first signal, checks who it is, and sends it where it belongs. */
-import { ConnectionError, hostLeft } from '../../transport/errors.js';
-import {
-  type Acceptor,
-  expired,
-  type OnConnection,
-  refusalFor,
-  shutDown,
-} from '../../transport/handshake/acceptor.js';
-import { Lobby, serverFull } from '../../transport/handshake/pending-sockets.js';
+import { expired, hostLeft, refusalFor, serverFull, shutDown } from '../../transport/errors.js';
+import { PendingSockets } from '../../transport/handshake/pending-sockets.js';
+import { pick } from '../../transport/handshake/shapes.js';
 import {
   checkOpening,
-  type Hello,
-  type Host,
-  type List,
-  type RoomSettings,
+  decodeSignal,
   redirect,
   refuse,
-  type Signal,
   sendSignal,
 } from '../../transport/handshake/signals.js';
 import type { Socket } from '../../transport/links/link.js';
 import type { Service, Visitor } from '../../transport/ports.js';
 import { networkOf } from '../../transport/visitors.js';
-import type { Cluster } from '../cluster/cluster.js';
-import type { Member } from '../cluster/member.js';
-import type { Route } from '../cluster/router.js';
-import type { RoomRecord } from '../cluster/store.js';
-import type { Records } from '../migration/format/records.js';
-import { ShelfSpace } from './checkpoint-store.js';
+import type { Game } from '../game/define-game.js';
+import { ConnectionError } from '../protocol/errors.js';
+import { decodeHostSignal, type Host, type Ticket } from '../protocol/hosting.js';
+import { JOIN_REQUEST, type JoinRequest, plainCode } from '../protocol/join.js';
+import { decodeListSignal, type List, type Listed, termsOf } from '../protocol/listing.js';
+import type { Identity } from '../room/identity.js';
+import { type Authenticate, identify } from './authentication.js';
 import { type Directory, type ListedRoom, listingsOf } from './directory.js';
-import { HostedRoom, type HostedRoomOwner } from './hosted-room.js';
-import { AddressRates, type RelayLimits, tooMany } from './limits.js';
+import { HostedRoom } from './hosted-room.js';
+import type { HostedRooms } from './hosted-rooms.js';
+import type { Join, Route, Routing } from './routing.js';
 import type { Party } from './splice.js';
-
-const MAX_ACCOUNT_LENGTH = 256;
-/** From one address to one hosted room. Each makes the host open a socket. */
-const INVITATIONS = { perSecond: 5, burst: 200 };
-
-export interface AuthenticationRequest {
-  readonly purpose: 'join' | 'host' | 'list';
-  /** What the client passed as `credentials`. */
-  readonly credentials: string | undefined;
-  readonly address: string;
-  readonly origin: string | undefined;
-  /** The code that it asks for, in capitals. Without one it may be put in any public room. */
-  readonly room: string | undefined;
-  /** It asks for a new dedicated room. */
-  readonly create: RoomSettings | undefined;
-}
-
-/** `true` admits; so does a name, which becomes `player.account`. Anything else, or a throw, refuses. */
-export type Authenticate = (request: AuthenticationRequest) => unknown;
 
 /** The rooms that run in this process. */
 export interface DedicatedRooms {
-  readonly definition: string;
-  readonly stateHash: string;
-  readonly acceptor: Acceptor;
-  member: Member | undefined;
-  /** Throws a `CheckpointError` if the records will not do. */
-  continueRoom(room: RoomRecord, epoch: number, records: Records): void;
-  /** Seats a player in `room`, or without one in a new room. */
-  seating(room: ListedRoom | undefined, network: string): OnConnection;
+  readonly isIdle: boolean;
+  gameOf(definition: string): Game | undefined;
+  /** Whether it has, or lately had, the connection with that token. */
+  knows(token: string | undefined): boolean;
+  /** Resumes a connection, or seats a player in `room` or a new one. Returns the refusal, if any. */
+  admit(
+    party: Party,
+    join: Join,
+    identity: Identity,
+    room: ListedRoom | undefined,
+  ): ConnectionError | undefined;
+  update(nowMs: number): void;
+  close(): void;
+  abort(): void;
 }
 
 export interface GatewayOptions {
   readonly directory: Directory;
-  readonly limits: RelayLimits;
+  readonly maxHandshakes: number;
+  readonly hosted: HostedRooms;
   readonly dedicated: DedicatedRooms | undefined;
-  readonly cluster: Cluster | undefined;
+  readonly cluster: Routing | undefined;
   readonly authenticate: Authenticate | undefined;
   readonly clock: () => number;
   onRefused: NonNullable<Service['onRefused']>;
-  onForwarded(bytes: number): void;
   onError(error: unknown): void;
 }
 
-export class Gateway implements Service, HostedRoomOwner {
-  readonly forwardedBytesPerSecond: number;
-  readonly tickets = new Map<string, HostedRoom>();
-  readonly shelfSpace: ShelfSpace;
-  private readonly hosted = new Set<HostedRoom>();
-  private readonly lobby: Lobby;
-  private readonly invitations = new AddressRates(INVITATIONS.perSecond, INVITATIONS.burst);
+export class Gateway implements Service {
+  private readonly pending: PendingSockets;
 
   constructor(private readonly options: GatewayOptions) {
-    this.lobby = new Lobby(options.limits.maxHandshakes);
-    this.shelfSpace = new ShelfSpace(options.limits.maxCheckpointBytes);
-    this.forwardedBytesPerSecond = options.limits.forwardedBytesPerSecond;
+    this.pending = new PendingSockets(options.maxHandshakes);
   }
 
   get isIdle(): boolean {
-    return (
-      this.lobby.size + this.hosted.size === 0 && (this.options.dedicated?.acceptor.isIdle ?? true)
-    );
-  }
-
-  get guests(): number {
-    let guests = 0;
-    for (const room of this.hosted) guests += room.guests;
-    return guests;
+    const { hosted, dedicated } = this.options;
+    return this.pending.size + hosted.size === 0 && (dedicated?.isIdle ?? true);
   }
 
   accept(socket: Socket, visitor: Visitor, nowMs: number): void {
-    const isIn = this.lobby.enter(socket, nowMs, (signal) =>
-      this.route(
-        { socket, visitor: { ...visitor, doors: this.options.cluster?.member.doors } },
-        withPlainCode(signal),
-      ).catch((error: unknown) => {
+    const isIn = this.pending.add(socket, nowMs, (text) =>
+      this.greet({ socket, visitor }, text).catch((error: unknown) => {
         const refusal = refusalFor(error, this.options.onError);
         this.onRefused(refusal, visitor);
-        this.lobby.leave(socket);
+        this.pending.remove(socket);
         refuse(socket, refusal, true);
       }),
     );
@@ -122,142 +84,72 @@ export class Gateway implements Service, HostedRoomOwner {
   }
 
   update(nowMs: number): void {
-    this.lobby.update(nowMs);
-    for (const room of this.hosted) room.update(nowMs);
-    this.options.dedicated?.acceptor.update(nowMs);
+    this.pending.update(nowMs);
+    this.options.hosted.update(nowMs);
+    this.options.dedicated?.update(nowMs);
   }
 
-  close(nowMs: number): void {
-    this.lobby.close(shutDown());
-    for (const room of this.hosted) room.close(shutDown());
-    this.options.dedicated?.acceptor.close(nowMs);
+  close(): void {
+    this.pending.close(shutDown());
+    this.options.hosted.close(shutDown());
+    this.options.dedicated?.close();
   }
 
   abort(): void {
-    this.options.dedicated?.acceptor.abort();
+    this.options.dedicated?.abort();
   }
 
-  onForwarded(bytes: number): void {
-    this.options.onForwarded(bytes);
-  }
-
-  onClosed(room: HostedRoom): void {
-    if (this.hosted.delete(room)) this.options.directory.remove(room);
-  }
-
-  private async route(party: Party, signal: Signal | undefined): Promise<void> {
-    const { socket, visitor } = party;
-    if (signal?.type === 'attach') {
-      const room = this.tickets.get(signal.ticket);
-      if (!room) throw new ConnectionError('refused', 'No guest is waiting with that ticket.');
-      this.lobby.leave(socket);
-      room.attach(signal.ticket, party, this.options.clock());
+  private async greet({ socket, visitor }: Party, text: string): Promise<void> {
+    const { hosted, cluster, clock } = this.options;
+    const signal = firstSignalIn(text);
+    if (!('version' in signal)) {
+      hosted.attach(signal.ticket, { socket, visitor }, clock());
+      this.pending.remove(socket);
       return;
-    }
-    if (signal?.type !== 'hello' && signal?.type !== 'host' && signal?.type !== 'list') {
-      throw new ConnectionError('bad-peer', 'Expected a hello.');
     }
     checkOpening(signal);
-    // A token is proof of an earlier admission.
-    const isResuming = signal.type !== 'list' && signal.token !== undefined;
-    const { cluster, directory, clock } = this.options;
-    const findRoute = async (): Promise<Route> =>
-      (signal.type !== 'list' &&
-        (await cluster?.router.route(signal, networkOf(visitor.address)))) ||
-      {};
-    // Only the process that will seat a client asks who it is, as credentials may be good just once.
-    let route = await findRoute();
-    const mustAsk = !isResuming && route.url === undefined;
-    const account = mustAsk ? await this.authenticate(signal, visitor) : undefined;
-    if (mustAsk && cluster?.member.isDraining) route = await findRoute();
-    const listings = signal.type === 'list' && (await cluster?.router.listings(signal.definition));
-    if (!this.lobby.leave(socket)) return;
-
-    if (route.url !== undefined) {
-      redirect(socket, route.url);
-    } else if (signal.type === 'host') {
-      this.host(party, signal, account, route, clock());
-    } else if (signal.type === 'hello') {
-      this.join(party, { ...signal, account, credentials: undefined }, clock());
-    } else {
-      const rooms = listings || listingsOf(directory.list(signal.definition));
-      sendSignal(socket, { type: 'rooms', rooms });
-      socket.close();
-    }
+    const addresses = cluster?.addressesFor(signal.definition);
+    const party = { socket, visitor: { ...visitor, addresses } };
+    if (signal.type === 'list') await this.list(party, signal);
+    else if (signal.type === 'host') await this.host(party, signal);
+    else await this.join(party, signal);
   }
 
-  private async authenticate(
-    signal: Hello | Host | List,
-    { address, origin }: Visitor,
-  ): Promise<string | undefined> {
-    const { authenticate } = this.options;
-    if (!authenticate) return undefined;
-    const purpose = signal.type === 'hello' ? 'join' : signal.type;
-    const { room, create } = signal as Partial<Hello>;
-    const verdict = await authenticate({
-      purpose,
-      credentials: signal.credentials,
-      address,
-      origin,
-      room,
-      create,
-    });
-    if (verdict === true) return undefined;
-    if (typeof verdict !== 'string' || verdict === '') {
-      throw new ConnectionError('refused', 'The server did not accept these credentials.');
-    }
-    if (verdict.length <= MAX_ACCOUNT_LENGTH) return verdict;
-    throw new RangeError(`authenticate gave a name of over ${MAX_ACCOUNT_LENGTH} characters.`);
+  private async list({ socket, visitor }: Party, list: List): Promise<void> {
+    const { cluster, directory } = this.options;
+    const terms = termsOf(list.match);
+    await this.identify(list, visitor);
+    const rooms = await cluster?.listings(list.definition, terms);
+    if (!this.pending.remove(socket)) return;
+    for (const room of [...listingsOf(rooms ?? directory.list(list.definition, terms)), undefined])
+      sendSignal<Listed>(socket, { type: 'listed', room });
+    socket.close();
   }
 
-  private host(
-    party: Party,
-    signal: Host,
-    account: string | undefined,
-    route: Route,
-    nowMs: number,
-  ): void {
-    const { directory } = this.options;
-    const { token, room: code, epoch = 0 } = signal;
-    const network = networkOf(party.visitor.address);
-    const open = (given: string): HostedRoom => new HostedRoom(given, signal, this);
-    let room: HostedRoom | undefined;
-    if (token === undefined) room = directory.open(network, nowMs, open);
-    else if (route.isClaimed) room = directory.adopt(open(code as string));
-    else room = [...this.hosted].find(({ hostToken }) => hostToken === token);
-    if (room) {
-      this.hosted.add(room);
-      room.adoptControl(party, account, nowMs);
-      return;
-    }
-    // It was the host if it knows a seat, and has been replaced if the room has moved since.
-    const named = directory.peek(code);
-    const isKnown = named instanceof HostedRoom && signal.seats?.some((seat) => named.knows(seat));
-    if (!(isKnown && named.epoch > epoch)) {
-      this.refuseGuesser(network, nowMs);
-      throw expired();
-    }
-    sendSignal(party.socket, { type: 'deposed' });
-    party.socket.close();
+  private async host(party: Party, host: Host): Promise<void> {
+    const { route, identity } = await this.routeAndIdentify(host, party.visitor);
+    if (!this.pending.remove(party.socket)) return;
+    if (route.url !== undefined) redirect(party.socket, route.url);
+    else this.options.hosted.host(party, host, identity.account, route, this.options.clock());
   }
 
-  private join(party: Party, hello: Hello, nowMs: number): void {
-    const { dedicated, limits } = this.options;
-    const network = networkOf(party.visitor.address);
-    const room = this.roomFor(hello, network, nowMs);
+  private async join(party: Party, given: Join): Promise<void> {
+    const { cluster, dedicated, hosted, clock } = this.options;
+    const vouched = given.pass === undefined ? undefined : await cluster?.redeem(given.pass);
+    const join = { ...given, request: vouched?.request ?? given.request };
+    let { route, identity } = await this.routeAndIdentify(join, party.visitor, vouched?.identity);
+    const { definition, request } = join;
+    const mayHaveSeat = identity.account !== undefined && isOpenJoin(request) && !vouched;
+    if (cluster && mayHaveSeat && route.url === undefined && !this.heldRoom(join, identity))
+      route = await cluster.routeToSeat(definition, { request, identity });
+    if (!this.pending.remove(party.socket)) return;
+    if (route.url !== undefined) return redirect(party.socket, route.url, route.pass);
+
+    const room = this.roomFor(join, identity, networkOf(party.visitor.address));
     if (room instanceof HostedRoom) {
-      checkOpening(hello, room.definition);
-      if (this.guests >= limits.maxConnections) throw serverFull();
-      if (!this.invitations.allows(`${room.code} ${network}`, nowMs)) throw tooMany('joins');
-      room.invite(party, hello, nowMs);
+      hosted.invite(room, party, join, identity.account, clock());
     } else if (dedicated) {
-      const refusal = dedicated.acceptor.admit(
-        party.socket,
-        hello,
-        party.visitor,
-        nowMs,
-        dedicated.seating(room, network),
-      );
+      const refusal = dedicated.admit(party, join, identity, room);
       if (refusal) this.onRefused(refusal, party.visitor);
     } else {
       const message =
@@ -266,35 +158,92 @@ export class Gateway implements Service, HostedRoomOwner {
     }
   }
 
-  /** A cluster refuses a guesser's wrong codes unseen, so a right one with a wrong token must look the same. */
-  private refuseGuesser(network: string, nowMs: number): void {
-    if (this.options.cluster) this.options.directory.assertNotGuessing(network, nowMs);
+  /** Only the process that will seat a client asks who it is, as credentials may be good just once. */
+  private async routeAndIdentify(
+    signal: Join | Host,
+    visitor: Visitor,
+    known?: Identity,
+  ): Promise<{ route: Route; identity: Identity }> {
+    const { cluster } = this.options;
+    const network = networkOf(visitor.address);
+    const findRoute = async (): Promise<Route> => (await cluster?.route(signal, network)) ?? {};
+    const route = await findRoute();
+    // A token is proof of an earlier admission.
+    if (known || route.url !== undefined || signal.token !== undefined)
+      return { route, identity: known ?? {} };
+    // A page whose seat has gone joins anew, and needs its credentials for that.
+    if (signal.type === 'hello' && signal.request.seat !== undefined)
+      this.claimedRoom(signal, network);
+    const identity = await this.identify(signal, visitor);
+    return { route: cluster?.isDraining ? await findRoute() : route, identity };
   }
 
-  /** Undefined for a dedicated room that is yet to be opened, or is being resumed. */
-  private roomFor(
-    { token, room: code, create, definition }: Hello,
-    network: string,
-    nowMs: number,
-  ): ListedRoom | undefined {
-    const { directory, dedicated } = this.options;
-    if (token !== undefined) {
-      const room = directory.peek(code);
-      if (room instanceof HostedRoom && room.knows(token)) return room;
-      if (dedicated?.acceptor.knows(token)) return undefined;
-      this.refuseGuesser(network, nowMs);
-      throw dedicated ? expired() : hostLeft();
-    }
+  private async identify(signal: Join | Host | List, visitor: Visitor): Promise<Identity> {
+    const { authenticate, dedicated } = this.options;
+    if (!authenticate) return {};
+    const { room, create, match }: JoinRequest =
+      signal.type === 'hello' ? signal.request : signal.type === 'list' ? signal : {};
+    return identify(authenticate, {
+      purpose: signal.type === 'hello' ? 'join' : signal.type,
+      credentials: signal.credentials,
+      address: visitor.address,
+      origin: visitor.origin,
+      game: dedicated?.gameOf(signal.definition),
+      room,
+      match,
+      create,
+    });
+  }
+
+  /** Undefined for a dedicated room that is yet to be opened, or a connection that is resumed. */
+  private roomFor(join: Join, identity: Identity, network: string): ListedRoom | undefined {
+    const { directory, dedicated, clock } = this.options;
+    const { room: code, seat, create } = join.request;
+    if (dedicated?.knows(join.token)) return undefined;
+    if (join.token !== undefined || seat !== undefined) return this.claimedRoom(join, network);
     if (create) return undefined;
-    if (code !== undefined) return directory.find(code, network, nowMs);
-    // Where there are dedicated rooms, nobody is put on a stranger's page unasked.
-    return directory
-      .list(definition)
-      .find((room) => room.players < room.maxPlayers && room.hosted === !dedicated);
+    if (code !== undefined) return directory.find(code, network, clock());
+    const hasSeat = (room: ListedRoom): boolean =>
+      room.players < room.maxPlayers && this.isOfItsKind(room);
+    const rooms = (): ListedRoom[] => directory.list(join.definition, termsOf(join.request.match));
+    return this.heldRoom(join, identity) ?? rooms().find(hasSeat);
+  }
+
+  private claimedRoom({ request, token }: Join, network: string): ListedRoom {
+    const { directory, dedicated, hosted, clock } = this.options;
+    const room = directory.peek(request.room);
+    const { seat = '' } = request;
+    // A host can tell one whom it has put out why, if they still have their connection's token.
+    const wasGuest = token !== undefined && room instanceof HostedRoom && room.knows(seat);
+    if (room && (wasGuest || room.seats.includes(seat))) return room;
+    hosted.refuseGuesser(network, clock());
+    throw dedicated ? expired() : hostLeft();
+  }
+
+  /** The room in which this account has a seat whose connection has died. */
+  private heldRoom({ definition, request }: Join, { account }: Identity): ListedRoom | undefined {
+    if (account === undefined) return undefined;
+    const rooms = this.options.directory.matching(definition, termsOf(request.match));
+    return rooms.find((room) => room.reclaimableBy.includes(account));
+  }
+
+  /** Where there are dedicated rooms, nobody is put on a stranger's page unasked. */
+  private isOfItsKind({ hosted }: ListedRoom): boolean {
+    return hosted === !this.options.dedicated;
   }
 }
 
-/** People type codes in any case, and `authenticate` must see the one that is looked up. */
-function withPlainCode(signal: Signal | undefined): Signal | undefined {
-  return signal?.type === 'hello' ? { ...signal, room: signal.room?.trim().toUpperCase() } : signal;
+function isOpenJoin({ room, create, seat }: JoinRequest): boolean {
+  return room === undefined && !create && seat === undefined;
+}
+
+function firstSignalIn(text: string): Join | Host | List | Ticket {
+  const signal = decodeSignal(text) ?? decodeHostSignal(text) ?? decodeListSignal(text);
+  if (signal?.type === 'host' || signal?.type === 'list' || signal?.type === 'attach')
+    return signal;
+  const request = signal?.type === 'hello' && pick<JoinRequest>(JOIN_REQUEST, signal.request ?? {});
+  if (!request) throw new ConnectionError('bad-peer', 'Expected a hello.');
+  // `authenticate` must see the code that is looked up.
+  const room = request.room === undefined ? undefined : plainCode(request.room);
+  return { ...signal, request: { ...request, room, account: undefined } };
 }

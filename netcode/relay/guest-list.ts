@@ -1,27 +1,28 @@
 /** A hosted room's guests at the relay: those who wait for the host's socket, and those spliced to one. */
 import type { ConnectionError } from '../../transport/errors.js';
-import { type Hello, redirect, refuse } from '../../transport/handshake/signals.js';
+import { redirect, refuse } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
 import type { Socket } from '../../transport/links/link.js';
+import type { Join } from './routing.js';
 import type { Party, Splice } from './splice.js';
-
-const MAX_TOKENS = 1000;
 
 export interface Waiting {
   readonly guest: Party;
   /** What the host will be shown. */
-  readonly hello: Hello;
+  readonly hello: Join;
   readonly sinceMs: number;
+}
+
+export interface Candidate {
+  readonly seat: string;
+  readonly account: string | undefined;
+  readonly socket: Socket;
 }
 
 export class GuestList<Room> {
   /** By ticket, oldest first. */
   readonly waiting = new Map<string, Waiting>();
   readonly splices = new Set<Splice>();
-  /** What the host has given its players to resume with. */
-  private readonly tokens = new Set<string>();
-  /** Those of them that still have a seat. One who was kicked must not be shown the checkpoint. */
-  private readonly seated = new Set<string>();
 
   /** `tickets` says which room each of a process's tickets is for. */
   constructor(
@@ -33,33 +34,16 @@ export class GuestList<Room> {
     return this.splices.size + this.waiting.size;
   }
 
-  /** Those who have a seat and would host, the longest here first. */
-  get heirs(): { readonly token: string; readonly socket: Socket }[] {
-    const waiting = Array.from(this.waiting.values(), ({ guest, hello }) => ({ ...hello, guest }));
-    return [...this.splices, ...waiting].flatMap(({ canHost, token, guest }) =>
-      canHost && token !== undefined && this.seated.has(token)
-        ? [{ token, socket: guest.socket }]
-        : [],
+  /** Those who would host, the longest here first. */
+  get willing(): Candidate[] {
+    const waiting = Array.from(this.waiting.values(), ({ guest, hello }) => ({
+      guest,
+      request: hello.request,
+      seat: hello.request.seat,
+    }));
+    return [...this.splices, ...waiting].flatMap(({ request, seat, guest }) =>
+      request.canHost && seat ? { seat, account: request.account, socket: guest.socket } : [],
     );
-  }
-
-  knows(token: string): boolean {
-    return this.tokens.has(token);
-  }
-
-  /** In place of the last that the host named. */
-  setSeats(tokens: readonly string[]): void {
-    this.seated.clear();
-    for (const token of tokens) this.addSeat(token);
-  }
-
-  addSeat(token: string): void {
-    this.seated.add(token);
-    this.tokens.delete(token);
-    const [oldest = ''] = this.tokens.add(token);
-    if (this.tokens.size <= MAX_TOKENS) return;
-    this.tokens.delete(oldest);
-    this.seated.delete(oldest);
   }
 
   /** Returns the ticket. */

@@ -1,24 +1,28 @@
 /** The relay's side of a room that runs in a player's page. It alone says which page that is. */
 import { DEFAULT_GRACE_MS } from '../../transport/connection.js';
 import { ConnectionError, hostLeft } from '../../transport/errors.js';
-import {
-  decodeSignal,
-  type Hello,
-  type Host,
-  redirect,
-  refuse,
-  type Signal,
-  sendSignal,
-} from '../../transport/handshake/signals.js';
+import { redirect, refuse, sendSignal } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
 import { LIMITS } from '../../transport/limits.js';
 import type { Socket } from '../../transport/links/link.js';
 import { RateLimit } from '../../transport/rate-limit.js';
 import { networkOf } from '../../transport/visitors.js';
+import type { Values } from '../game/record-type.js';
 import { sendFrames } from '../migration/frames.js';
-import { Shelf, type ShelfSpace } from './checkpoint-store.js';
-import { CUT_OFF_MS, type ListedRoom } from './directory.js';
+import {
+  decodeHostSignal,
+  type Host,
+  type HostSignal,
+  MAX_HOSTED_PLAYERS,
+  type RoomStatus,
+  sendHostSignal,
+} from '../protocol/hosting.js';
+import type { JoinRequest } from '../protocol/join.js';
+import { type CheckpointSpace, HostedCheckpoint } from './checkpoint-store.js';
+import type { ListedRoom } from './directory.js';
 import { GuestList, type Waiting } from './guest-list.js';
+import { GuestSeats } from './guest-seats.js';
+import { isCutOff, type Join } from './routing.js';
 import { type Party, Splice, type SpliceOwner } from './splice.js';
 
 /** A host that can reach the relay is back within a second, so a guest waits no longer for one. */
@@ -38,10 +42,11 @@ const SPLICES_PER_SEAT = 2;
 
 export interface HostedRoomOwner {
   readonly forwardedBytesPerSecond: number;
-  readonly shelfSpace: ShelfSpace;
+  readonly checkpointSpace: CheckpointSpace;
   /** Which room each ticket is for. */
   readonly tickets: Map<string, HostedRoom>;
   onForwarded(bytes: number): void;
+  onChanged(room: HostedRoom): void;
   onClosed(room: HostedRoom): void;
 }
 
@@ -53,9 +58,13 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   /** Only the present host has it. */
   hostToken: string;
   epoch: number;
+  readonly options: Values;
+  published: Values = {};
+  isLocked = false;
   private readonly wantsListing: boolean;
   private readonly guestList: GuestList<HostedRoom>;
-  private readonly shelf: Shelf;
+  private readonly guestSeats = new GuestSeats();
+  private readonly checkpoint: HostedCheckpoint;
   private reportedPlayers = 1;
   private control: Socket | undefined;
   /** Or when its socket closed. */
@@ -63,7 +72,9 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   private isAnswering = true;
   /** While it has no host: whether a guest has been asked, and until when that or the search lasts. */
   private vacancy: { readonly isAsking: boolean; readonly untilMs: number } | undefined;
-  /** Those who have been asked since a checkpoint last came. */
+  /** The last host has asked that a page which is reloading be waited for until then. */
+  private heldUntilMs = Number.NEGATIVE_INFINITY;
+  /** The seats that have been asked since a checkpoint last came. */
   private readonly asked = new Set<string>();
   private readonly signalRate = new RateLimit(LIMITS.signalsPerSecond, LIMITS.signalBurst);
   private readonly frameRate = new RateLimit(LIMITS.packetsPerSecond, 2 * LIMITS.packetsPerSecond);
@@ -71,18 +82,19 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   /** A request with a token is for a room that another process has let go of. */
   constructor(
     readonly code: string,
-    { definition, isPublic, maxPlayers, token, epoch = 0, seats = [] }: Host,
+    { definition, isPublic, maxPlayers, token, options = {}, epoch = 0, status }: Host,
     private readonly owner: HostedRoomOwner,
   ) {
     this.definition = definition;
     this.wantsListing = isPublic;
-    this.maxPlayers = Math.min(LIMITS.hostedPlayers, maxPlayers);
+    this.maxPlayers = Math.min(MAX_HOSTED_PLAYERS, maxPlayers);
     this.forwardedBytesPerSecond = owner.forwardedBytesPerSecond;
     this.hostToken = token ?? newToken();
     this.epoch = token === undefined ? 0 : epoch;
-    this.shelf = new Shelf(owner.shelfSpace);
+    this.checkpoint = new HostedCheckpoint(owner.checkpointSpace);
     this.guestList = new GuestList<HostedRoom>(this, owner.tickets);
-    this.guestList.setSeats(seats);
+    this.options = options;
+    if (status) this.takeStatus(status);
   }
 
   get guests(): number {
@@ -98,33 +110,47 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     return this.wantsListing && this.isAnswering && this.control !== undefined;
   }
 
-  knows(token: string): boolean {
-    return this.guestList.knows(token);
+  get key(): string {
+    return this.hostToken;
+  }
+
+  get seats(): readonly string[] {
+    return this.guestSeats.seated;
+  }
+
+  get reclaimableBy(): string[] {
+    return this.guestSeats.reclaimableBy;
+  }
+
+  knows(seat: string): boolean {
+    return this.guestSeats.knows(seat);
   }
 
   /** The socket by which the host is told of guests. */
   adoptControl({ socket, visitor }: Party, account: string | undefined, nowMs: number): void {
-    const { code, hostToken, epoch, maxPlayers, shelf } = this;
-    const checkpoint = this.vacancy && shelf.whole;
+    const { code, hostToken, epoch, maxPlayers, options, checkpoint } = this;
+    const whole = this.vacancy && checkpoint.whole;
     this.control?.close();
     this.control = socket;
     this.vacancy = undefined;
-    this.heardAtMs = nowMs + (checkpoint?.length ?? 0) / SLOW_BYTES_PER_MS;
-    shelf.begin(networkOf(visitor.address));
-    if (checkpoint) sendFrames(socket, checkpoint);
-    const terms = { epoch, maxPlayers, isPublic: this.wantsListing, doors: visitor.doors };
-    sendSignal(socket, { type: 'hosting', room: code, token: hostToken, account, ...terms });
+    this.heardAtMs = nowMs + (whole?.length ?? 0) / SLOW_BYTES_PER_MS;
+    checkpoint.begin(networkOf(visitor.address));
+    if (whole) sendFrames(socket, whole);
+    const terms = { epoch, maxPlayers, options, isPublic: this.wantsListing };
+    const { addresses } = visitor;
+    const place = { room: code, token: hostToken, account, addresses };
+    sendHostSignal(socket, { type: 'hosting', ...place, ...terms });
     for (const [ticket, { guest }] of this.guestList.waiting) this.announce(ticket, guest);
 
     let frames = 0;
     socket.onPacket = (frame, atMs) => {
       if (!this.frameRate.allows(atMs)) return this.close(hostLeft());
       this.heardAtMs = atMs;
-      shelf.addFrame(frame, atMs);
-      if (++frames % FRAMES_PER_PING === 0) sendSignal(socket, { type: 'ping', players: 0 });
+      checkpoint.addFrame(frame, atMs);
+      if (++frames % FRAMES_PER_PING === 0) sendHostSignal(socket, { type: 'ping' });
     };
     socket.onText = (text, atMs) =>
-      this.hear(this.signalRate.allows(atMs) ? decodeSignal(text) : undefined, atMs);
+      this.hear(this.signalRate.allows(atMs) ? decodeHostSignal(text) : undefined, atMs);
     socket.onClose = (_, atMs) => {
       this.control = undefined;
       this.heardAtMs = atMs;
@@ -132,12 +158,18 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   }
 
   /** Asks the host for a socket to splice this guest's to. `hello` is what the host will be shown. */
-  invite(guest: Party, hello: Hello, nowMs: number): void {
+  invite(guest: Party, hello: Join, nowMs: number): void {
     if (this.guests >= SPLICES_PER_SEAT * this.maxPlayers) {
       throw new ConnectionError(
         'server-full',
         'Too many are joining this room at once. Try again.',
       );
+    }
+    const { request, token } = hello;
+    if (request.seat !== undefined) {
+      this.guestSeats.remember(request.seat, { canHost: request.canHost ?? false });
+      // It was asked, and reloaded again before it could answer.
+      if (token === undefined && nowMs < this.heldUntilMs) this.asked.delete(request.seat);
     }
     this.announce(this.guestList.addWaiting({ guest, hello, sinceMs: nowMs }), guest);
   }
@@ -148,12 +180,12 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     const { guest, hello } = waiting;
     // The guest's own socket has been counted, so this one cannot be had without limit.
     host.visitor.uncount();
-    this.guestList.splices.add(new Splice(guest, host, hello.canHost ?? false, this, nowMs));
+    this.guestList.splices.add(new Splice(guest, host, hello.request, this, nowMs));
     sendSignal(host.socket, hello);
   }
 
-  onWelcomed(token: string): void {
-    this.guestList.addSeat(token);
+  onWelcomed(seat: string, { account, canHost = false }: JoinRequest): void {
+    this.guestSeats.remember(seat, { account, canHost });
   }
 
   onForwarded(bytes: number): void {
@@ -165,15 +197,16 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   }
 
   update(nowMs: number): void {
-    const { guestList, shelf } = this;
+    const { guestList } = this;
     const silentMs = nowMs - this.heardAtMs;
     for (const splice of guestList.splices) splice.update(nowMs);
     this.isAnswering = silentMs < OVERDUE_MS;
     // Guests on a direct path may be playing on with a host that only the relay has lost.
-    const isMissed = (): boolean => [...guestList.waiting.values()].some(isCutOff);
+    const isMissed = (): boolean =>
+      [...guestList.waiting.values()].some(({ hello }) => isCutOff(hello));
     const isMissing = silentMs > (this.control ? OVERDUE_MS : RETURN_MS);
     if (this.vacancy) this.seekHost(this.vacancy, nowMs);
-    else if (isMissing && !shelf.isEmpty && isMissed()) this.vacate(nowMs);
+    else if (isMissing && this.canMigrate && isMissed()) this.vacate(nowMs);
     else if (silentMs > DEFAULT_GRACE_MS) this.close(hostLeft());
     for (const [ticket, waiting] of guestList.waiting) {
       const refusal = this.refusalOf(waiting, nowMs);
@@ -197,34 +230,50 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   }
 
   private end(): void {
-    this.shelf.clear();
+    this.checkpoint.clear();
     this.owner.onClosed(this);
   }
 
-  private hear(signal: Signal | undefined, nowMs: number): void {
+  private get canMigrate(): boolean {
+    return !this.checkpoint.isEmpty && this.guestSeats.hasStandby;
+  }
+
+  private hear(signal: HostSignal | undefined, nowMs: number): void {
     this.heardAtMs = nowMs;
     if (signal?.type === 'ping') {
-      this.reportedPlayers = signal.players;
-      if (signal.seats) this.guestList.setSeats(signal.seats.slice(0, LIMITS.hostedPlayers));
-      sendSignal(this.control, { type: 'ping', players: signal.players });
+      if (signal.status) this.takeStatus(signal.status);
+      sendHostSignal(this.control, { type: 'ping' });
     } else if (signal?.type === 'checkpoint') {
       this.asked.clear();
-      sendSignal(this.control, { type: 'saved', problem: this.shelf.finish(nowMs) });
-    } else if (signal?.type === 'bye' && signal.code === 'host-left' && !this.shelf.isEmpty) {
+      sendHostSignal(this.control, { type: 'saved', problem: this.checkpoint.finish(nowMs) });
+    } else if (signal?.type === 'resign' && !this.checkpoint.isEmpty) {
+      // Guests wait no longer than their grace.
+      this.heldUntilMs = nowMs + Math.min(signal.waitMs, DEFAULT_GRACE_MS);
       this.vacate(nowMs);
     } else {
       this.close(hostLeft());
     }
   }
 
+  private takeStatus({ players, seats, reclaimable, isLocked, published }: RoomStatus): void {
+    const describe = (): string => `${this.reportedPlayers} ${this.isLocked} ${this.reclaimableBy}`;
+    const before = describe();
+    this.reportedPlayers = players;
+    this.isLocked = isLocked;
+    this.published = published;
+    const few = (tokens: readonly string[]): string[] => tokens.slice(0, MAX_HOSTED_PLAYERS);
+    this.guestSeats.report(few(seats), few(reclaimable));
+    if (describe() !== before) this.owner.onChanged(this);
+  }
+
   /** From here on, the last host's token and sockets lead nowhere. */
   private vacate(nowMs: number): void {
-    sendSignal(this.control, { type: 'deposed' });
+    sendHostSignal(this.control, { type: 'deposed' });
     this.control?.close();
     this.control = undefined;
     this.hostToken = newToken();
     this.epoch++;
-    this.vacancy = { isAsking: false, untilMs: nowMs + TAKE_OVER_MS };
+    this.vacancy = { isAsking: false, untilMs: Math.max(nowMs + TAKE_OVER_MS, this.heldUntilMs) };
     this.seekHost(this.vacancy, nowMs);
     this.guestList.endSplices();
   }
@@ -234,36 +283,34 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
       if (nowMs >= untilMs) this.vacate(nowMs);
       return;
     }
-    const heir = this.guestList.heirs.find(({ token }) => !this.asked.has(token));
-    if (heir) {
-      this.asked.add(heir.token);
+    const next = this.guestList.willing.find(
+      ({ seat }) => this.seats.includes(seat) && !this.asked.has(seat),
+    );
+    if (next) {
+      const { seat, account, socket } = next;
+      this.asked.add(seat);
       this.vacancy = { isAsking: true, untilMs: nowMs + TAKE_OVER_MS };
-      sendSignal(heir.socket, { type: 'take-over', token: this.hostToken });
-      heir.socket.close();
-      this.guestList.renewTickets(heir.socket);
+      sendHostSignal(socket, { type: 'take-over', token: this.hostToken, account });
+      socket.close();
+      this.guestList.renewTickets(socket);
     } else if (nowMs >= untilMs) {
       this.close(hostLeft());
     }
   }
 
-  private refusalOf(waiting: Waiting, nowMs: number): ConnectionError | undefined {
-    const { sinceMs, hello } = waiting;
+  private refusalOf({ sinceMs, hello }: Waiting, nowMs: number): ConnectionError | undefined {
     if (nowMs - sinceMs >= ATTACH_MS) return noAnswer();
     if (this.control || this.vacancy) return undefined;
-    if (this.shelf.isEmpty) {
+    if (!this.canMigrate) {
       return nowMs - Math.max(sinceMs, this.heardAtMs) > RETURN_MS ? hostLeft() : undefined;
     }
     // It asks again in a second, and says whether it still hears the host.
-    return hello.token !== undefined && !isCutOff(waiting) ? noAnswer() : undefined;
+    return hello.token !== undefined && !isCutOff(hello) ? noAnswer() : undefined;
   }
 
   private announce(ticket: string, { visitor }: Party): void {
-    sendSignal(this.control, { type: 'guest', ticket, iceServers: visitor.iceServers });
+    sendHostSignal(this.control, { type: 'guest', ticket, iceServers: visitor.iceServers });
   }
-}
-
-function isCutOff({ hello: { token, silentMs = 0 } }: Waiting): boolean {
-  return token !== undefined && silentMs >= CUT_OFF_MS;
 }
 
 function noAnswer(): ConnectionError {

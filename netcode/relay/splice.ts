@@ -5,6 +5,7 @@
 import { DEFAULT_GRACE_MS } from '../../transport/connection.js';
 import { ConnectionError } from '../../transport/errors.js';
 import { ChannelAnswerer } from '../../transport/handshake/channel-answerer.js';
+import { pick } from '../../transport/handshake/shapes.js';
 import {
   decodeSignal,
   refuse,
@@ -15,12 +16,13 @@ import { LIMITS, PACKET_OVERHEAD_BYTES } from '../../transport/limits.js';
 import type { Channel, Socket } from '../../transport/links/link.js';
 import type { Visitor } from '../../transport/ports.js';
 import { RateLimit } from '../../transport/rate-limit.js';
+import { JOIN_REPLY, type JoinReply, type JoinRequest } from '../protocol/join.js';
 
 export interface SpliceOwner {
   readonly code: string;
   readonly epoch: number;
   readonly forwardedBytesPerSecond: number;
-  onWelcomed(token: string): void;
+  onWelcomed(seat: string, request: JoinRequest): void;
   onForwarded(bytes: number): void;
   onEnded(splice: Splice): void;
 }
@@ -61,8 +63,8 @@ class End {
 }
 
 export class Splice {
-  /** What the host has given the guest to resume with. Undefined until the welcome. */
-  token: string | undefined;
+  /** The token of the guest's seat. Undefined until the welcome. */
+  seat: string | undefined;
   private readonly guestEnd: End;
   private readonly hostEnd: End;
   private isOver = false;
@@ -70,7 +72,7 @@ export class Splice {
   constructor(
     readonly guest: Party,
     host: Party,
-    readonly canHost: boolean,
+    readonly request: JoinRequest,
     private readonly owner: SpliceOwner,
     private heardAtMs: number,
   ) {
@@ -127,8 +129,9 @@ export class Splice {
   private pass(from: End, signal: Signal | undefined, nowMs: number): void {
     const isHost = from === this.hostEnd;
     const { socket } = (isHost ? this.guestEnd : this.hostEnd).party;
+    const reply = signal?.type === 'welcome' && pick<JoinReply>(JOIN_REPLY, signal.reply);
     if (signal?.type === 'offer' && signal.relayed) {
-      if (this.token !== undefined) from.answerer.acceptOffer(signal, from.party.visitor, nowMs);
+      if (this.seat !== undefined) from.answerer.acceptOffer(signal, from.party.visitor, nowMs);
     } else if (
       signal?.type === 'candidate' ||
       (signal?.type === (isHost ? 'answer' : 'offer') && !signal.relayed)
@@ -140,22 +143,19 @@ export class Splice {
     } else if (signal?.type === 'redirect' && isHost) {
       // Where to is not for a host to say.
       this.end();
-    } else if (signal?.type === 'welcome' && isHost && this.token === undefined) {
-      // Of a host's welcome only the token, and where the messages stand, are believed.
-      const { token, mail } = signal;
-      const { iceServers, doors } = this.guest.visitor;
-      this.token = token;
-      this.owner.onWelcomed(token);
+    } else if (reply && isHost && this.seat === undefined) {
+      // A host has no say in which room this is, or in which servers a guest turns to.
+      const { iceServers, addresses } = this.guest.visitor;
+      this.seat = reply.seat;
+      this.owner.onWelcomed(reply.seat, this.request);
       sendSignal(socket, {
         type: 'welcome',
-        token,
+        token: signal.token,
         graceMs: DEFAULT_GRACE_MS,
-        room: this.owner.code,
         hosted: true,
         iceServers,
-        doors,
-        mail,
-        epoch: this.owner.epoch || undefined,
+        addresses,
+        reply: { ...reply, room: this.owner.code, epoch: this.owner.epoch },
       });
     } else {
       this.end(misbehaved());

@@ -6,7 +6,7 @@ import { type Broadcast, type Change, type Chunk, stillOwed } from './broadcast.
 import { NEVER } from './motion.js';
 import type { RecordWriter, Round } from './record-writer.js';
 import type { Replica } from './replica.js';
-import { View } from './view.js';
+import type { View } from './view.js';
 
 /** In a parcel's masks: a spawn or a removal. */
 const WHOLE = -1;
@@ -32,7 +32,6 @@ export interface Parcel {
 }
 
 export class Feed {
-  readonly view = new View();
   /** Whether it has been given the world that was there before it. */
   isIntroduced = false;
   /** The last snapshot that brought an entity which had long been there. */
@@ -70,6 +69,7 @@ export class Feed {
     private readonly schema: Schema,
     readonly playerId: number,
     private readonly stillMaySee: (entity: Replica, feed: Feed) => boolean,
+    readonly view: View,
   ) {
     this.backlog = new Backlog(schema.entities.items);
     this.lines = [this.backlog, this.inSight, this.world];

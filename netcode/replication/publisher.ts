@@ -7,6 +7,7 @@ import { Feed } from './feed.js';
 import type { Round } from './record-writer.js';
 import { Relevancy, type RelevancyRule } from './relevancy.js';
 import type { Replica } from './replica.js';
+import type { View } from './view.js';
 
 const REFRESH_MS = 250;
 /** More spawns than this in one snapshot are a world being loaded, and stream in nearest first. */
@@ -38,26 +39,38 @@ export class Publisher {
     this.refreshRounds = Math.ceil(REFRESH_MS / (schema.ticksPerSnapshot * schema.tickMs));
   }
 
-  newFeed(playerId: number): Feed {
-    return new Feed(this.schema, playerId, (entity, feed) =>
-      this.relevancy.allows(entity, feed, true),
-    );
+  /**
+   * A new feed, which is owed all that is in the view. It takes the place of the player's last,
+   * for a client that knows nothing yet.
+   */
+  open(playerId: number, view: View, owned: Iterable<Replica>): Feed {
+    const stillMaySee = (entity: Replica, to: Feed): boolean =>
+      this.relevancy.allows(entity, to, true);
+    const feed = new Feed(this.schema, playerId, stillMaySee, view);
+    const inView = Array.from(view.watches.values(), ({ entity }) => entity);
+    this.close(playerId);
+    this.feeds.set(playerId, feed);
+    for (const entity of view.nearestFirst(inView)) feed.enter(entity);
+    // A refresh would not find those that are for their owner only.
+    for (const entity of owned) {
+      if (entity.type.isFiltered && !entity.isNew)
+        this.relevancy.review(entity, feed, this.round.number);
+    }
+    return feed;
   }
 
-  add(feed: Feed): void {
-    this.feeds.set(feed.playerId, feed);
-  }
-
-  remove(feed: Feed): void {
-    this.feeds.delete(feed.playerId);
+  close(playerId: number): void {
+    const feed = this.feeds.get(playerId);
+    if (!feed) return;
+    this.feeds.delete(playerId);
     this.refreshNow.delete(feed);
     for (const watch of feed.view.watches.values()) feed.view.remove(watch);
   }
 
-  lookFrom(feed: Feed, eye: Replica | undefined, avatar: Replica | undefined): void {
-    feed.view.eye = eye ?? avatar;
-    feed.view.avatar = avatar;
-    if (this.feeds.has(feed.playerId)) this.refreshNow.add(feed);
+  /** The player looks from somewhere else. */
+  refreshSoon(playerId: number): void {
+    const feed = this.feeds.get(playerId);
+    if (feed) this.refreshNow.add(feed);
   }
 
   /** Call before `ownerId` changes. */

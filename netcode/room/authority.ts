@@ -1,276 +1,257 @@
 /** One room: the only true copy of a game. All that happens in it runs as a job on its queue. */
-import type { Connection } from '../../transport/connection.js';
-import { ConnectionError, messageOf } from '../../transport/errors.js';
 import { Random } from '../../transport/random.js';
 import type { Game } from '../game/define-game.js';
-import type { Values } from '../game/record-type.js';
+import type { LeaveReason } from '../game/rules.js';
 import type { Schema } from '../game/schema.js';
 import { JobQueue } from '../jobs/job-queue.js';
-import type { Reservation } from '../jobs/job-timer.js';
 import type { JobWorker } from '../jobs/job-worker.js';
-import type { Checkpoint } from '../migration/format/open.js';
-import type { SavedPlayer } from '../migration/format/room-record.js';
-import { Custody, type CustodyOptions, type KeptRoom } from '../migration/migratable-room.js';
+import type { ConnectionError } from '../protocol/errors.js';
 import type { Message } from '../replication/message.js';
 import type { Cause } from '../replication/snapshot-header.js';
-import type { ProblemListener } from './problems.js';
-import { restoreWorld } from './restore.js';
+import type { Accounts } from './accounts.js';
+import { AsyncRules } from './async-rules.js';
+import { DerivedState } from './derived-state.js';
+import { RoomLifecycle } from './lifecycle.js';
+import { Presence } from './presence.js';
+import { type ProblemListener, RuleError } from './problems.js';
 import { RoomApi } from './room-api.js';
 import { RoomEntities } from './room-entities.js';
+import type { RoomTerms } from './room-terms.js';
+import { RuleQueue } from './rule-queue.js';
 import { RuleRunner } from './rule-runner.js';
-import { Session, type SessionHost } from './session.js';
-import { SnapshotRound } from './snapshot-round.js';
+import { type SavedRoom, saveSeat } from './saved-room.js';
+import type { Seat, SeatHost } from './seat.js';
+import { TickLoop } from './tick-loop.js';
 import { TickSchedule } from './tick-schedule.js';
 
-const UPKEEP_MS = 500;
-const OVERLOAD_REPORT_MS = 1000;
-/** For this long after a move, clients are still sending the inputs that they made during it. */
+/** For this long after a room is restored, clients are still sending the inputs that they made meanwhile. */
 const UNSTEADY_MS = 1500;
-const MAX_REFUSAL_LENGTH = 500;
 
-export interface AuthorityOptions extends ProblemListener, CustodyOptions {
+export interface AuthorityOptions extends ProblemListener {
   readonly code: string;
   readonly seed: number;
+  readonly terms: RoomTerms;
   readonly worker: JobWorker;
-  /** The last player has left. */
-  onEmpty?(): void;
+  readonly accounts: Accounts;
+  /** Gives a secret that cannot be guessed. */
+  readonly newToken: () => string;
   /** Default: the game's. */
   readonly maxPlayers?: number;
+  /** For a room that is to be restored: the tick that ran last. */
+  readonly tick?: number;
+  /** While it says no, game time stands still and no rule runs. */
+  mayRun?(nowMs: number): boolean;
   afterTick?(startedMs: number): void;
   onCorrection?(cause: Cause): void;
-  /** A rule has returned a promise. This one settles with it, and never rejects. */
-  onUnfinished?(rule: Promise<unknown>): void;
-  /** Carries on from a checkpoint, in place of `onCreate`. */
-  readonly from?: Continuation;
+  /** Its seats have changed, it has been locked or unlocked, or it has begun to close. */
+  onChanged?(): void;
+  /** It has closed, and its last rule has finished. */
+  onClosed?(): void;
 }
 
-export interface Continuation {
-  readonly checkpoint: Checkpoint;
-  /** A connection with no link yet, for the player to resume. */
-  holdSeat(player: SavedPlayer): Connection;
-}
-
-export interface Admission {
-  /** From `acceptJoinOptions`. */
-  readonly options: Values;
-  readonly account?: string;
-}
-
-/** Throws a `ConnectionError` that names the option, if one does not fit. */
-export function acceptJoinOptions(schema: Schema, given: Values | undefined): Values {
-  try {
-    return schema.join.acceptSome(given);
-  } catch (error) {
-    throw new ConnectionError('refused', messageOf(error).slice(0, MAX_REFUSAL_LENGTH));
-  }
-}
-
-export class Authority implements SessionHost, KeptRoom {
+export class Authority implements SeatHost {
   readonly schema: Schema;
   readonly entities: RoomEntities;
   readonly schedule: TickSchedule;
-  readonly room: RoomApi;
-  readonly steadyTick: number;
-  readonly sessions = new Map<number, Session>();
+  readonly api: RoomApi;
+  readonly lifecycle: RoomLifecycle;
+  readonly presence: Presence;
+  readonly asyncRules: AsyncRules;
+  readonly terms: RoomTerms;
   readonly random: Random;
-  readonly custody: Custody;
+  readonly maxPlayers: number;
+  readonly steadyTick: number;
+  readonly newToken: () => string;
+  readonly jobs: JobQueue;
+  /** By player id, with those who are still joining or leaving. */
+  readonly seats = new Map<number, Seat>();
   nextPlayerId = 1;
+  private readonly queue: RuleQueue;
   private readonly rules: RuleRunner;
-  private readonly snapshots: SnapshotRound;
-  private readonly queue: JobQueue;
-  private nextTick: Reservation | undefined;
-  /** With those whose entry is still waiting in the queue. */
-  private readonly seated = new Set<Session>();
-  private snapshotAtMs = Number.NEGATIVE_INFINITY;
-  private overload = { reportedAtMs: Number.NEGATIVE_INFINITY, slipMs: 0 };
+  private readonly derived: DerivedState;
+  private readonly ticks: TickLoop;
+  private readonly settleListeners: (() => void)[] = [];
 
+  /** No rule runs before `start`. */
   constructor(
     game: Game,
     private readonly options: AuthorityOptions,
   ) {
-    const { code, seed, worker, from } = options;
-    const tick = from?.checkpoint.tick ?? 0;
-    const { sessions } = this;
-    const entities = new RoomEntities(game, sessions, (entity, playerId) =>
-      this.rules.isRelevant(entity, sessions.get(playerId) as Session),
+    const { code, worker, terms, accounts, tick = 0 } = options;
+    const { schema } = game;
+    const { seats } = this;
+    const { clock } = worker;
+    const onChanged = (): void => options.onChanged?.();
+    const entities = new RoomEntities(game, seats, tick, (entity, playerId) =>
+      this.rules.isRelevant(entity, seats.get(playerId) as Seat),
     );
-    this.schema = game.schema;
+    this.schema = schema;
     this.entities = entities;
-    entities.tick = tick;
-    entities.writeTick = tick + 1;
-    this.schedule = new TickSchedule(
-      game.schema.tickMs,
-      worker.clock() - tick * game.schema.tickMs,
-    );
-    this.steadyTick = from ? tick + game.schema.ticks(UNSTEADY_MS) : 0;
-    this.random = new Random(seed);
-    this.room = new RoomApi({
+    this.terms = terms;
+    this.newToken = options.newToken;
+    this.random = new Random(options.seed);
+    this.maxPlayers = options.maxPlayers ?? schema.settings.maxPlayers;
+    this.schedule = new TickSchedule(schema.tickMs, clock() - tick * schema.tickMs);
+    this.steadyTick = options.tick === undefined ? 0 : tick + schema.ticks(UNSTEADY_MS);
+
+    this.jobs = new JobQueue(worker);
+    const queue = new RuleQueue(this.jobs, (nowMs) => options.mayRun?.(nowMs) ?? true);
+    queue.onIdle = () => this.tellIfSettled();
+    this.queue = queue;
+    this.asyncRules = new AsyncRules(queue, schema.settings.ruleTimeoutMs, this.report);
+    this.derived = new DerivedState(game.derivation, this.asyncRules);
+    this.api = new RoomApi({
       code,
       entities,
-      sessions,
+      seats,
+      terms,
+      onChanged,
       random: this.random,
-      clock: worker.clock,
+      derived: this.derived,
+      leave: (...leaving) => this.leave(...leaving),
+      close: (told) => this.lifecycle.close('room-closed', told),
     });
-    this.rules = new RuleRunner(
-      entities,
-      this.room,
-      (error) => options.onError(error),
-      (rule) => options.onUnfinished?.(rule),
-    );
-    this.snapshots = new SnapshotRound(entities, sessions);
-    this.queue = new JobQueue(worker);
-    this.custody = new Custody(this, this.queue, options);
-    this.reserveNextTick();
-    if (from) this.restore(from);
-    else this.custody.whenRunning(() => this.rules.onCreate());
+    const rules = new RuleRunner(entities, this.api, this.asyncRules, this.derived, this.report);
+    const onEnded = (): void => this.whenSettled(() => this.finishClosing());
+    const parts = { seats, terms, entities, queue, rules, accounts, clock, onChanged, onEnded };
+    this.rules = rules;
+    this.lifecycle = new RoomLifecycle(parts);
+    this.presence = new Presence(entities, this.lifecycle, rules, onChanged);
+    const { lifecycle, presence, schedule } = this;
+    this.ticks = new TickLoop({ ...options, ...parts, lifecycle, presence, schedule });
+  }
+
+  /** False from `drain` until `resume`, and once it has closed or been abandoned. */
+  get isRunning(): boolean {
+    return this.queue.state === 'running';
+  }
+
+  get hasEnded(): boolean {
+    return this.queue.state === 'ended';
   }
 
   get seatsTaken(): number {
-    return this.seated.size;
+    let taken = 0;
+    for (const seat of this.seats.values()) if (!seat.leaveReason) taken++;
+    return taken;
   }
 
-  /** Of all who have a seat. */
-  get connections(): Connection[] {
-    return Array.from(this.seated, ({ connection }) => connection);
+  get playing(): Seat[] {
+    return [...this.seats.values()].filter(({ isPlaying }) => isPlaying);
   }
 
-  /** Throws a `ConnectionError` if there is no seat. */
-  admit(connection: Connection, { options, account }: Admission): Session {
-    if (this.custody.phase !== 'running')
-      throw new ConnectionError('unreachable', 'The room is moving. Try again.');
-    if (this.seatsTaken >= (this.options.maxPlayers ?? this.schema.settings.maxPlayers)) {
-      throw new ConnectionError(
-        'room-full',
-        `Room ${this.room.code} is full, with ${this.seatsTaken} players. Join another, or wait for a seat.`,
-      );
-    }
-    const session = this.seat(this.nextPlayerId++, connection, account);
-    this.custody.whenRunning(() => this.enter(session, options));
-    return session;
+  /** Builds the derived state and, for a new room, runs `onCreate`. */
+  start(): void {
+    this.ticks.start();
+    this.lifecycle.open(this.options.tick !== undefined);
+  }
+
+  seatWith(token: string | undefined): Seat | undefined {
+    return this.playing.find((seat) => seat.token === token);
+  }
+
+  reclaimableSeat(account: string | undefined): Seat | undefined {
+    if (account === undefined) return undefined;
+    return this.playing.find((seat) => seat.account === account && seat.isReclaimable);
+  }
+
+  onMessage(seat: Seat, message: Message): void {
+    this.lifecycle.whenOpen(() => {
+      // What a player says just before leaving still counts.
+      const counts = seat.status === 'seated' && (seat.leaveReason ?? 'left') === 'left';
+      if (counts) this.rules.onMessage(seat, message);
+    });
   }
 
   onCorrection(cause: Cause): void {
     this.options.onCorrection?.(cause);
   }
 
-  dismiss(session: Session): void {
-    this.custody.whenRunning(() => this.leave(session));
+  onDisconnected(seat: Seat, reason: ConnectionError): void {
+    if (!this.hasEnded) this.presence.onDisconnected(seat, reason);
   }
 
-  onMessage(session: Session, message: Message): void {
-    this.custody.whenRunning(
-      () => this.sessions.has(session.id) && this.rules.onMessage(session, message),
-    );
+  leave(seat: Seat, reason: LeaveReason, told: ConnectionError): void {
+    if (!this.hasEnded) this.lifecycle.leave(seat, reason, told);
   }
 
-  /** Stops the ticks. */
-  close(): void {
-    if (this.nextTick !== undefined) this.queue.cancel(this.nextTick);
-    this.nextTick = undefined;
-    this.custody.phase = 'closed';
+  /** Stops ticks, packets and admissions. The rules that have begun or are due still finish. */
+  drain(): void {
+    if (this.queue.state !== 'running') return;
+    this.queue.state = 'draining';
+    // What is not acked now is sent again, to wherever the room goes on.
+    for (const { connection } of this.seats.values()) if (connection) connection.intercept = drop;
   }
 
-  /** The room goes on elsewhere, so here no rule runs again, not even `onLeave`. */
+  /** Calls back once no rule is running or waiting to: at once, if that is so now. */
+  whenSettled(listener: () => void): void {
+    this.settleListeners.push(listener);
+    this.queue.do(() => {});
+  }
+
+  /** After `drain`: no rule starts, so what `save` gives stays true. False if there is no room to save. */
+  stop(): boolean {
+    const { lifecycle, queue } = this;
+    if (queue.state !== 'draining' || lifecycle.isOpening || lifecycle.closing) return false;
+    queue.state = 'stopped';
+    return true;
+  }
+
+  resume(): void {
+    if (this.hasEnded) return;
+    this.queue.state = 'running';
+    for (const { connection } of this.seats.values())
+      if (connection) connection.intercept = undefined;
+  }
+
+  /** The entities and jobs are in `entities`. */
+  save(isFinal: boolean): SavedRoom {
+    const { tick, nextId: nextEntityId, jobs } = this.entities;
+    return {
+      tick,
+      randomState: this.random.state,
+      nextEntityId,
+      nextJobId: jobs.nextId,
+      nextPlayerId: this.nextPlayerId,
+      seats: Array.from(this.seats.values(), (seat) => saveSeat(seat, isFinal)),
+      terms: { ...this.terms },
+    };
+  }
+
+  /** Here no rule runs again, not even `onLeave`. Its connections are the caller's to end. */
   abandon(): void {
-    this.close();
-    this.custody.phase = 'abandoned';
-  }
-
-  private restore({ checkpoint, holdSeat }: Continuation): void {
-    this.random.state = checkpoint.randomState;
-    this.nextPlayerId = checkpoint.nextPlayerId;
-    for (const player of checkpoint.players)
-      this.show(this.seat(player.id, holdSeat(player), player.account));
-    restoreWorld(checkpoint, this.entities, this.sessions);
-    this.custody.awaitPlayers(this.options.worker.clock());
-  }
-
-  private seat(id: number, connection: Connection, account: string | undefined): Session {
-    const session = new Session(this, id, connection, account);
-    this.seated.add(session);
-    connection.whenClosed(() => this.dismiss(session));
-    return session;
-  }
-
-  private show(session: Session): void {
-    this.sessions.set(session.id, session);
-    this.entities.publisher.add(session.feed);
-  }
-
-  private enter(session: Session, options: Values): void {
-    this.show(session);
-    if (!this.rules.onJoin(session, options)) {
-      const message = "The game's onJoin rule failed. The server's log says why.";
-      session.connection.abort(new ConnectionError('refused', message));
+    if (this.hasEnded) return;
+    this.derived.free();
+    this.end();
+    for (const seat of this.seats.values()) {
+      seat.onFreed?.();
+      this.options.accounts.remove(seat);
     }
   }
 
-  private leave(session: Session): void {
-    if (!this.sessions.has(session.id)) return;
-    const { entities } = this;
-    this.rules.onLeave(session);
-    for (const entity of session.owned) entities.despawn(entity);
-    entities.jobs.onLeft(session.id);
-    entities.publisher.remove(session.feed);
-    entities.past.reset();
-    this.sessions.delete(session.id);
-    this.seated.delete(session);
-    // It will not move with the room, and has its last messages to deliver.
-    session.connection.isSuspended = false;
-    if (this.seated.size === 0) this.options.onEmpty?.();
+  readonly report = (rule: string, error: unknown): void =>
+    this.options.onError(new RuleError(this.api.code, this.entities.tick, rule, error));
+
+  private tellIfSettled(): void {
+    const { settleListeners, asyncRules, seats, queue } = this;
+    if (settleListeners.length === 0 || asyncRules.unfinished.size > 0) return;
+    if ([...seats.values()].some(({ status }) => status === 'waiting')) return;
+    while (queue.isIdle && settleListeners.length > 0) settleListeners.shift()?.();
   }
 
-  private reserveNextTick(): void {
-    this.nextTick = this.queue.doAt(this.schedule.dueMs(this.entities.tick + 1), this.onTickDue);
+  private finishClosing(): void {
+    this.derived.free();
+    this.whenSettled(() => {
+      this.end();
+      this.options.onClosed?.();
+    });
   }
 
-  private readonly onTickDue = (nowMs: number): void => {
-    try {
-      if (this.custody.catchUp(nowMs)) this.runTick(nowMs);
-      else this.overload.slipMs += this.schedule.putOff(this.entities.tick + 1, nowMs);
-    } finally {
-      if (this.nextTick !== undefined) this.reserveNextTick();
-    }
-  };
-
-  private runTick(nowMs: number): void {
-    const { entities, schema, schedule, rules } = this;
-    const tick = ++entities.tick;
-    schedule.keepUp(tick, nowMs);
-    this.reportOverload(nowMs);
-    for (const session of this.sessions.values()) {
-      const { timeline, referee } = session;
-      if (referee.avatar) timeline.advance(tick, (step) => rules.move(session, step));
-      else timeline.skipTo(tick);
-      referee.judge();
-    }
-    rules.runDueJobs();
-    rules.onTick();
-    entities.writeTick = tick + 1;
-
-    if (this.isSnapshotDue(tick, nowMs)) {
-      this.snapshotAtMs = nowMs;
-      this.snapshots.send(tick, schedule.slipMs, this.options.worker.clock());
-    }
-    const isUpkeepDue = tick % Math.ceil(UPKEEP_MS / schema.tickMs) === 0;
-    if (isUpkeepDue) entities.world.forget(tick - schema.historyTicks, tick);
-    this.custody.afterTick(nowMs);
-    this.options.afterTick?.(nowMs);
-  }
-
-  /** While catching up, a snapshot that the next would overtake at once is left out. */
-  private isSnapshotDue(tick: number, nowMs: number): boolean {
-    const { ticksPerSnapshot, tickMs } = this.schema;
-    if (tick % ticksPerSnapshot !== 0) return false;
-    const isLatest = this.schedule.dueMs(tick + ticksPerSnapshot) > nowMs;
-    return isLatest || nowMs - this.snapshotAtMs >= ticksPerSnapshot * tickMs;
-  }
-
-  private reportOverload(nowMs: number): void {
-    const { slipMs } = this.schedule;
-    const droppedMs = slipMs - this.overload.slipMs;
-    if (droppedMs === 0 || nowMs - this.overload.reportedAtMs < OVERLOAD_REPORT_MS) return;
-    this.overload = { reportedAtMs: nowMs, slipMs };
-    this.options.onOverload({ room: this.room.code, tick: this.entities.tick, droppedMs });
+  private end(): void {
+    this.queue.state = 'ended';
+    this.ticks.stop();
+    for (const rule of this.asyncRules.unfinished) rule.expire();
   }
 }
+
+function drop(): void {}

@@ -34,10 +34,10 @@ export interface Timing {
 
 export class GameJobs {
   nextId = 1;
+  /** A job has been added, has run or has gone. */
+  onChanged: ((id: JobId) => void) | undefined;
   private readonly table = new Timetable<GameJob>();
   private readonly byId = new Map<JobId, GameJob>();
-  /** Undefined while no checkpoint is being kept current. */
-  private unsaved: Set<JobId> | undefined;
   /** The jobs that go with an entity, by its id, or with a player, by minus theirs. */
   private readonly ties = new Map<number, JobId | Set<JobId>>();
 
@@ -90,7 +90,7 @@ export class GameJobs {
     if (!job) return false;
     this.byId.delete(id);
     this.table.remove(job.entry);
-    this.unsaved?.add(id);
+    this.onChanged?.(id);
     for (const key of tiesOf(job)) {
       const tied = this.ties.get(key);
       if (typeof tied === 'object') tied.delete(id);
@@ -114,19 +114,9 @@ export class GameJobs {
     }
   }
 
-  /** For checkpoints, from now on. */
-  noteChanges(isWanted: boolean): void {
-    this.unsaved = isWanted ? new Set() : undefined;
-  }
-
-  /** Undefined for one that has gone. */
-  takeUnsaved(): [JobId, SavedJob | undefined][] {
-    const ids = [...(this.unsaved ?? [])];
-    this.unsaved?.clear();
-    return ids.map((id) => {
-      const job = this.byId.get(id);
-      return [id, job && this.saved(job)];
-    });
+  find(id: JobId): SavedJob | undefined {
+    const job = this.byId.get(id);
+    return job && this.saved(job);
   }
 
   onDespawned(entityId: number): void {
@@ -141,7 +131,7 @@ export class GameJobs {
     const { table, entities } = this;
     for (let entry = table.takeDue(tick); entry !== undefined; entry = table.takeDue(tick)) {
       const { id, type, args, everyTicks } = table.get(entry) as GameJob;
-      this.unsaved?.add(id);
+      this.onChanged?.(id);
       // An interval too small to add to the tick would never let it end.
       if (everyTicks > 0) table.repeat(entry, Math.max(ROUNDING, everyTicks), tick);
       else this.cancel(id);
@@ -163,7 +153,7 @@ export class GameJobs {
     const job = { id, type, args, everyTicks, ownerId, entry: 0 };
     job.entry = this.table.add(dueTick, job);
     this.byId.set(id, job);
-    this.unsaved?.add(id);
+    this.onChanged?.(id);
     for (const key of tiesOf(job)) {
       const tied = this.ties.get(key) ?? id;
       // Most entities have one job, for which a set would cost more than the job.

@@ -32,6 +32,8 @@ export class InputTimeline {
   /** The last tick run on a guess in place of an input that the client had predicted with. */
   lastGuessTick = Number.NEGATIVE_INFINITY;
   guessedTicks = 0;
+  /** Its client has gone, so no input is waited for or guessed. */
+  isClosed = false;
   private readonly queue: TimelineStep[] = [];
   /** The input before, whose tick and sight the next may leave out. */
   private previous: TimelineStep | undefined;
@@ -83,6 +85,20 @@ export class InputTimeline {
     return tick;
   }
 
+  close(): void {
+    this.isClosed = true;
+  }
+
+  /** For a new connection. After `close`, its inputs owe nothing to the last one's. */
+  open(): void {
+    this.previous = undefined;
+    if (!this.isClosed) return;
+    this.isClosed = false;
+    this.queue.length = 0;
+    this.newestTick = Number.NEGATIVE_INFINITY;
+    this.last &&= { ...this.last, input: restingInput(this.schema.input, this.last.input) };
+  }
+
   /** Ends any wait. The inputs for the ticks passed over are dropped. */
   skipTo(tick: number): void {
     this.tick = Math.max(this.tick, tick);
@@ -93,7 +109,8 @@ export class InputTimeline {
   advance(roomTick: number, run: (step: TimelineStep) => void): void {
     const freeTicks = this.schema.ticks(FREE_LATE_MS);
     const maxLateTicks = this.schema.ticks(this.schema.settings.maxLateMs);
-    const patience = this.allowance >= 1 ? maxLateTicks : Math.min(freeTicks, maxLateTicks);
+    const earned = this.allowance >= 1 ? maxLateTicks : Math.min(freeTicks, maxLateTicks);
+    const patience = this.isClosed ? 0 : earned;
     const guessedBefore = this.guessedTicks;
     while (this.tick < roomTick && (this.queue.length > 0 || roomTick - this.tick > patience)) {
       run(this.stepFor(++this.tick));
@@ -110,7 +127,7 @@ export class InputTimeline {
       return this.last as TimelineStep;
     }
     // Inputs come in order, so a later one means that the client passed this tick over, at rest.
-    const isOverdue = last !== undefined && queue.length === 0;
+    const isOverdue = last !== undefined && queue.length === 0 && !this.isClosed;
     if (isOverdue) {
       this.guessedTicks++;
       this.lastGuessTick = tick;

@@ -21,7 +21,7 @@ interface Ruling {
 }
 
 export class Referee {
-  avatar: Avatar | undefined;
+  private avatar: Avatar | undefined;
   /** The newest snapshot that the client is known to have. */
   knownTick = NEVER;
   private agreed: { tick: number; knownTick: number };
@@ -51,9 +51,7 @@ export class Referee {
   }
 
   onOutsideWrite(field: FieldInfo, snapshotTick: number): void {
-    if (!this.avatar) return;
-    this.avatar.onChanged(field, snapshotTick);
-    if (field.audience === 'others') return;
+    if (!this.avatar || field.audience === 'others') return;
     this.avatar.writtenAt[field.index] = snapshotTick;
     if (!(field.bit & this.avatar.mover.predictedMask)) this.updates.set(field, snapshotTick);
     else this.correct(field.kind === 'effect' ? 'effect' : 'server-write', false);

@@ -13,7 +13,7 @@ import { World } from '../world/world.js';
 import { WorldView } from '../world/world-view.js';
 import { GameJobs } from './game-jobs.js';
 import { PresentBacking } from './present-backing.js';
-import type { Session } from './session.js';
+import type { Seat } from './seat.js';
 
 const MAX_ENTITIES = 1_000_000;
 
@@ -23,26 +23,29 @@ export class RoomEntities {
   readonly past: WorldView;
   readonly publisher: Publisher;
   readonly jobs: GameJobs;
+  readonly marks: DirtyMarks<Replica>;
   /** The tick that is running, or ran last. */
-  tick = 0;
+  tick: number;
   /** What changes are stamped with: the tick that is running, or else the next. */
-  writeTick = 1;
+  writeTick: number;
   count = 0;
   nextId = 1;
   /** The rule that is running, if it is one that may change nothing here. */
   lockedBy: 'move' | 'relevant' | undefined;
-  private readonly marks: DirtyMarks<Replica>;
+  /** Set once the room has gone on elsewhere, so that a change here would be lost. */
+  onLateChange: ((change: string) => void) | undefined;
   private readonly lists = new Map<EntityType, object[]>();
-  /** Undefined while no checkpoint is being kept current. */
-  private unsaved: Replica[] | undefined;
   private glideTicks = 1;
 
   constructor(
     readonly game: Game,
-    private readonly sessions: ReadonlyMap<number, Session>,
+    private readonly seats: ReadonlyMap<number, Seat>,
+    tick: number,
     rule: RelevancyRule,
   ) {
     const { schema } = game;
+    this.tick = tick;
+    this.writeTick = tick + 1;
     this.marks = schema.settings.replication === 'push' ? new DirtyMarks() : new PolledMarks();
     this.past = new WorldView(schema, this.world);
     this.publisher = new Publisher(schema, this.world, this.marks, rule);
@@ -80,7 +83,7 @@ export class RoomEntities {
     throw new TypeError('This is not an entity of the room. Pass one from spawn, get or all.');
   }
 
-  spawn(type: EntityType, given: Values, owner: Session | undefined): Replica {
+  spawn(type: EntityType, given: Values, owner: Seat | undefined): Replica {
     this.assertUnlocked('spawn a', type.name);
     this.assertCanOwn(owner, type);
     if (this.count >= MAX_ENTITIES || this.nextId > MAX_ID) {
@@ -94,7 +97,7 @@ export class RoomEntities {
     this.count++;
     this.world.add(entity);
     this.lists.delete(type);
-    this.mark(entity);
+    this.marks.mark(entity);
     owner?.take(entity);
     return entity;
   }
@@ -103,20 +106,19 @@ export class RoomEntities {
     this.assertUnlocked('despawn a', entity.type.name);
     if (entity.isDespawned) return;
     this.count--;
-    this.sessions.get(entity.ownerId)?.release(entity);
+    this.seats.get(entity.ownerId)?.release(entity);
     this.world.despawn(entity, this.writeTick);
     this.lists.delete(entity.type);
     this.jobs.onDespawned(entity.id);
-    this.mark(entity);
+    this.marks.mark(entity);
   }
 
-  setOwner(entity: Replica, owner: Session | undefined): void {
+  setOwner(entity: Replica, owner: Seat | undefined): void {
     this.assertUnlocked('give away a', entity.type.name);
     if (entity.isDespawned || entity.ownerId === (owner?.id ?? 0)) return;
     this.assertCanOwn(owner, entity.type);
     this.publisher.onChangingHands(entity);
-    this.markUnsaved(entity);
-    this.sessions.get(entity.ownerId)?.release(entity);
+    this.seats.get(entity.ownerId)?.release(entity);
     this.setLag(entity, 0);
     entity.ownerId = 0;
     entity.ownTick = entity.pathTicks = undefined;
@@ -138,7 +140,7 @@ export class RoomEntities {
     this.commit(entity, entity.type.teleport, tick, tick);
     entity.needsReview = true;
     this.marks.mark(entity);
-    pilot?.referee.correct('server-write', true);
+    pilot?.session?.referee.correct('server-write', true);
   }
 
   /** A write from outside `move`. To a despawned entity it does nothing. */
@@ -146,9 +148,10 @@ export class RoomEntities {
     this.assertWritable(entity, field);
     if (entity.isDespawned) return;
     const tick = this.stampFor(entity);
-    if (this.commit(entity, field, value, tick, tick - this.glideTicks)) {
-      this.pilotOf(entity)?.referee.onOutsideWrite(field, this.writeTick);
-    }
+    if (!this.commit(entity, field, value, tick, tick - this.glideTicks)) return;
+    const pilot = this.pilotOf(entity);
+    pilot?.avatar?.onChanged(field, this.writeTick);
+    pilot?.session?.referee.onOutsideWrite(field, this.writeTick);
   }
 
   commit(
@@ -161,14 +164,7 @@ export class RoomEntities {
     const changed = this.world.set(entity, field, value, tick, heldUntil);
     if (!changed) return false;
     this.marks.markField(entity, field.bit);
-    this.markUnsaved(entity);
     return true;
-  }
-
-  /** For a spawn or a despawn. */
-  mark(entity: Replica): void {
-    this.marks.mark(entity);
-    this.markUnsaved(entity);
   }
 
   /** Those that there are now, one at a time, as each is when it is asked for. */
@@ -178,19 +174,6 @@ export class RoomEntities {
       if (entity.id >= nextId) return;
       yield entity;
     }
-  }
-
-  /** For checkpoints, from now on. */
-  noteChanges(isWanted: boolean): void {
-    this.takeUnsaved();
-    this.unsaved = isWanted ? [] : undefined;
-    this.jobs.noteChanges(isWanted);
-  }
-
-  takeUnsaved(): Replica[] {
-    const unsaved = this.unsaved?.splice(0) ?? [];
-    for (const entity of unsaved) entity.isUnsaved = false;
-    return unsaved;
   }
 
   setLag(entity: Replica, lag: number): void {
@@ -206,30 +189,25 @@ export class RoomEntities {
     const { tickMs, settings } = this.game.schema;
     const pilot = this.pilotOf(entity);
     let noticeMs = 0;
-    for (const session of this.sessions.values()) {
-      const reads = session.referee.avatar?.mover.worldReads.get(entity.type) ?? 0;
-      const sees = !entity.type.isFiltered || session.feed.view.shows(entity);
-      const isTouched = session === pilot || (sees && (!pilot || reads & field.bit));
-      if (isTouched) noticeMs = Math.max(noticeMs, session.noticeMs);
+    for (const seat of this.seats.values()) {
+      const reads = seat.avatar?.mover.worldReads.get(entity.type) ?? 0;
+      const sees = !entity.type.isFiltered || seat.view.shows(entity);
+      const isTouched = seat === pilot || (sees && (!pilot || reads & field.bit));
+      if (isTouched) noticeMs = Math.max(noticeMs, seat.noticeMs);
     }
     return Math.min(Math.ceil(noticeMs / tickMs), Math.floor(settings.maxNoticeMs / tickMs + 1e-9));
   }
 
   assertUnlocked(deed: string, object: string): void {
+    this.onLateChange?.(`${deed} ${object}`);
     if (!this.lockedBy) return;
     const advice = this.lockedBy === 'move' ? 'Do it in an action.' : 'It may only read.';
     throw new Error(`${this.lockedBy} cannot ${deed} ${object}. ${advice}`);
   }
 
-  private markUnsaved(entity: Replica): void {
-    if (!this.unsaved || entity.isUnsaved) return;
-    entity.isUnsaved = true;
-    this.unsaved.push(entity);
-  }
-
-  /** The session whose avatar this is. */
-  private pilotOf(entity: Replica): Session | undefined {
-    return entity.ownTick === undefined ? undefined : this.sessions.get(entity.ownerId);
+  /** The seat whose avatar this is. */
+  private pilotOf(entity: Replica): Seat | undefined {
+    return entity.ownTick === undefined ? undefined : this.seats.get(entity.ownerId);
   }
 
   /** A write to an avatar lands between its last input and its next. */
@@ -237,8 +215,8 @@ export class RoomEntities {
     return entity.ownTick === undefined ? this.writeTick : entity.ownTick + 1;
   }
 
-  private assertCanOwn(owner: Session | undefined, type: EntityType): void {
-    if (owner?.referee.avatar && type === this.game.schema.avatar) {
+  private assertCanOwn(owner: Seat | undefined, type: EntityType): void {
+    if (owner?.avatar && type === this.game.schema.avatar) {
       throw new Error(
         `Player ${owner.id} has an avatar already. Despawn it, or give it away, first.`,
       );

@@ -1,16 +1,20 @@
 /** Calls a game's rules with what they are promised. One that throws is reported, and the room goes on. */
 import type { Values } from '../game/record-type.js';
-import type { Rules } from '../game/rules.js';
+import type { CloseReason, LeaveReason, Rules } from '../game/rules.js';
 import type { Schema, Shape } from '../game/schema.js';
+import { isThenable, refusePromise } from '../game/thenable.js';
 import type { Message } from '../replication/message.js';
 import type { Replica } from '../replication/replica.js';
 import type { EntityState } from '../world/entity-state.js';
 import type { Action } from '../world/mover.js';
+import type { AsyncRules, Failure } from './async-rules.js';
+import type { DerivedState } from './derived-state.js';
 import type { TimelineStep } from './input-timeline.js';
-import { RuleError } from './problems.js';
 import type { RoomApi } from './room-api.js';
 import type { RoomEntities } from './room-entities.js';
-import type { Session } from './session.js';
+import type { Seat } from './seat.js';
+
+type OnDone = (failure?: Failure) => void;
 
 export class RuleRunner {
   private readonly schema: Schema;
@@ -19,31 +23,47 @@ export class RuleRunner {
   constructor(
     private readonly entities: RoomEntities,
     private readonly room: RoomApi,
-    private readonly onError: (error: RuleError) => void,
-    private readonly onUnfinished: (rule: Promise<unknown>) => void,
+    private readonly asyncRules: AsyncRules,
+    private readonly derived: DerivedState,
+    private readonly report: (rule: string, error: unknown) => void,
   ) {
     ({ schema: this.schema, rules: this.rules } = entities.game);
   }
 
-  onCreate(): void {
-    this.run('onCreate', () => this.rules.onCreate?.(this.room));
+  buildDerived(onDone: OnDone): void {
+    this.derived.build(this.room, onDone);
   }
 
-  /** Returns whether it ran to its end. */
-  onJoin(session: Session, options: Values): boolean {
-    return this.run('onJoin', () =>
-      this.rules.onJoin(this.room, this.room.playerOf(session), options as never),
-    );
+  onCreate(onDone: OnDone): void {
+    this.run('onCreate', () => this.rules.onCreate?.(this.room), onDone);
   }
 
-  onLeave(session: Session): void {
-    this.run('onLeave', () => this.rules.onLeave?.(this.room, this.room.playerOf(session)));
+  onJoin(seat: Seat, options: Values, onDone: OnDone): void {
+    const { room, rules } = this;
+    const rule = (): unknown =>
+      room.including(seat, () => rules.onJoin(room, room.playerOf(seat), options as never));
+    this.run('onJoin', rule, onDone);
   }
 
-  onMessage(session: Session, { name, values }: Message): void {
+  onPresence(seat: Seat, isAway: boolean): void {
+    const name = isAway ? 'onAway' : 'onReturn';
+    this.run(name, () => this.rules[name]?.(this.room, this.room.playerOf(seat)));
+  }
+
+  onLeave(seat: Seat, onDone: OnDone): void {
+    const { room, rules } = this;
+    const context = { reason: seat.leaveReason as LeaveReason };
+    this.run('onLeave', () => rules.onLeave?.(room, room.playerOf(seat), context), onDone);
+  }
+
+  onClose(reason: CloseReason, onDone: OnDone): void {
+    this.run('onClose', () => this.rules.onClose?.(this.room, { reason }), onDone);
+  }
+
+  onMessage(seat: Seat, { name, values }: Message): void {
     const { room, rules } = this;
     this.run(`messages.${name}`, () =>
-      rules.messages?.[name]?.(room, room.playerOf(session), values as never),
+      rules.messages?.[name]?.(room, room.playerOf(seat), values as never),
     );
   }
 
@@ -58,22 +78,26 @@ export class RuleRunner {
     );
   }
 
-  move(session: Session, step: TimelineStep): void {
-    const { avatar } = session.referee;
-    if (!avatar) return;
+  move(seat: Seat, step: TimelineStep): void {
+    const { avatar } = seat;
+    if (!avatar || !seat.isPlaying) return;
     const { actions } = avatar.run(step, (error) => this.report('move', error));
-    for (const action of actions) this.act(session, avatar.state, action, step);
+    for (const action of actions) this.act(seat, avatar.state, action, step);
   }
 
-  /** A rule that throws hides the entity. */
-  isRelevant(entity: Replica, session: Session): boolean {
+  /** A rule that throws, or is `async`, hides the entity. */
+  isRelevant(entity: Replica, seat: Seat): boolean {
     const { room, entities } = this;
     const { name } = entity.type;
     entities.lockedBy = 'relevant';
     try {
-      return Boolean(
-        this.rules.relevant?.[name]?.(room.entityOf(entity), room.playerOf(session), room),
+      const answer = this.rules.relevant?.[name]?.(
+        room.entityOf(entity),
+        room.playerOf(seat),
+        room,
       );
+      if (isThenable(answer)) throw refusePromise('relevant', answer);
+      return Boolean(answer);
     } catch (error) {
       this.report(`relevant.${name}`, error);
       return false;
@@ -83,7 +107,7 @@ export class RuleRunner {
   }
 
   /** In the present, against the others as the player saw them. */
-  private act(session: Session, actor: Replica, { type, args }: Action, step: TimelineStep): void {
+  private act(seat: Seat, actor: Replica, { type, args }: Action, step: TimelineStep): void {
     const { room, rules } = this;
     const { tick, past } = this.entities;
     const { tickMs, ticksPerSnapshot, settings } = this.schema;
@@ -98,27 +122,15 @@ export class RuleRunner {
     };
     const valueTick = tick - rewindMs / tickMs;
     const self = room.entityOf(actor);
-    const viewer = { playerId: session.id, visibility: session.feed.view };
+    const viewer = { playerId: seat.id, visibility: seat.view };
     past.viewpoint = { valueTick, effectTick: Math.floor(valueTick), self, viewer, tickOf };
-    const context = { player: room.playerOf(session), seen: past.state, rewindMs };
+    const context = { player: room.playerOf(seat), seen: past.state, rewindMs };
     this.run(`actions.${type.name}`, () =>
       rules.actions?.[type.name]?.(room, self, args as never, context),
     );
   }
 
-  private run(name: string, rule: () => unknown): boolean {
-    try {
-      const result = rule();
-      if (result instanceof Promise)
-        this.onUnfinished(result.catch((error) => this.report(name, error)));
-      return true;
-    } catch (error) {
-      this.report(name, error);
-      return false;
-    }
-  }
-
-  private report(rule: string, error: unknown): void {
-    this.onError(new RuleError(this.room.code, this.entities.tick, rule, error));
+  private run(name: string, rule: () => unknown, onDone?: OnDone): void {
+    this.asyncRules.run(name, rule, onDone);
   }
 }

@@ -1,12 +1,11 @@
 /** Makes one snapshot for every client of a room. */
 import { BitWriter } from '../../transport/bits.js';
-import { ConnectionError } from '../../transport/errors.js';
 import { IDLE_AFTER_MS } from '../replication/input-record.js';
 import { MAX_WAYPOINTS } from '../replication/record-format.js';
 import { RecordWriter } from '../replication/record-writer.js';
 import { REPORT_INTERVAL_MS } from '../replication/report.js';
 import type { RoomEntities } from './room-entities.js';
-import type { Session } from './session.js';
+import type { Seat } from './seat.js';
 
 /** A client may be owed the whole world a few times over, and this many records besides. */
 const MAX_EXTRA_OWED = 200_000;
@@ -17,27 +16,27 @@ export class SnapshotRound {
 
   constructor(
     private readonly entities: RoomEntities,
-    private readonly sessions: ReadonlyMap<number, Session>,
+    private readonly seats: ReadonlyMap<number, Seat>,
   ) {
     this.records = new RecordWriter(entities.game.schema, this.writer);
   }
 
   send(tick: number, slipMs: number, nowMs: number): void {
     const { publisher, count } = this.entities;
-    for (const session of this.sessions.values()) this.notePace(session, tick);
+    for (const seat of this.seats.values()) this.notePace(seat, tick);
     publisher.publish(tick);
     const dispatch = { publisher, writer: this.writer, records: this.records, slipMs, nowMs };
-    for (const { snapshots, feed, connection } of this.sessions.values()) {
-      snapshots.send(dispatch);
-      if (feed.owedCount > 3 * count + MAX_EXTRA_OWED) {
-        const message = "Entities come and go faster than this client's link can carry the news.";
-        connection.abort(new ConnectionError('too-slow', message));
-      }
+    for (const seat of this.seats.values()) {
+      seat.session?.snapshots.send(dispatch);
+      if ((seat.feed?.owedCount ?? 0) > 3 * count + MAX_EXTRA_OWED)
+        seat.dropAsTooSlow(
+          "Entities come and go faster than this client's link can carry the news.",
+        );
     }
   }
 
   /** Notes whether an avatar has kept step with the room since the last snapshot. */
-  private notePace({ referee: { avatar }, timeline }: Session, tick: number): void {
+  private notePace({ avatar, timeline }: Seat, tick: number): void {
     if (!avatar) return;
     const { state, publishedTick = timeline.tick } = avatar;
     const ticks = timeline.tick - publishedTick;

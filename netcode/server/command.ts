@@ -6,13 +6,14 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { levels, pino } from 'pino';
 import { messageOf } from '../../transport/errors.js';
 import { type Game, isGame } from '../game/define-game.js';
-import type { Authenticate } from '../relay/gateway.js';
+import type { Authenticate } from '../relay/authentication.js';
 import { loadDefault } from './load-module.js';
 import { type Relay, type RelayOptions, relay } from './relay.js';
 import { serve } from './serve.js';
 import { reportToSupervisor, superviseWorkers, supervisorsStore, workerIndex } from './workers.js';
 
-interface Flags extends Omit<RelayOptions, 'authenticate' | 'tls' | 'log'> {
+interface Flags extends Omit<RelayOptions, 'authenticate' | 'tls' | 'log' | 'server'> {
+  readonly port: number;
   readonly authenticate?: string;
   readonly tlsCert?: string;
   readonly tlsKey?: string;
@@ -40,6 +41,7 @@ const FLAGS: [flag: string, help: string, parse: (text: string) => unknown, fall
       word,
       '127.0.0.1',
     ],
+    ['--path <path>', 'take only the WebSockets to this path, such as /play', word],
     ['--udp-port <number>', "the UDP port (default: the TCP port's number)", port],
     ['--public-address <ip>', 'the address that clients send UDP to, behind NAT or a proxy', word],
     [
@@ -159,21 +161,30 @@ function workerOptions(flags: Flags, index: number): Partial<RelayOptions> {
   };
 }
 
-async function loadGame(file: string): Promise<Game> {
-  const game = await loadDefault(file);
-  if (isGame(game)) return game;
-  throw new Error(
-    `${file}: its default export is not a game. Export defineGame({ … }).rules({ … }).`,
-  );
+async function loadGames(files: readonly string[]): Promise<Game[]> {
+  const games: Game[] = [];
+  for (const file of files) {
+    const game = await loadDefault(file);
+    if (!isGame(game)) {
+      throw new Error(
+        `${file}: its default export is not a game. Export defineGame({ … }).rules({ … }).`,
+      );
+    }
+    games.push(game);
+  }
+  return games;
 }
 
 const program = new Command('tautline').description('Multiplayer netcode for browser games.');
 withFlags(program.command('serve'))
-  .description('run dedicated rooms of a game, and a relay')
-  .argument('<game-file>', 'a TypeScript or JavaScript file whose default export is the game')
-  .action(async (file: string, flags: Flags) => {
-    const game = await loadGame(file);
-    await run(flags, (options) => serve(game, options));
+  .description('run dedicated rooms of one or more games, and a relay')
+  .argument(
+    '<game-files...>',
+    'TypeScript or JavaScript files, each with a game as its default export',
+  )
+  .action(async (files: string[], flags: Flags) => {
+    const games = await loadGames(files);
+    await run(flags, (options) => serve(games, options));
   });
 withFlags(program.command('relay'))
   .description("do the signaling and forwarding for rooms that run in players' pages")

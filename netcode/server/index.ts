@@ -1,5 +1,5 @@
-export { ConnectionError } from '../../transport/errors.js';
-export type { Authenticate, AuthenticationRequest } from '../relay/gateway.js';
+export { ConnectionError } from '../protocol/errors.js';
+export type { Authenticate, AuthenticationRequest } from '../relay/authentication.js';
 export type { RelayLimits } from '../relay/limits.js';
 export type { Log } from '../relay/log.js';
 export { type Overload, RuleError } from '../room/problems.js';

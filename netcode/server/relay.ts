@@ -4,11 +4,14 @@ import type { Registry } from 'prom-client';
 import serveStatic from 'serve-static';
 import { type Listener, type NetworkOptions, openPorts } from '../../transport/ports.js';
 import { Cluster, type ClusterOptions } from '../cluster/cluster.js';
+import type { Authenticate } from '../relay/authentication.js';
 import { Directory } from '../relay/directory.js';
-import { type Authenticate, type DedicatedRooms, Gateway } from '../relay/gateway.js';
+import { Gateway } from '../relay/gateway.js';
+import { HostedRooms } from '../relay/hosted-rooms.js';
 import { type RelayLimits, resolveLimits } from '../relay/limits.js';
 import { CONSOLE, type Log, sparing } from '../relay/log.js';
 import { RelayMetrics } from '../relay/metrics.js';
+import type { Rooms } from './rooms.js';
 
 export interface RelayOptions extends NetworkOptions, ClusterOptions, Partial<RelayLimits> {
   /** A folder of files to serve on the same port, such as the game's page. */
@@ -41,27 +44,35 @@ export function relay(options: RelayOptions): Promise<Relay> {
 
 export async function startRelay(
   options: RelayOptions,
-  makeDedicated: (parts: RelayParts) => DedicatedRooms | undefined,
+  makeDedicated: (parts: RelayParts) => Rooms | undefined,
 ): Promise<Relay> {
+  if (options.server && options.page !== undefined)
+    throw new TypeError('With server, leave page out: that server answers plain requests.');
   const log = sparing(options.log ?? CONSOLE);
   const limits = resolveLimits(options);
   const directory = new Directory(limits);
-  const metrics: RelayMetrics = new RelayMetrics(directory, () => gateway.guests);
+  const metrics: RelayMetrics = new RelayMetrics(directory, () => hosted.guests);
   const dedicated = makeDedicated({ directory, limits, registry: metrics.registry, log });
   const cluster = await Cluster.join(options, { directory, log, dedicated });
   if (dedicated) dedicated.member = cluster?.member;
-  const gateway = new Gateway({
+  const hosted: HostedRooms = new HostedRooms({
     directory,
     limits,
+    isClustered: cluster !== undefined,
+    onForwarded: (bytes) => metrics.forwardedBytes.inc(bytes),
+  });
+  const gateway = new Gateway({
+    directory,
+    maxHandshakes: limits.maxHandshakes,
+    hosted,
     dedicated,
-    cluster,
+    cluster: cluster?.router,
     authenticate: options.authenticate,
     clock: () => performance.now(),
     onRefused({ code, message }, { address, origin }) {
       metrics.refusals.inc({ code });
       log.warn({ code, address, origin, reason: message }, 'A client was refused.');
     },
-    onForwarded: (bytes) => metrics.forwardedBytes.inc(bytes),
     onError: (err) => log.error({ err }, 'A handshake failed.'),
   });
   const listener = await openPorts(options, gateway, pages(options.page, cluster)).catch(
@@ -82,6 +93,7 @@ export async function startRelay(
   const shutDown = async (): Promise<void> => {
     await cluster?.drain();
     await Promise.all([listener.close(), scraping?.close()]);
+    await dedicated?.closed();
     await cluster?.member.stop();
   };
   let closing: Promise<void> | undefined;

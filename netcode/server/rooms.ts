@@ -1,168 +1,255 @@
-/** A server's dedicated rooms. One opens for its first player, or from a checkpoint, and closes after its last. */
+/** A server's dedicated rooms, of all its games. One opens for its first player, or from a checkpoint. */
 import { randomInt } from 'node:crypto';
-import { ConnectionError } from '../../transport/errors.js';
-import { Acceptor, type OnConnection } from '../../transport/handshake/acceptor.js';
-import type { RoomSettings } from '../../transport/handshake/signals.js';
+import type { Connection } from '../../transport/connection.js';
+import { serverFull, shutDown } from '../../transport/errors.js';
+import { AcceptedClients } from '../../transport/handshake/accepted-clients.js';
+import { definitionMismatch } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
+import type { Visitor } from '../../transport/ports.js';
+import { networkOf } from '../../transport/visitors.js';
 import type { Member } from '../cluster/member.js';
+import type { ContinuedRooms } from '../cluster/room-mover.js';
+import { type RoomRecord, type ServedGame, servedBy } from '../cluster/store.js';
 import type { Game } from '../game/define-game.js';
 import type { JobWorker } from '../jobs/job-worker.js';
-import { CheckpointError, stateHashOf } from '../migration/format/encoding.js';
-import { type Checkpoint, openCheckpoint } from '../migration/format/open.js';
+import { stateHashOf } from '../migration/format/encoding.js';
+import { openCheckpoint } from '../migration/format/open.js';
 import type { Records } from '../migration/format/records.js';
-import type { ListedRoom } from '../relay/directory.js';
+import { type MigratableOptions, MigratableRoom } from '../migration/migratable-room.js';
+import { ConnectionError } from '../protocol/errors.js';
+import type { JoinReply } from '../protocol/join.js';
+import type { Directory, ListedRoom } from '../relay/directory.js';
 import type { DedicatedRooms } from '../relay/gateway.js';
-import { Authority, type AuthorityOptions, acceptJoinOptions } from '../room/authority.js';
+import type { RelayLimits } from '../relay/limits.js';
+import type { Log } from '../relay/log.js';
+import type { Join } from '../relay/routing.js';
+import type { Party } from '../relay/splice.js';
+import { Accounts } from '../room/accounts.js';
+import { accepted } from '../room/admission.js';
+import type { Identity } from '../room/identity.js';
 import type { ProblemListener } from '../room/problems.js';
-import { DedicatedRoom, type RoomTerms } from './dedicated-room.js';
-import type { RelayParts } from './relay.js';
-import { RoomMetrics } from './room-metrics.js';
+import { newTerms } from '../room/room-terms.js';
+import { DedicatedRoom, type Listed } from './dedicated-room.js';
+import type { RoomMetrics } from './room-metrics.js';
 
 const CHECKPOINT_MS = 1000;
+
+/** One for the whole process, as all its servers may well share a database. */
+const accounts = new Accounts();
 
 export interface RoomsOptions extends Partial<ProblemListener> {
   /** How long a silent player keeps their seat. Default 30,000. */
   readonly graceMs?: number;
 }
 
-export class Rooms implements DedicatedRooms {
-  readonly definition: string;
-  readonly stateHash: string;
-  readonly acceptor: Acceptor;
+export interface RoomsParts {
+  readonly directory: Directory;
+  readonly limits: RelayLimits;
+  readonly metrics: RoomMetrics;
+  readonly log: Log;
+  readonly worker: JobWorker;
+}
+
+export class Rooms implements DedicatedRooms, ContinuedRooms {
+  readonly games: readonly ServedGame[];
+  /** With those that are closing, whose last rules have yet to finish. */
   readonly all = new Set<DedicatedRoom>();
-  /** Of `async` rules that are still running, such as an `onLeave` that saves. */
-  readonly unfinished = new Set<Promise<unknown>>();
   member: Member | undefined;
-  private readonly metrics: RoomMetrics;
+  private readonly clients: AcceptedClients;
+  private readonly byDefinition: ReadonlyMap<string, Game>;
+  private onAllClosed: (() => void) | undefined;
+  private seatCount = 0;
 
   constructor(
-    private readonly game: Game,
-    private readonly worker: JobWorker,
-    private readonly parts: RelayParts,
+    games: readonly Game[],
+    private readonly parts: RoomsParts,
     private readonly options: RoomsOptions,
   ) {
-    this.definition = game.schema.hash;
-    this.stateHash = stateHashOf(game.schema);
-    this.metrics = new RoomMetrics(parts.registry);
-    this.acceptor = new Acceptor(newToken, {
-      definition: this.definition,
+    this.byDefinition = new Map(games.map((game) => [game.schema.hash, game]));
+    if (this.byDefinition.size < games.length) {
+      throw new TypeError(
+        'Two of the games have the same definition, so a page could not say which it wants. Give one a version.',
+      );
+    }
+    this.games = games.map(({ schema }) => ({
+      definition: schema.hash,
+      stateHash: stateHashOf(schema),
+      maxPlayers: schema.settings.maxPlayers,
+    }));
+    this.clients = new AcceptedClients(newToken, {
       graceMs: options.graceMs,
-      maxConnections: parts.limits.maxConnections,
-      onConnection: this.seating(undefined, ''),
       onError: (err) => parts.log.error({ err }, 'A connection failed.'),
     });
   }
 
-  seating(listed: ListedRoom | undefined, network: string): OnConnection {
-    return (connection, { create = {}, options, account }, nowMs) => {
-      // Checked first, so that no room is opened for a player who is then refused.
-      const accepted = acceptJoinOptions(this.game.schema, options);
-      const room = listed instanceof DedicatedRoom ? listed : this.open(create, network, nowMs);
-      room.authority.admit(connection, { options: accepted, account });
-      this.metrics.watch(connection);
-      return room.name;
+  get isIdle(): boolean {
+    return this.clients.size === 0;
+  }
+
+  gameOf(definition: string): Game | undefined {
+    return this.byDefinition.get(definition);
+  }
+
+  knows(token: string | undefined): boolean {
+    return this.clients.knows(token);
+  }
+
+  admit(
+    { socket, visitor }: Party,
+    join: Join,
+    identity: Identity,
+    listed: ListedRoom | undefined,
+  ): ConnectionError | undefined {
+    const nowMs = this.parts.worker.clock();
+    return this.clients.admit(socket, join, visitor, nowMs, (connection, handshake) => {
+      handshake.reply = this.seat(connection, visitor, join, identity, listed as DedicatedRoom);
+      this.parts.metrics.watch(connection);
+    });
+  }
+
+  continueRoom(record: RoomRecord, epoch: number, records: Records): void {
+    const game = this.gameOf(record.definition) as Game;
+    const checkpoint = openCheckpoint(game.schema, records);
+    if (checkpoint.seats.length === 0) checkpoint.terms.emptySinceTick ??= checkpoint.tick;
+    const room = this.parts.directory.adopt(this.build(game, record, epoch, checkpoint));
+    this.parts.log.info({ room: room.code, tick: checkpoint.tick }, 'A room was continued.');
+    room.migratable.start();
+  }
+
+  update(nowMs: number): void {
+    this.clients.update(nowMs);
+  }
+
+  close(): void {
+    for (const { authority } of this.all) authority.lifecycle.close('server-closed', shutDown());
+  }
+
+  abort(): void {
+    this.clients.abort(shutDown());
+  }
+
+  /** After `close`: resolves once the last room's last rule has finished, or has run out of time. */
+  closed(): Promise<void> {
+    return new Promise((resolve) => {
+      this.onAllClosed = resolve;
+      if (this.all.size === 0) resolve();
+    });
+  }
+
+  private seat(
+    connection: Connection,
+    visitor: Visitor,
+    join: Join,
+    identity: Identity,
+    listed: DedicatedRoom | undefined,
+  ): JoinReply {
+    const game = this.gameOf(join.definition);
+    if (!game || (listed && listed.definition !== join.definition)) throw definitionMismatch();
+    const reserve = (): (() => void) => this.reserve(visitor);
+    const room = listed ?? this.open(game, join, visitor);
+    const applicant = {
+      request: join.request,
+      identity,
+      reserve,
+      isResuming: join.token !== undefined,
+    };
+    return room.migratable.admit(connection, applicant).reply;
+  }
+
+  private reserve(visitor: Visitor): () => void {
+    if (this.seatCount >= this.parts.limits.maxConnections) throw serverFull();
+    const release = visitor.reserve?.();
+    this.seatCount++;
+    return () => {
+      this.seatCount--;
+      release?.();
     };
   }
 
-  continueRoom(terms: RoomTerms, epoch: number, records: Records): void {
-    const checkpoint = openCheckpoint(this.game.schema, records);
-    if (checkpoint.players.length === 0)
-      throw new CheckpointError('The checkpoint has no players.');
-    this.parts.directory.adopt(this.start(terms, epoch, checkpoint));
-    this.parts.log.info({ room: terms.code, tick: checkpoint.tick }, 'A room was continued.');
-  }
-
-  private open(settings: RoomSettings, network: string, nowMs: number): DedicatedRoom {
-    const { directory, log } = this.parts;
-    const most = this.game.schema.settings.maxPlayers;
-    const { maxPlayers = most } = settings;
+  private open(game: Game, { request }: Join, visitor: Visitor): DedicatedRoom {
+    const { directory, log, worker } = this.parts;
+    const { schema } = game;
+    const most = schema.settings.maxPlayers;
+    const { private: isPrivate, maxPlayers = most, options = request.match } = request.create ?? {};
     if (maxPlayers < 1 || maxPlayers > most) {
       throw new ConnectionError(
         'refused',
         `maxPlayers is ${maxPlayers}. This game allows 1 to ${most}.`,
       );
     }
-    return directory.open(network, nowMs, (code) => {
-      log.info({ room: code }, 'A room opened.');
-      return this.start(
-        { code, definition: this.definition, maxPlayers, isPublic: !settings.private },
-        0,
-      );
-    });
+    // Checked first, so that no room is opened for a player who is then refused.
+    const terms = accepted(() => newTerms(schema, options));
+    accepted(() => schema.join.acceptSome(request.options));
+    this.reserve(visitor)();
+
+    const { definition, stateHash: key } = servedBy(this, schema.hash) as ServedGame;
+    const room = directory.open(networkOf(visitor.address), worker.clock(), (code) =>
+      this.build(game, { code, definition, key, maxPlayers, isPublic: !isPrivate }, 0, terms),
+    );
+    log.info({ room: room.code }, 'A room opened.');
+    room.migratable.start();
+    return room;
   }
 
-  private start(terms: RoomTerms, epoch: number, checkpoint?: Checkpoint): DedicatedRoom {
-    const { acceptor, worker, metrics } = this;
-    const run = (room: DedicatedRoom): Authority =>
-      new Authority(this.game, {
-        ...this.listenersOf(room),
-        ...this.clusterOptionsOf(room),
-        code: room.code,
-        maxPlayers: room.maxPlayers,
-        worker,
-        seed: randomInt(2 ** 32),
-        from: checkpoint && {
-          checkpoint,
-          holdSeat({ token, mail }) {
-            const connection = acceptor.inherit(token, mail, room.name, worker.clock());
-            metrics.watch(connection);
-            return connection;
-          },
-        },
-      });
-    const room = new DedicatedRoom(terms, epoch, acceptor, run, (gone) => this.remove(gone));
+  private build(
+    game: Game,
+    listed: Listed,
+    epoch: number,
+    from: MigratableOptions['from'],
+  ): DedicatedRoom {
+    const { worker, metrics, directory, log } = this.parts;
+    const { code, maxPlayers } = listed;
+    const unlist = (): unknown => directory.peek(code) === room && directory.remove(room);
+    const forget = (): void => {
+      unlist();
+      this.all.delete(room);
+      if (this.all.size === 0) this.onAllClosed?.();
+    };
+    const migratable = new MigratableRoom(game, {
+      ...this.problemListenerOf(code),
+      ...this.clusterOptionsOf(code),
+      ...{ code, maxPlayers, epoch, from, worker, accounts, newToken },
+      graceMs: this.clients.graceMs,
+      seed: randomInt(2 ** 32),
+      onCorrection: (cause) => metrics.corrections.inc({ cause }),
+      afterTick: (startedMs) => metrics.tickSeconds.observe((worker.clock() - startedMs) / 1000),
+      onChanged: () => (room.authority.lifecycle.closing ? unlist() : directory.onChanged?.(room)),
+      onClosed() {
+        log.info({ room: code }, 'A room closed.');
+        forget();
+      },
+    });
+    const room: DedicatedRoom = new DedicatedRoom(listed, migratable, this.clients, forget);
     this.all.add(room);
     return room;
   }
 
-  private remove(room: DedicatedRoom): void {
-    if (this.all.delete(room)) this.parts.directory.remove(room);
-  }
-
-  private clusterOptionsOf({ code }: DedicatedRoom): Partial<AuthorityOptions> {
-    const { member, acceptor } = this;
+  private clusterOptionsOf(code: string): Pick<MigratableOptions, 'mayRun' | 'store'> {
+    const { member } = this;
     if (!member) return {};
     return {
       mayRun: (nowMs) => member.mayRun(nowMs),
-      tokenOf: (connection) => acceptor.tokenOf(connection),
-      keeper: {
+      store: {
         intervalMs: CHECKPOINT_MS,
         get isWanted() {
           return member.isInTouch;
         },
-        keep: (changes, onDone) => member.save(code, changes).then(onDone),
+        save: (changes, onDone) => member.save(code, changes).then(onDone),
       },
     };
   }
 
-  private listenersOf(room: DedicatedRoom): ProblemListener & Partial<AuthorityOptions> {
-    const { worker, metrics, options } = this;
-    const { log } = this.parts;
+  private problemListenerOf(room: string): ProblemListener {
+    const { onError, onOverload } = this.options;
+    const { log, metrics } = this.parts;
     return {
       onError:
-        options.onError ??
-        ((err) =>
-          log.error(
-            { room: room.code, tick: err.tick, rule: err.rule, err: err.cause },
-            err.message,
-          )),
+        onError ??
+        ((err) => log.error({ room, tick: err.tick, rule: err.rule, err: err.cause }, err.message)),
       onOverload(overload) {
         metrics.droppedSeconds.inc(overload.droppedMs / 1000);
-        if (options.onOverload) options.onOverload(overload);
+        if (onOverload) onOverload(overload);
         else log.error(overload, 'A room cannot keep its tick rate, so its game time has slowed.');
-      },
-      onUnfinished: (rule) => {
-        for (const rules of [this.unfinished, room.unfinished]) {
-          rules.add(rule);
-          rule.then(() => rules.delete(rule));
-        }
-      },
-      onCorrection: (cause) => metrics.corrections.inc({ cause }),
-      afterTick: (startedMs) => metrics.tickSeconds.observe((worker.clock() - startedMs) / 1000),
-      onEmpty: () => {
-        room.authority.close();
-        this.remove(room);
-        log.info({ room: room.code }, 'A room closed.');
       },
     };
   }

@@ -6,7 +6,18 @@ import type { Store } from '../cluster/store.js';
 import type { Log } from '../relay/log.js';
 
 const RESTART_MS = 500;
-const CALLS = ['beat', 'put', 'get', 'list', 'claim', 'save', 'load', 'leave'] as const;
+const CALLS = [
+  'beat',
+  'put',
+  'get',
+  'list',
+  'findSeat',
+  'share',
+  'claim',
+  'save',
+  'load',
+  'leave',
+] as const;
 
 interface Call {
   readonly id: number;

@@ -6,7 +6,7 @@ export * from './index.js';
 
 export function simulate<S extends Shape>(
   game: Game<S>,
-  options: SimulationOptions = {},
+  options: SimulationOptions<S> = {},
 ): Simulation<S> {
   return new Simulation(game, options, (path) => {
     throw new TypeError(`A page cannot read ${path}. Fetch it, and pass it through parseTrace.`);

@@ -3,8 +3,8 @@ export type { Conditions, Flight } from '../../transport/links/simulated.js';
 export { parseTrace } from '../../transport/links/trace.js';
 export { CheckpointError } from '../migration/format/encoding.js';
 export { type Overload, RuleError } from '../room/problems.js';
+export type { RoomLoad } from './simulated-server.js';
 export type {
-  RoomLoad,
   RoomMove,
   SimulatedClient,
   SimulatedJoinOptions,

@@ -8,7 +8,7 @@ export * from './index.js';
 
 export function simulate<S extends Shape>(
   game: Game<S>,
-  options: SimulationOptions = {},
+  options: SimulationOptions<S> = {},
 ): Simulation<S> {
   const read = (path: string): number[] => parseTrace(readFileSync(path, 'utf8'), path);
   return new Simulation(game, options, (prefix) => ({

@@ -4,20 +4,20 @@ import type { Link, LinkKind } from '../../transport/links/link.js';
 export class PausableLink implements Link {
   readonly kind: LinkKind;
   onPacket?: Link['onPacket'];
-  private readonly mail: Uint8Array[] = [];
+  private readonly packets: Uint8Array[] = [];
 
   constructor(private readonly inner: Link) {
     this.kind = inner.kind;
-    inner.onPacket = (packet) => this.mail.push(packet);
+    inner.onPacket = (packet) => this.packets.push(packet);
   }
 
-  get hasMail(): boolean {
-    return this.mail.length > 0;
+  get hasPackets(): boolean {
+    return this.packets.length > 0;
   }
 
   /** `nowMs` is on that machine's own clock. */
   flush(nowMs: number): void {
-    for (const packet of this.mail.splice(0)) this.onPacket?.(packet, nowMs);
+    for (const packet of this.packets.splice(0)) this.onPacket?.(packet, nowMs);
   }
 
   send(packet: Uint8Array<ArrayBuffer>): void {

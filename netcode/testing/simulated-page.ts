@@ -1,98 +1,111 @@
 /** A client on virtual time, with a link and a page that a test can disturb. */
-
 import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
 import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
-import { ConnectionError } from '../../transport/errors.js';
-import { expired } from '../../transport/handshake/acceptor.js';
+import { expired } from '../../transport/errors.js';
 import { checkDuration, type SimulatedLink } from '../../transport/links/simulated.js';
-import type { Mail } from '../../transport/mail.js';
 import { GameClient } from '../client/game-client.js';
 import type { Game } from '../game/define-game.js';
-import type { Admission, Authority } from '../room/authority.js';
-import type { Session } from '../room/session.js';
+import type { MigratableRoom } from '../migration/migratable-room.js';
+import { ConnectionError } from '../protocol/errors.js';
+import type { JoinReply, JoinRequest } from '../protocol/join.js';
+import type { Applicant } from '../room/admission.js';
+import type { Identity } from '../room/identity.js';
+import type { Seat } from '../room/seat.js';
 import { PausableLink } from './pausable-link.js';
 
 const HANDSHAKE_ROUND_TRIPS = 3;
 
-export interface SeatSetup {
+export interface PageSetup {
   readonly game: Game;
-  readonly authority: Authority;
-  readonly admission: Admission;
+  readonly identity: Identity;
   readonly link: SimulatedLink;
   readonly clockRate: number;
   readonly now: () => number;
   /** The room's own clock, which runs ahead while a slow tick is in progress. */
   readonly roomNow: () => number;
   readonly onError: (error: unknown) => void;
+  readonly onWarning: (error: unknown) => void;
 }
 
-export class SimulatedSeat {
+/** One connection, from both ends. */
+interface Ends {
+  readonly near: Connection;
+  readonly far: Connection;
+  readonly nearLink: PausableLink;
+  readonly farLink: PausableLink;
+  readonly reply: JoinReply;
+  /** False once the room has gone from behind the far end. */
+  isLive: boolean;
+}
+
+export class SimulatedPage {
   readonly client: GameClient;
-  session: Session;
-  readonly connection: Connection;
-  readonly link: SimulatedLink;
-  private clientEnd: PausableLink;
-  private roomEnd: PausableLink;
-  /** While the room has moved, and the client has yet to find it. */
-  private reunion: { readonly atMs: number; readonly mail: Mail } | undefined;
+  room: MigratableRoom;
+  seat!: Seat;
+  private ends: Ends;
+  /** While the room has migrated, and the client has yet to find it. */
+  private redialAtMs = Number.POSITIVE_INFINITY;
   private readonly localNow: () => number;
   private frozenUntilMs = 0;
   private wakeAtMs = 0;
   /** On the client's clock. */
   private wantedAtMs = 0;
 
-  constructor(private readonly setup: SeatSetup) {
-    const { game, authority, link, clockRate, now, roomNow, onError } = setup;
+  /** Throws a `ConnectionError` if there is no seat. */
+  constructor(
+    private readonly setup: PageSetup,
+    room: MigratableRoom,
+    request: JoinRequest,
+  ) {
+    const { game, identity, clockRate, now, onError, onWarning } = setup;
     const joinedAtMs = now();
     // No two machines count from the same moment.
     const clock = (): number => 1e6 + (now() - joinedAtMs) * clockRate;
     this.localNow = clock;
-    this.link = link;
-    this.clientEnd = new PausableLink(link.client);
-    this.roomEnd = new PausableLink(link.server);
-
-    const roomSide = new Connection(roomNow(), { gateMarginMs: GATE_MARGIN_MS.server });
-    roomSide.attach(this.roomEnd, roomNow());
-    this.session = authority.admit(roomSide, setup.admission);
-    const connection = new Connection(clock());
-    connection.attach(this.clientEnd, clock());
-    connection.onWakeWanted = (atMs) => {
-      this.wantedAtMs = atMs;
-    };
-    this.connection = connection;
-    this.client = new GameClient({ game, connection, room: authority.room.code, clock, onError });
-
-    connection.whenClosed((reason) => tell(this.session.connection, reason));
-    roomSide.whenClosed((reason) => tell(connection, reason));
+    this.room = room;
+    this.ends = this.connect({ request, identity, isResuming: false });
+    const { near: connection, reply } = this.ends;
+    this.client = new GameClient({ game, connection, reply, clock, onError, onWarning });
   }
 
-  /** The room has stopped, and says no more. */
-  cutOff(): void {
-    this.session.connection.isSuspended = true;
-    this.reunion = undefined;
-  }
-
-  /** The client dials again, which takes as long as a real handshake. */
-  follow(session: Session): void {
-    const { connection, setup } = this;
-    this.session = session;
-    const atMs = setup.now() + HANDSHAKE_ROUND_TRIPS * connection.stats.rttMs;
-    this.reunion = { atMs, mail: session.connection.mail };
-    session.connection.whenClosed((reason) => tell(connection, reason));
-    connection.whenClosed((reason) => tell(session.connection, reason));
-  }
-
-  /** The room has gone back to before this player joined. */
-  lose(): void {
-    for (const end of [this.connection, this.session.connection]) end.abort(expired());
+  /** What the next page in its tab would come back with. */
+  get claim(): JoinRequest {
+    const { room, seat, session, epoch } = this.ends.reply;
+    return { room, seat, session, epoch };
   }
 
   get isOver(): boolean {
-    return this.connection.state === 'closed' && this.session.connection.state === 'closed';
+    const { near, far, isLive } = this.ends;
+    return near.state === 'closed' && (far.state === 'closed' || !isLive);
   }
 
   get nextClientEventMs(): number {
-    return Math.min(this.link.nextArrivalMs, Math.max(this.wakeAtMs, this.frozenUntilMs));
+    return Math.min(this.setup.link.nextArrivalMs, Math.max(this.wakeAtMs, this.frozenUntilMs));
+  }
+
+  /** The room has stopped, and says no more, except to one whom it is putting out. */
+  cutOff(): void {
+    const { ends } = this;
+    ends.isLive &&= ends.far.state === 'closing';
+    this.redialAtMs = Number.POSITIVE_INFINITY;
+  }
+
+  /** The client dials again, which takes as long as a real handshake. */
+  follow(room: MigratableRoom): void {
+    const { near, isLive, reply } = this.ends;
+    const seat = room.authority.seatWith(reply.seat);
+    if (isLive) return;
+    this.room = seat ? room : this.room;
+    this.seat = seat ?? this.seat;
+    if (seat) this.redialAtMs = this.setup.now() + HANDSHAKE_ROUND_TRIPS * near.stats.rttMs;
+    else near.abort(expired());
+  }
+
+  close(): void {
+    const { near, far, isLive } = this.ends;
+    if (isLive && near.state === 'open')
+      far.abort(new ConnectionError('away', 'The page was left.'));
+    near.abort(new ConnectionError('closed', 'The page was left.'));
   }
 
   freeze(durationMs: number): void {
@@ -102,39 +115,65 @@ export class SimulatedSeat {
 
   runClient(): void {
     const nowMs = this.setup.now();
-    this.link.deliver();
-    if (nowMs < this.frozenUntilMs || (nowMs < this.wakeAtMs && !this.clientEnd.hasMail)) return;
+    this.setup.link.deliver();
+    if (nowMs < this.frozenUntilMs || (nowMs < this.wakeAtMs && !this.ends.nearLink.hasPackets))
+      return;
     const localMs = this.localNow();
-    if (this.reunion && nowMs >= this.reunion.atMs) this.reunite(this.reunion.mail, localMs);
-    this.clientEnd.flush(localMs);
+    if (nowMs >= this.redialAtMs) this.redial();
+    this.ends.nearLink.flush(localMs);
     const tickInMs = this.client.update() - localMs;
     const wantedInMs = this.wantedAtMs > localMs ? this.wantedAtMs - localMs : UPDATE_INTERVAL_MS;
     const waitMs = Math.min(UPDATE_INTERVAL_MS, tickInMs, wantedInMs);
-    this.connection.update(localMs);
+    this.ends.near.update(localMs);
     // Like a real timer, it never fires within the same instant.
     this.wakeAtMs = nowMs + Math.max(0.01, waitMs / this.setup.clockRate + 1e-6);
   }
 
   runRoomSide(isUpkeepDue: boolean): void {
     const nowMs = this.setup.roomNow();
-    this.roomEnd.flush(nowMs);
-    if (isUpkeepDue) this.session.connection.update(nowMs);
+    const { far, farLink, isLive } = this.ends;
+    if (!isLive) farLink.close();
+    farLink.flush(nowMs);
+    if (isUpkeepDue && isLive) far.update(nowMs);
   }
 
-  private reunite(mail: Mail, localMs: number): void {
-    const { connection, link } = this;
-    this.reunion = undefined;
-    if (connection.state === 'closed') return;
-    connection.restart(mail, localMs);
+  private redial(): void {
+    const { near } = this.ends;
+    this.redialAtMs = Number.POSITIVE_INFINITY;
+    if (near.state === 'closed') return;
+    try {
+      const ends = this.connect({ request: this.claim, identity: {}, isResuming: true }, near);
+      this.ends = ends;
+      this.client.attach(ends.near, ends.reply);
+    } catch (error) {
+      if (!(error instanceof ConnectionError)) throw error;
+      near.abort(error);
+    }
+  }
+
+  private connect(applicant: Applicant, replaced?: Connection): Ends {
+    const { link, roomNow } = this.setup;
+    const far = new Connection(roomNow(), { gateMarginMs: GATE_MARGIN_MS.server });
+    const { seat, reply } = this.room.admit(far, applicant);
+    this.seat = seat;
+    replaced?.abort(new ConnectionError('replaced', ''));
     link.reopen();
-    this.clientEnd = new PausableLink(link.client);
-    this.roomEnd = new PausableLink(link.server);
-    this.session.connection.attach(this.roomEnd, this.setup.roomNow());
-    connection.attach(this.clientEnd, localMs);
-  }
-}
+    const near = new Connection(this.localNow());
+    const [nearLink, farLink] = [new PausableLink(link.client), new PausableLink(link.server)];
+    const ends = { near, far, nearLink, farLink, reply, isLive: true };
+    far.attach(farLink, roomNow());
+    near.attach(nearLink, this.localNow());
+    near.onWakeWanted = (atMs) => {
+      this.wantedAtMs = atMs;
+    };
 
-/** A real goodbye is a signal on the WebSocket. An end that has heard nothing cannot send one. */
-function tell(other: Connection, reason: ConnectionError): void {
-  if (reason.code !== 'timed-out') other.abort(new ConnectionError(reason.code, reason.message));
+    // A real goodbye is a signal on the WebSocket. An end that has heard nothing cannot send one.
+    const tell = (other: Connection, { code, message }: ConnectionError): void => {
+      if (ends.isLive && code !== 'timed-out' && code !== 'away')
+        other.abort(new ConnectionError(other === far ? 'closed' : code, message));
+    };
+    near.whenClosed((reason) => tell(far, reason));
+    far.whenClosed((reason) => tell(near, reason));
+    return ends;
+  }
 }

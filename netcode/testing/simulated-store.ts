@@ -1,11 +1,11 @@
 /** Keeps a simulated room's checkpoint, as a relay or Redis would. */
 
-import type { Keeper } from '../migration/checkpoint-schedule.js';
+import type { CheckpointStore } from '../migration/checkpoint-schedule.js';
 import { type Changes, KeptCheckpoint } from '../migration/format/records.js';
 
 const KEPT_SIZES = 256;
 
-export class SimulatedKeeper implements Keeper {
+export class SimulatedStore implements CheckpointStore {
   readonly kept = new KeptCheckpoint();
   /** How many bytes each of the newest took to send. */
   readonly sizes: number[] = [];
@@ -16,7 +16,7 @@ export class SimulatedKeeper implements Keeper {
     this.isWanted = Number.isFinite(intervalMs);
   }
 
-  keep(changes: Changes, onDone: (isKept: boolean) => void): void {
+  save(changes: Changes, onDone: (isKept: boolean) => void): void {
     if (this.sizes.push(changes.length) > KEPT_SIZES) this.sizes.shift();
     onDone(this.kept.apply(changes));
   }

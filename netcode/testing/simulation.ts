@@ -1,6 +1,5 @@
 /** The real room, clients and packets, on virtual time. The same seed and calls give the same run. */
-import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
-import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
+import type { Connection } from '../../transport/connection.js';
 import { type Conditions, checkDuration, SimulatedLink } from '../../transport/links/simulated.js';
 import { Random } from '../../transport/random.js';
 import type { Client } from '../client/client.js';
@@ -8,21 +7,28 @@ import { type Game, untyped } from '../game/define-game.js';
 import type { Player, Room } from '../game/rules.js';
 import type { Shape } from '../game/schema.js';
 import type { Entity, RecordOf } from '../game/state.js';
-import { JobWorker } from '../jobs/job-worker.js';
-import { type Checkpoint, openCheckpoint } from '../migration/format/open.js';
-import { Authority } from '../room/authority.js';
+import { openCheckpoint } from '../migration/format/open.js';
+import { type MigratableRoom, RETURN_MS } from '../migration/migratable-room.js';
+import type { JoinRequest } from '../protocol/join.js';
+import { Accounts } from '../room/accounts.js';
+import { identityOf } from '../room/identity.js';
 import type { Overload } from '../room/problems.js';
-import { SimulatedSeat } from './simulated-page.js';
-import { SimulatedKeeper } from './simulated-store.js';
+import { newTerms } from '../room/room-terms.js';
+import { MigrationCheck } from './migration-check.js';
+import { SimulatedPage } from './simulated-page.js';
+import { type Opening, type RoomLoad, SimulatedServer } from './simulated-server.js';
+import { SimulatedStore } from './simulated-store.js';
 
 export interface Trace {
   readonly up: readonly number[];
   readonly down: readonly number[];
 }
 
-export interface SimulationOptions {
+export interface SimulationOptions<S extends Shape = Shape> {
   /** Default 1. */
   readonly seed?: number;
+  /** The fields of the definition's `room`. One that is left out has its starting value. */
+  readonly roomOptions?: Partial<RecordOf<S['room']>>;
   /** Each client's link. Default: perfect. */
   readonly network?: Partial<Conditions>;
   /** Gets what a rule or listener throws. By default `run` throws it. */
@@ -43,8 +49,10 @@ export interface RoomMove {
 export interface SimulatedJoinOptions<S extends Shape = Shape> {
   /** As for `join`. */
   readonly options?: Partial<RecordOf<S['join']>>;
-  /** What `authenticate` would have given. */
+  /** The name that `authenticate` would have given. */
   readonly account?: string;
+  /** Or the object. */
+  readonly auth?: S['auth'];
   /** Laid over the simulation's own. */
   readonly network?: Partial<Conditions>;
   /** How fast this machine's clock runs; 1.001 gains a millisecond each second. Default 1. */
@@ -59,55 +67,51 @@ export interface SimulatedClient<S extends Shape = Shape> extends Client<S> {
   readonly connection: Connection;
   /** The page runs no code for that long. */
   freeze(durationMs: number): void;
-}
-
-export interface RoomLoad {
-  /** The room's process runs only this often, and packets wait for it. */
-  readonly wakeEveryMs?: number;
-  /** How long each tick takes. */
-  readonly tickCostMs?: number;
+  /** The page goes without leaving, so its seat is held for `sim.reload`. */
+  closePage(): void;
 }
 
 export class Simulation<S extends Shape = Shape> {
   /** The newest 256. */
   readonly overloads: Overload[] = [];
   readonly #game: Game;
-  readonly #options: SimulationOptions;
+  readonly #options: SimulationOptions<S>;
   readonly #readTrace: (path: string) => Trace;
   readonly #random: Random;
-  readonly #worker: JobWorker;
-  readonly #keeper: SimulatedKeeper;
-  #authority: Authority;
+  readonly #server: SimulatedServer;
+  readonly #store: SimulatedStore;
   readonly #errors: unknown[] = [];
-  readonly #seatsByClient = new WeakMap<object, SimulatedSeat>();
-  readonly #seats = new Set<SimulatedSeat>();
+  readonly #joins = new WeakMap<object, { page: SimulatedPage; how: SimulatedJoinOptions<S> }>();
+  readonly #pages = new Set<SimulatedPage>();
+  #room!: MigratableRoom;
+  #check: MigrationCheck | undefined;
   #nowMs = 0;
-  #load: Required<RoomLoad> = { wakeEveryMs: 0, tickCostMs: 0 };
-  #roomBusyUntilMs = 0;
-  #roomAsleepUntilMs = 0;
-  #upkeepAtMs = 0;
 
-  constructor(game: Game<S>, options: SimulationOptions, readTrace: (path: string) => Trace) {
+  constructor(game: Game<S>, options: SimulationOptions<S>, readTrace: (path: string) => Trace) {
     this.#game = untyped(game);
     this.#options = options;
     this.#readTrace = readTrace;
     this.#random = new Random(options.seed ?? 1);
-    this.#worker = new JobWorker({ clock: () => this.#roomNowMs, onError: this.#onError });
-    this.#keeper = new SimulatedKeeper(options.checkpointMs);
+    this.#store = new SimulatedStore(options.checkpointMs);
+    this.#server = new SimulatedServer(this.#game, () => this.#nowMs, {
+      onError: this.#onError,
+      onOverload: (overload) => {
+        if (this.overloads.push(overload) > 256) this.overloads.shift();
+      },
+    });
     const { checkpoint } = options;
-    const from = checkpoint && openCheckpoint(this.#game.schema, checkpoint);
-    this.#authority = this.#openRoom(this.#random.next() * 2 ** 32, from);
+    this.#openNew(checkpoint && openCheckpoint(this.#game.schema, checkpoint));
     this.#throwErrors();
   }
 
   /** After a move it is another object, as are its entities and players. */
   get room(): Room<S> {
-    return this.#authority.room as unknown as Room<S>;
+    return this.#room.authority.api as unknown as Room<S>;
   }
 
   /** The bytes that each of the newest 256 kept checkpoints took to send. */
   get checkpointSizes(): readonly number[] {
-    return this.#keeper.sizes;
+    return this.#store.sizes;
   }
 
   /** Virtual milliseconds since the start. */
@@ -115,14 +119,144 @@ export class Simulation<S extends Shape = Shape> {
     return this.#nowMs;
   }
 
-  /** The player enters the room at once. Their client has its first state a round trip later. */
-  join({
-    network,
-    clockRate = 1,
-    trace,
-    options,
-    account,
-  }: SimulatedJoinOptions<S> = {}): SimulatedClient<S> {
+  /**
+   * `onJoin` starts at once, and the client has its first state a round trip after that has
+   * finished. If the room has closed behind its last player, a new one opens.
+   */
+  join(how: SimulatedJoinOptions<S> = {}): SimulatedClient<S> {
+    if (this.#room.authority.lifecycle.closing?.reason === 'empty') this.#openNew();
+    return this.#enter(how, { options: this.#game.schema.join.acceptSome(how.options) });
+  }
+
+  /** The client's page goes, if it has not yet, and the next one joins in the same way. */
+  reload(client: Client<S>): SimulatedClient<S> {
+    const { page, how } = this.#joinOf(client);
+    page.close();
+    const seat = this.#room.authority.seatWith(page.claim.seat);
+    return seat && !seat.connection ? this.#enter(how, page.claim) : this.join(how);
+  }
+
+  playerOf(client: Client<S>): Player<S> {
+    const { room, seat } = this.#joinOf(client).page;
+    return room.authority.api.playerOf(seat) as unknown as Player<S>;
+  }
+
+  /** The client's avatar on the authority. Writing to it is what a rule would do. */
+  avatarOf(client: Client<S>): Entity<S, S['avatar']> {
+    const { avatar, id } = this.playerOf(client);
+    if (avatar) return avatar;
+    const isWaiting = this.#server.unfinished.length > 0;
+    const advice = isWaiting ? ' An async rule is still running: await sim.settle() first.' : '';
+    throw new Error(`Player ${id} has no avatar.${advice}`);
+  }
+
+  /** All of the room as it is now, for `simulate`'s `checkpoint`. */
+  checkpoint(): Uint8Array {
+    this.#assertOpen();
+    return this.#room.takeWhole();
+  }
+
+  /** Another host takes the room over, and the clients follow it. It waits for no `async` rule. */
+  moveRoom({ crash = false, awayMs = 0 }: RoomMove = {}): void {
+    const { kept } = this.#store;
+    const room = this.#room;
+    checkDuration(awayMs);
+    this.#assertOpen();
+    if (crash && kept.records.size === 0) {
+      throw new Error('No checkpoint is kept yet. Give simulate a checkpointMs, and run it.');
+    }
+    const changes = crash ? undefined : room.handOverNow();
+    if (changes) this.#store.save(changes, () => {});
+    if (!crash && !changes) {
+      // What was still due has closed it.
+      room.carryOn();
+      return;
+    }
+    room.abandon();
+    for (const page of this.#pages) page.cutOff();
+    if (awayMs > 0) this.run(awayMs);
+
+    const from = openCheckpoint(this.#game.schema, kept.records);
+    this.#open({ from, seed: 0, epoch: room.epoch + 1 });
+    for (const page of this.#pages) page.follow(this.#room);
+    this.#throwErrors();
+  }
+
+  /**
+   * Runs the room beside a copy made from its checkpoint, with no players heard, and rejects if
+   * they differ. Then the room is moved. Whatever its rules do outside it is done twice meanwhile.
+   */
+  async checkMigration(durationMs = 2000): Promise<void> {
+    await this.settle();
+    const { authority, epoch } = this.#room;
+    const from = openCheckpoint(this.#game.schema, this.checkpoint());
+    for (const page of this.#pages) page.cutOff();
+    for (const seat of authority.playing) {
+      seat.detach();
+      seat.heardTick = authority.entities.tick;
+    }
+    const check = new MigrationCheck();
+    const copy: MigratableRoom = this.#server.open({
+      ...{ from, epoch, seed: 0, accounts: new Accounts(), onError: check.onError },
+      afterTick: () => check.note(copy.authority, true),
+    });
+    this.#check = check;
+    try {
+      copy.start();
+      // The copy first waits for its players.
+      await this.runAsync(durationMs + RETURN_MS);
+    } finally {
+      this.#check = undefined;
+      copy.authority.abandon();
+    }
+    if (check.failure) throw check.failure;
+    if (!authority.lifecycle.closing) this.moveRoom();
+  }
+
+  /** Replaces the last load; `{}` lifts it. */
+  slowRoom({ wakeEveryMs = 0, tickCostMs = 0 }: RoomLoad): void {
+    [wakeEveryMs, tickCostMs].forEach(checkDuration);
+    this.#server.load = { wakeEveryMs, tickCostMs };
+  }
+
+  /** No `async` rule can finish meanwhile, so to the room they take all this time. */
+  run(durationMs: number): void {
+    checkDuration(durationMs);
+    const endMs = this.#nowMs + durationMs;
+    do this.#step();
+    while (this.#advance(endMs));
+  }
+
+  /** Like `run`, but virtual time stands still whenever an `async` rule is running. */
+  async runAsync(durationMs: number): Promise<void> {
+    checkDuration(durationMs);
+    const endMs = this.#nowMs + durationMs;
+    await this.settle();
+    do {
+      this.#step();
+      if (this.#server.unfinished.length > 0) await this.settle();
+    } while (this.#advance(endMs));
+  }
+
+  /** Waits for the `async` rules that are running, and those that follow them. No virtual time passes. */
+  async settle(): Promise<void> {
+    await this.#server.settle();
+    this.#throwErrors();
+  }
+
+  #openNew(checkpoint?: Opening['from']): void {
+    const from = checkpoint ?? newTerms(this.#game.schema, this.#options.roomOptions);
+    this.#open({ from, seed: this.#random.next() * 2 ** 32, epoch: 0 });
+  }
+
+  #open(opening: Opening): void {
+    const afterTick = (): void => this.#check?.note(this.#room.authority, false);
+    this.#room = this.#server.open({ ...opening, store: this.#store, afterTick });
+    this.#room.start();
+  }
+
+  #enter(how: SimulatedJoinOptions<S>, request: JoinRequest): SimulatedClient<S> {
+    const { network, clockRate = 1, trace, account, auth } = how;
     if (!(clockRate > 0 && clockRate <= 100)) {
       throw new RangeError(`clockRate is ${clockRate}. Give a number above 0, up to 100.`);
     }
@@ -130,139 +264,60 @@ export class Simulation<S extends Shape = Shape> {
     const seed = this.#random.next() * 2 ** 32;
     const link = new SimulatedLink(now, { ...this.#options.network, ...network, seed });
     if (trace) link.replay(typeof trace === 'string' ? this.#readTrace(trace) : trace);
-    const seat = new SimulatedSeat({
+    const identity = auth ? identityOf({ account, ...auth }) : { account };
+    if (!identity) throw new TypeError('auth needs an account, as it does from authenticate.');
+    const roomNow = (): number => this.#server.nowMs;
+    const setup = {
       game: this.#game,
-      authority: this.#authority,
-      admission: { options: this.#game.schema.join.acceptSome(options), account },
+      identity,
       link,
       clockRate,
       now,
-      roomNow: () => this.#roomNowMs,
+      roomNow,
       onError: this.#onError,
-    });
-    const { client, connection } = seat;
-    const freeze = (durationMs: number): void => seat.freeze(durationMs);
-    this.#seats.add(seat);
-    this.#seatsByClient.set(client, seat);
+      onWarning: this.#options.onError ?? console.warn,
+    };
+    const page = new SimulatedPage(setup, this.#room, request);
+    this.#pages.add(page);
+    this.#joins.set(page.client, { page, how });
     this.#throwErrors();
-    return Object.assign(client, { link, connection, freeze }) as unknown as SimulatedClient<S>;
+    return Object.assign(page.client, {
+      link,
+      freeze: (durationMs: number) => page.freeze(durationMs),
+      closePage: () => page.close(),
+    }) as unknown as SimulatedClient<S>;
   }
 
-  playerOf(client: Client<S>): Player<S> {
-    const seat = this.#seatsByClient.get(client);
-    if (!seat) throw new TypeError('This client did not join this simulation.');
-    return this.#authority.room.playerOf(seat.session) as unknown as Player<S>;
+  #joinOf(client: Client<S>): { page: SimulatedPage; how: SimulatedJoinOptions<S> } {
+    const join = this.#joins.get(client);
+    if (!join) throw new TypeError('This client did not join this simulation.');
+    return join;
   }
 
-  /** The client's avatar on the authority. Writing to it is what a rule would do. */
-  avatarOf(client: Client<S>): Entity<S, S['avatar']> {
-    const { avatar, id } = this.playerOf(client);
-    if (!avatar) throw new Error(`Player ${id} has no avatar.`);
-    return avatar;
+  #assertOpen(): void {
+    this.#server.worker.finish();
+    const { isOpening, closing } = this.#room.authority.lifecycle;
+    if (closing) throw new Error('The room has closed, so it has no checkpoint.');
+    if (isOpening) throw new Error('The room is still opening. Await sim.settle() first.');
   }
 
-  /** All of the room as it is now, for `simulate`'s `checkpoint`. */
-  checkpoint(): Uint8Array {
-    this.#worker.finish();
-    return this.#authority.custody.takeWhole();
-  }
-
-  /** Another host takes the room over, and the clients follow it. */
-  moveRoom({ crash = false, awayMs = 0 }: RoomMove = {}): void {
-    const { kept } = this.#keeper;
-    checkDuration(awayMs);
-    if (crash && kept.records.size === 0) {
-      throw new Error('No checkpoint is kept yet. Give simulate a checkpointMs, and run it.');
-    }
-    const { custody } = this.#authority;
-    if (!crash) custody.stop(() => this.#keeper.keep(custody.takeFinal(), () => {}));
-    this.#worker.finish();
-    this.#authority.abandon();
-    for (const seat of this.#seats) seat.cutOff();
-    if (awayMs > 0) this.run(awayMs);
-
-    this.#authority = this.#openRoom(0, openCheckpoint(this.#game.schema, kept.records));
-    for (const seat of this.#seats) {
-      const session = this.#authority.sessions.get(seat.session.id);
-      if (session) seat.follow(session);
-      else seat.lose();
-    }
+  #step(): void {
+    for (const page of this.#pages) page.runClient();
+    this.#server.run((isUpkeepDue) => {
+      for (const page of this.#pages) {
+        page.runRoomSide(isUpkeepDue);
+        if (page.isOver) this.#pages.delete(page);
+      }
+    });
     this.#throwErrors();
   }
 
-  /** Replaces the last load; `{}` lifts it. */
-  slowRoom({ wakeEveryMs = 0, tickCostMs = 0 }: RoomLoad): void {
-    [wakeEveryMs, tickCostMs].forEach(checkDuration);
-    this.#load = { wakeEveryMs, tickCostMs };
-  }
-
-  run(durationMs: number): void {
-    checkDuration(durationMs);
-    const endMs = this.#nowMs + durationMs;
-    for (;;) {
-      for (const seat of this.#seats) seat.runClient();
-      this.#runRoom();
-      this.#throwErrors();
-      const nextMs = this.#nextEventMs;
-      if (nextMs > endMs) break;
-      this.#nowMs = Math.max(this.#nowMs, nextMs);
-    }
-    this.#nowMs = endMs;
-  }
-
-  #openRoom(seed: number, checkpoint: Checkpoint | undefined): Authority {
-    return new Authority(this.#game, {
-      code: 'SIMULATED',
-      seed,
-      worker: this.#worker,
-      keeper: this.#keeper,
-      tokenOf: (connection) => String(this.#authority.connections.indexOf(connection)),
-      from: checkpoint && {
-        checkpoint,
-        holdSeat: ({ mail }) =>
-          new Connection(this.#roomNowMs, { mail, gateMarginMs: GATE_MARGIN_MS.server }),
-      },
-      onError: this.#onError,
-      onOverload: (overload) => {
-        if (this.overloads.push(overload) > 256) this.overloads.shift();
-      },
-      afterTick: () => {
-        this.#roomBusyUntilMs = this.#roomNowMs + this.#load.tickCostMs;
-      },
-    });
-  }
-
-  get #roomNowMs(): number {
-    return Math.max(this.#nowMs, this.#roomBusyUntilMs);
-  }
-
-  get #roomFreeAtMs(): number {
-    return Math.max(this.#roomBusyUntilMs, this.#roomAsleepUntilMs);
-  }
-
-  get #nextEventMs(): number {
-    const roomMs = Math.min(this.#worker.nextRunMs, this.#upkeepAtMs);
-    let nextMs = this.#roomFreeAtMs > this.#nowMs ? this.#roomFreeAtMs : roomMs;
-    for (const seat of this.#seats) nextMs = Math.min(nextMs, seat.nextClientEventMs);
-    return nextMs;
-  }
-
-  /** Network input first, then jobs, as on a server. */
-  #runRoom(): void {
-    if (this.#nowMs < this.#roomFreeAtMs) return;
-    const isUpkeepDue = this.#nowMs >= this.#upkeepAtMs;
-    if (isUpkeepDue) this.#upkeepAtMs = this.#nowMs + UPDATE_INTERVAL_MS;
-    for (const seat of this.#seats) {
-      seat.runRoomSide(isUpkeepDue);
-      if (seat.isOver) this.#seats.delete(seat);
-    }
-    if (isUpkeepDue && this.#options.checkpoint) {
-      for (const connection of this.#authority.connections) connection.update(this.#roomNowMs);
-    }
-    this.#worker.run();
-    if (this.#worker.nextRunMs > this.#roomNowMs) {
-      this.#roomAsleepUntilMs = this.#nowMs + this.#load.wakeEveryMs;
-    }
+  /** To the next event. False if that is past `endMs`, where it then stands. */
+  #advance(endMs: number): boolean {
+    let nextMs = this.#server.nextEventMs;
+    for (const page of this.#pages) nextMs = Math.min(nextMs, page.nextClientEventMs);
+    this.#nowMs = Math.min(endMs, Math.max(this.#nowMs, nextMs));
+    return nextMs <= endMs;
   }
 
   readonly #onError = (error: unknown): void => {

@@ -2,6 +2,8 @@
 import type { LiveEntity } from './live-entity.js';
 
 export class DirtyMarks<Entity extends LiveEntity> {
+  /** Sees each batch that is taken, for a second reader of the same changes. */
+  onTaken: ((entities: readonly Entity[]) => void) | undefined;
   private marked: Entity[] = [];
 
   /** For a spawn, a despawn, or anything else that no field shows. */
@@ -16,10 +18,16 @@ export class DirtyMarks<Entity extends LiveEntity> {
     this.mark(entity);
   }
 
+  /** Those that `take` would give now. */
+  peek(): Entity[] {
+    return this.marked;
+  }
+
   /** By id. Whoever takes them clears their marks. */
   take(): Entity[] {
-    const { marked } = this;
+    const marked = this.peek();
     this.marked = [];
+    this.onTaken?.(marked);
     return marked.sort((a, b) => a.id - b.id);
   }
 }
@@ -39,7 +47,7 @@ export class PolledMarks<Entity extends LiveEntity> extends DirtyMarks<Entity> {
 
   override markField(): void {}
 
-  override take(): Entity[] {
+  override peek(): Entity[] {
     const { entities, copies } = this;
     for (let i = entities.length - 1; i >= 0; i--) {
       const entity = entities[i] as Entity;
@@ -57,6 +65,6 @@ export class PolledMarks<Entity extends LiveEntity> extends DirtyMarks<Entity> {
         copies.pop();
       }
     }
-    return super.take();
+    return super.peek();
   }
 }

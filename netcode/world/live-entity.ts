@@ -5,8 +5,6 @@ export class LiveEntity extends EntityState {
   /** The slots assigned since the last snapshot. */
   dirtyMask = 0;
   isMarked = false;
-  /** It has changed since the last checkpoint. */
-  isUnsaved = false;
   /** No client has been told of it yet. */
   isNew = true;
   /** Who may see it must be worked out again: it has jumped, or has another owner. */

@@ -4,6 +4,7 @@ import type { EntityType } from '../game/entity-type.js';
 import type { FieldInfo, RecordType, Values } from '../game/record-type.js';
 import type { Shape } from '../game/schema.js';
 import type { MovingAvatar, RecordOf } from '../game/state.js';
+import { isThenable, refusePromise } from '../game/thenable.js';
 import type { Backing, Writer } from './backing.js';
 import { EntityView } from './entity-view.js';
 import type { Reads, Viewer, WorldView } from './world-view.js';
@@ -61,7 +62,7 @@ export class Mover implements Backing, Writer {
     this.me = new EntityView(this);
   }
 
-  /** If `move` throws, what it did until then stands, as it does on the other side. */
+  /** If `move` throws, what it did until then stands, as it does on the other side. An `async` one does nothing. */
   run(
     before: readonly unknown[],
     { tick, input, guessed }: Step,
@@ -85,12 +86,15 @@ export class Mover implements Backing, Writer {
     this.world.viewpoint = { valueTick: worldTick, effectTick: tick, self: me, viewer, reads };
     const dt = 1 / schema.settings.tickRate;
     const context = { dt, tick, world: this.world.state, replaying, guessed, act };
+    let result: unknown;
     try {
-      rules.move(me as MovingAvatar<Shape>, input as RecordOf<Shape['input']>, context);
+      result = rules.move(me as MovingAvatar<Shape>, input as RecordOf<Shape['input']>, context);
     } catch (error) {
       onError(error);
     }
-    return { values: this.values, actions };
+    if (!isThenable(result)) return { values: this.values, actions };
+    onError(refusePromise('move', result));
+    return { values: before, actions: [] };
   }
 
   read(field: FieldInfo): unknown {

@@ -31,11 +31,39 @@ export const codeOf = (promise) =>
     () => 'accepted',
     (error) => error.code,
   );
-export const opening = (type, fields) => ({
-  type,
-  version: 1,
-  definition: party.schema.hash,
+const REQUESTED = ['room', 'seat', 'session', 'create', 'match', 'options', 'account', 'canHost'];
+
+/** A socket's first signal. Of a hello's fields, those that are for the room go in its request. */
+export function opening(type, fields = {}) {
+  const signal = { type, version: 2, definition: party.schema.hash };
+  for (const [name, value] of Object.entries(fields)) {
+    if (type === 'hello' && REQUESTED.includes(name))
+      signal.request = { ...signal.request, [name]: value };
+    else signal[name] = value;
+  }
+  return signal;
+}
+
+/** What a host tells its relay of these seats. */
+export const status = (seats, fields) => ({
+  players: seats.length,
+  seats,
+  reclaimable: [],
+  isLocked: false,
+  published: {},
   ...fields,
+});
+
+export const welcome = (fields, reply) => ({
+  type: 'welcome',
+  token: 'guest token',
+  graceMs: 1000,
+  ...fields,
+  reply: {
+    ...{ room: '', seat: 'guest seat', session: '', epoch: 0, player: 2, options: {} },
+    ...{ messages: { seen: 0, first: 0, offered: 0 }, wentBack: false, wantsInputs: false },
+    ...reply,
+  },
 });
 
 /** A socket that speaks the signaling by hand. */
@@ -68,10 +96,10 @@ export async function raw(url, first, options) {
 export async function rawHost(url, fields) {
   const control = await raw(url, opening('host', { isPublic: false, maxPlayers: 4, ...fields }));
   const { room, token } = await control.next();
-  async function admit(welcome = {}) {
+  async function admit(fields, reply) {
     const line = await raw(url, { type: 'attach', ticket: (await control.next()).ticket });
     line.hello = await line.next();
-    line.say({ type: 'welcome', token: 'guest token', graceMs: 1000, ...welcome });
+    line.say(welcome(fields, reply));
     return line;
   }
   return { control, room, token, admit };

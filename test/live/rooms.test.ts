@@ -16,7 +16,7 @@ describe('dedicated rooms', () => {
     const hidden = await enter({ create: { private: true } });
     const duel = await enter({ create: { maxPlayers: 2 } });
     expect(await listRooms(party, { url })).toEqual([
-      { code: duel, players: 1, maxPlayers: 2, hosted: false },
+      { code: duel, players: 1, maxPlayers: 2, hosted: false, options: {}, published: {} },
     ]);
     expect(await listRooms(party.with({ version: 'other' }), { url })).toEqual([]);
 
@@ -66,7 +66,7 @@ describe('a hosted room', () => {
     const { room } = await closing(host(party, { url, public: true, maxPlayers: 2 }));
     expect((await join(party, { url })).room).toBe(room);
     await soon(() => listRooms(party, { url })).toEqual([
-      { code: room, players: 2, maxPlayers: 2, hosted: true },
+      { code: room, players: 2, maxPlayers: 2, hosted: true, options: {}, published: {} },
     ]);
     expect(await codeOf(join(party, { url, room }))).toBe('room-full');
     expect(await codeOf(join(party.with({ tickRate: 20 }), { url, room }))).toBe(

@@ -8,7 +8,7 @@ import { join, listRooms } from 'tautline/client';
 import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
 import { describe, expect, test } from 'vitest';
-import { closing, codeOf, opening, party, raw, rawHost, soon } from './party.js';
+import { closing, codeOf, opening, party, raw, rawHost, soon, status, welcome } from './party.js';
 
 const quiet = { info() {}, warn() {}, error() {} };
 const answerTo = async (url, signal, options) => {
@@ -95,9 +95,9 @@ test("a resume token is long, and gives back its own player and no other's", asy
 });
 
 describe('the relay', () => {
-  async function guestOf(url, { room, admit }, welcome) {
+  async function guestOf(url, { room, admit }, ...welcomed) {
     const guest = await raw(url, opening('hello', { room }));
-    const line = await admit(welcome);
+    const line = await admit(...welcomed);
     return Object.assign(guest, { line, welcome: await guest.next() });
   }
 
@@ -132,29 +132,30 @@ describe('the relay', () => {
         opening('host', { isPublic: true, maxPlayers: 2, token: eve.welcome.token }),
       ),
     ).toBe('timed-out');
-    eve.say({ type: 'welcome', token: 'x', graceMs: 1 });
+    eve.say(welcome());
     expect(await eve.next()).toMatchObject({ code: 'bad-peer' });
     expect(eve.line.signals.length).toBe(1);
     expect((await guestOf(url, hal)).welcome.type).toBe('welcome');
   });
 
-  test("believes nothing of a host's welcome but its token, and signs TURN credentials for an hour", async () => {
+  test("believes nothing of a host's welcome but its token and the seat, and signs TURN credentials for an hour", async () => {
     const { url } = await closing(
       relay({ port: 0, turn: ['turn:127.0.0.1:9'], turnSecret: 'secret' }),
     );
     const hal = await rawHost(url);
-    const { welcome } = await guestOf(url, hal, {
-      room: 'OTHER',
+    const lies = {
       hosted: false,
       iceServers: [{ urls: 'stun:127.0.0.1:7' }],
-    });
-    const [{ username }] = welcome.iceServers;
+      addresses: ['ws://a'],
+    };
+    const { welcome: got } = await guestOf(url, hal, lies, { room: 'OTHER', epoch: 9 });
+    const [{ username }] = got.iceServers;
     const credential = createHmac('sha1', 'secret').update(username).digest('base64');
-    expect(welcome).toEqual({
+    expect(got).toEqual({
       type: 'welcome',
       token: 'guest token',
       graceMs: 30_000,
-      room: hal.room,
+      reply: welcome({}, { room: hal.room, epoch: 0 }).reply,
       hosted: true,
       iceServers: [{ urls: 'turn:127.0.0.1:9', username, credential }],
     });
@@ -194,7 +195,7 @@ describe('the relay', () => {
     await sleep(200);
     const again = await rawHost(url, { token });
     await again.admit();
-    expect([again.room, (await early.next()).room]).toEqual([room, room]);
+    expect([again.room, (await early.next()).reply.room]).toEqual([room, room]);
   });
 });
 
@@ -338,16 +339,22 @@ test('no sequence of signals, from a guest or from a host, makes the server thro
     { type: 'answer', attempt: 1, sdp: '' },
     { type: 'candidate', attempt: 1, candidate: 'candidate:' },
     { type: 'attach', ticket: '' },
-    { type: 'ping', players: 1 },
-    { type: 'welcome', token: '', graceMs: 0 },
+    opening('hello', { room: hal.room, seat: 'any', match: { a: 1 } }),
+    { type: 'ping', status: status(['any']) },
+    { type: 'resign', waitMs: 1 },
+    welcome(),
   ];
-  const keys = [...new Set(valid.flatMap(Object.keys)), 'token', '__proto__'];
+  const fields = valid.flatMap((base) => Object.keys({ ...base, ...base.request }));
+  const keys = [...new Set(fields), 'token', 'pass', '__proto__'];
   const signal = fc
     .tuple(
       fc.constantFrom(...valid),
       fc.dictionary(fc.constantFrom(...keys), fc.jsonValue(), { maxKeys: 1 }),
     )
-    .map(([base, damage]) => ({ ...base, ...damage }));
+    .map(([base, damage]) => {
+      const { request } = opening('hello', damage);
+      return { ...base, ...(request && { request: { ...base.request, ...request } }), ...damage };
+    });
   for (const script of fc.sample(fc.array(signal, { minLength: 1, maxLength: 4 }), {
     seed: 1,
     numRuns: 300,

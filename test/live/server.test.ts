@@ -39,7 +39,7 @@ async function greet(server, options = {}) {
   const signals = [];
   socket.on('message', (data, isBinary) => isBinary || signals.push(JSON.parse(data)));
   await once(socket, 'open');
-  socket.send(JSON.stringify({ type: 'hello', version: 1, definition: corridor.schema.hash }));
+  socket.send(JSON.stringify({ type: 'hello', version: 2, definition: corridor.schema.hash }));
   await expect.poll(() => signals.length).toBeGreaterThan(0);
   return { socket, signals };
 }

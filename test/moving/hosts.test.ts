@@ -7,7 +7,7 @@ import { join } from 'tautline/client';
 import { host } from 'tautline/host';
 import { relay } from 'tautline/server';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { closing, raw, rawHost } from '../live/party.js';
+import { closing, opening, raw, rawHost, status, welcome } from '../live/party.js';
 import { bot, chimesOf, soon } from './bot.js';
 import tally from './tally.js';
 
@@ -153,12 +153,15 @@ describe('a host that has lost the relay', () => {
 });
 
 describe('the relay', () => {
-  const opening = { version: 1, definition: tally.schema.hash };
+  const definition = tally.schema.hash;
+  const hello = (fields) => opening('hello', { definition, canHost: true, ...fields });
+  const offer = (fields) =>
+    opening('host', { definition, isPublic: false, maxPlayers: 4, ...fields });
 
   test('shows a guest no hidden field, and passes over one that will not take the room', async () => {
     const { url } = await closing(relay({ port: 0 }));
     const hal = await host(tally, { url });
-    const idler = await raw(url, { type: 'hello', ...opening, room: hal.room, canHost: true });
+    const idler = await raw(url, hello({ room: hal.room }));
     await idler.next();
     const [ann] = await guests(url, hal.room, [{}]);
     await sleep(700);
@@ -169,47 +172,40 @@ describe('the relay', () => {
     await ann.expectPlaying();
     expect(Buffer.concat(idler.packets).includes('secret of 1')).toBe(false);
 
-    const tooLate = await raw(url, {
-      type: 'host',
-      ...opening,
-      room: hal.room,
-      token,
-      isPublic: false,
-      maxPlayers: 4,
-    });
+    const tooLate = await raw(url, offer({ room: hal.room, token }));
     expect([(await tooLate.next()).type, tooLate.packets]).toEqual(['bye', []]);
   });
 
   test('does not offer the room to one who has lost their seat', async () => {
     const { url } = await closing(relay({ port: 0 }));
-    const { control, room, admit } = await rawHost(url, opening);
-    const hello = { type: 'hello', ...opening, room, canHost: true };
-    await raw(url, hello);
-    (await admit({ token: 'kicked' })).say({ type: 'bye', code: 'refused', message: '' });
-    control.say({ type: 'ping', players: 1, seats: ['own'] });
+    const { control, room, admit } = await rawHost(url, { definition });
+    await raw(url, hello({ room }));
+    (await admit({}, { seat: 'kicked' })).say({ type: 'bye', code: 'refused', message: '' });
+    control.say({ type: 'ping', status: status(['own']) });
     await control.next();
-    const kicked = await raw(url, { ...hello, token: 'kicked' });
+    const kicked = await raw(url, hello({ room, token: 'guest token', seat: 'kicked' }));
     await control.next();
     control.socket.send(Buffer.from([0, 0, 2, 1, 1]));
     control.say({ type: 'checkpoint' });
-    control.say({ type: 'bye', code: 'host-left', message: '' });
+    control.say({ type: 'resign', waitMs: 0 });
     expect(await kicked.next()).toMatchObject({ type: 'bye', code: 'host-left' });
   });
 
   test('closes a room whose checkpoint no guest can open', async () => {
     const { url } = await closing(relay({ port: 0 }));
-    const control = await raw(url, { type: 'host', ...opening, isPublic: false, maxPlayers: 4 });
+    const control = await raw(url, offer());
     const { room } = await control.next();
     const joining = join(tally, { url, room }).catch(({ code }) => code);
     const line = await raw(url, { type: 'attach', ticket: (await control.next()).ticket });
     await line.next();
-    line.say({ type: 'welcome', token: 'seat', graceMs: 30_000 });
+    line.say(welcome({ graceMs: 30_000 }, { seat: 'seat' }));
     // One record, of key 0 and two bytes.
     control.socket.send(Buffer.from([0, 0, 2, 1, 1]));
     control.say({ type: 'checkpoint' });
     expect(await control.next()).toEqual({ type: 'saved' });
+    control.say({ type: 'ping', status: status(['seat']) });
     await sleep(100);
-    control.say({ type: 'bye', code: 'host-left', message: '' });
+    control.say({ type: 'resign', waitMs: 0 });
     expect(await joining).toBe('host-left');
   });
 

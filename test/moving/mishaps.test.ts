@@ -6,13 +6,13 @@ import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
 import { expect, test } from 'vitest';
 import { describeWith } from '../harness/needs.js';
-import { closing, codeOf, raw } from '../live/party.js';
+import { closing, codeOf, opening, raw } from '../live/party.js';
 import { bot, chimesOf, soon } from './bot.js';
 import { startRedis, startServer } from './processes.js';
 import tally from './tally.js';
 
 const withRules = (rules) => ({ ...tally, rules: { ...tally.rules, ...rules } });
-const hello = (fields) => ({ type: 'hello', version: 1, definition: tally.schema.hash, ...fields });
+const hello = (fields) => opening('hello', { definition: tally.schema.hash, ...fields });
 
 const log = { info() {}, warn() {}, error() {} };
 const on = (redis, options) => ({ port: 0, redis: redis.url, drainMs: 0, log, ...options });
@@ -26,15 +26,18 @@ describeWith(['redis'], 'a cluster', () => {
     });
     const left = [];
     const game = withRules({
-      async onJoin(room, player) {
-        tally.rules.onJoin(room, player);
-        if (player.id === 2) player.kick(await verdict);
+      messages: {
+        async call(room, player, message) {
+          tally.rules.messages.call(room, player, message);
+          if (player.id === 2) player.kick(await verdict);
+        },
       },
       onLeave: (_, { id }) => left.push(id),
     });
     const old = await closing(serve(game, on(redis)));
     const ann = bot(await join(game, { url: old.url }));
     const bob = bot(await join(game, { url: old.url }));
+    await soon(() => bob.echoes.length).toBeGreaterThan(0);
     const next = await closing(serve(game, on(redis)));
     const closed = old.close();
     await sleep(200);
@@ -102,11 +105,14 @@ describeWith(['redis'], 'a cluster', () => {
   test('takes no room over for someone who has only its code', async () => {
     const redis = await startRedis();
     const server = await startServer(['--redis', redis.url, '--lease-ms', 1000]);
-    const { room } = await (await raw(server.url, hello())).next();
+    const { room } = (await (await raw(server.url, hello())).next()).reply;
     const other = await closing(serve(tally, on(redis)));
     server.child.kill('SIGKILL');
     await sleep(1200);
-    const stranger = await raw(other.url, hello({ room, token: 'any', silentMs: 5000 }));
+    const stranger = await raw(
+      other.url,
+      hello({ room, token: 'any', seat: 'any', silentMs: 5000 }),
+    );
     expect((await stranger.next()).message).toContain('server has stopped');
   });
 
@@ -117,12 +123,14 @@ describeWith(['redis'], 'a cluster', () => {
     const { room } = await closing(join(tally, { url, credentials: 'friend' }));
     const answerTo = async (fields) => (await (await raw(url, hello(fields))).next()).code;
     // A player who still hears their room is not put out by a process that has not heard of it.
-    expect(await answerTo({ room: 'UNHEARD', token: 'any', silentMs: 20 })).toBe('unreachable');
+    expect(await answerTo({ room: 'UNHEARD', token: 'any', seat: 'any', silentMs: 20 })).toBe(
+      'unreachable',
+    );
     const guesses = await Promise.all(
       [1, 2, 3, 4].map(() => codeOf(join(tally, { url, room: 'WRONG' }))),
     );
     expect(guesses).toContain('room-not-found');
-    expect(await answerTo({ room: 'WRONG', token: 'any' })).toBe('server-full');
-    expect(await answerTo({ room, token: 'any' })).toBe('server-full');
+    expect(await answerTo({ room: 'WRONG', token: 'any', seat: 'any' })).toBe('server-full');
+    expect(await answerTo({ room, token: 'any', seat: 'any' })).toBe('server-full');
   });
 });

@@ -92,7 +92,7 @@ export function internet({ dial = {}, accept = {}, offer = description(), loss =
     { openSocket, openChannel: offerChannel },
     { url: 'ws://server', definition: 'a', ...dial },
     {
-      onConnect: (connection, { room }) => Object.assign(net, { client: connection, room }),
+      onConnect: (connection, { reply }) => Object.assign(net, { client: connection, reply }),
       onFail: (error) => Object.assign(net, { error, failedAt: now }),
     },
   );

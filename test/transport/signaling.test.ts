@@ -179,7 +179,7 @@ describe('a connection outlives its links', () => {
 
 describe('the handshake', () => {
   const hello = (changes) =>
-    JSON.stringify({ type: 'hello', version: 1, definition: 'a', ...changes });
+    JSON.stringify({ type: 'hello', version: 2, definition: 'a', ...changes });
 
   function answerTo(text) {
     const net = internet();
@@ -191,13 +191,13 @@ describe('the handshake', () => {
     return answers;
   }
 
-  test('gives the room that the server chose', () => {
-    const net = internet({
-      dial: { room: 'red' },
-      accept: { onConnection: (_, { room }) => `${room}2` },
-    });
+  test("carries the client's request, and the server's reply", () => {
+    const onConnection = (_, handshake) => {
+      handshake.reply = { room: `${handshake.request.room}2` };
+    };
+    const net = internet({ dial: { request: { room: 'red' } }, accept: { onConnection } });
     net.run(200);
-    expect(net.room).toBe('red2');
+    expect(net.reply.room).toBe('red2');
   });
 
   test.each([
@@ -231,9 +231,10 @@ describe('the handshake', () => {
   });
 
   test.each([
-    ['protocol-mismatch', hello({ version: 2 })],
+    ['protocol-mismatch', hello({ version: 1 })],
     ['timed-out', hello({ token: 'a guess' })],
-    ['bad-peer', hello({ room: { length: 1 } })],
+    ['bad-peer', hello({ token: { length: 1 } })],
+    ['bad-peer', hello({ request: JSON.parse(`${'['.repeat(40)}${']'.repeat(40)}`) })],
     ['bad-peer', 'null'],
     ['bad-peer', '{"type":"constructor"}'],
     ['bad-peer', '['],
@@ -298,5 +299,5 @@ test('options that could never work are refused at once', () => {
   expect(() => internet({ accept: { graceMs: Number.POSITIVE_INFINITY } })).toThrow(
     'graceMs is Infinity',
   );
-  expect(() => internet({ dial: { room: 5 } })).toThrow('The option room has the wrong type');
+  expect(() => internet({ dial: { request: 5 } })).toThrow('The option request has the wrong type');
 });

@@ -12,20 +12,16 @@ import { decodeSignal, type Signal, sendSignal, type Welcome } from './signals.j
 const FIRST_PACKET_MS = 5000;
 
 export interface ClientEntrance extends Entrance {
-  /** Counts a seat against the client's address, or throws. Returns the way to give it back. */
-  takeSeat?(): () => void;
+  /** Counts a client against its address, or throws. Returns the way to stop counting it. */
+  reserve?(): () => void;
   readonly iceServers?: readonly IceServer[];
-  /** Other processes that know the way here. */
-  readonly doors?: readonly string[];
-  /** On a host: this is its own player. */
-  readonly isLocal?: boolean;
+  /** Other processes to dial, should this one go. */
+  readonly addresses?: readonly string[];
   /** On a host: its own end of the path through the relay. */
   offerRelayedChannel?(): Channel;
 }
 
 export class AcceptedClient {
-  /** What its last hello said. Until one has come, it may be so. */
-  canHost = true;
   private farewell: Signal | undefined;
   private socket: Socket | undefined;
   private entrance: ClientEntrance | undefined;
@@ -42,15 +38,15 @@ export class AcceptedClient {
     );
     connection.whenClosed(({ code, message }) => {
       this.answerer.close();
-      this.signal(this.farewell ?? { type: 'bye', code, message });
+      if (code !== 'away') this.signal(this.farewell ?? { type: 'bye', code, message });
     });
   }
 
   adopt(socket: Socket, entrance: ClientEntrance, nowMs: number): void {
     this.socket = socket;
     this.entrance = entrance;
-    this.connection.isLocal = entrance.isLocal ?? false;
-    this.signal({ ...this.welcome, iceServers: entrance.iceServers, doors: entrance.doors });
+    const { iceServers, addresses } = entrance;
+    this.signal({ ...this.welcome, iceServers, addresses });
     socket.onText = (text, atMs) =>
       this.handle(this.signalRate.allows(atMs) ? decodeSignal(text) : undefined, entrance, atMs);
     this.connection.attach(socket, nowMs, () => {
@@ -66,16 +62,16 @@ export class AcceptedClient {
     this.answerer.update(nowMs);
     this.relayed?.update(nowMs, this.socket !== undefined);
     this.connection.update(nowMs);
-    const isMute = this.entrance && !this.entrance.isLocal && !this.connection.hasHeard;
-    if (isMute && !this.welcome.mail && this.connection.silentForMs(nowMs) > FIRST_PACKET_MS) {
+    const isMute = !this.connection.isLocal && !this.connection.hasHeard;
+    if (isMute && this.connection.silentForMs(nowMs) > FIRST_PACKET_MS) {
       this.connection.abort(new ConnectionError('timed-out', 'No packet came. Join again.'));
     }
   }
 
-  /** The seat goes on elsewhere, so the client is told to dial again, and not that it has ended. */
-  sendOn(url: string | undefined): void {
+  /** The client is told to dial again, and not that its connection has ended. */
+  redirect(url: string | undefined): void {
     this.farewell = { type: 'redirect', url };
-    this.connection.abort(new ConnectionError('closed', 'The room has moved.'));
+    this.connection.abort(new ConnectionError('closed', 'The client was redirected.'));
   }
 
   private handle(signal: Signal | undefined, entrance: Entrance, nowMs: number): void {
@@ -83,7 +79,9 @@ export class AcceptedClient {
     else if (signal?.type === 'candidate') this.answerer.acceptCandidate(signal, entrance);
     else if (signal?.type === 'answer' && this.relayed) this.relayed.acceptAnswer(signal);
     else if (signal?.type === 'bye')
-      this.connection.abort(new ConnectionError('closed', 'The client left.'));
+      this.connection.abort(
+        new ConnectionError(signal.code === 'away' ? 'away' : 'closed', 'The client left.'),
+      );
     else
       this.connection.abort(
         new ConnectionError('bad-peer', 'The client sent a malformed signal, or too many.'),

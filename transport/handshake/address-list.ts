@@ -1,10 +1,10 @@
 /** Which address to dial: the one given, one that a server has named, or another of its processes. */
 
 const MAX_REDIRECTS = 5;
-const MAX_DOORS = 16;
+const MAX_ADDRESSES = 16;
 export const IN_CIRCLES = "its processes send us round in circles, so one's public URL is wrong";
 
-export class Doors {
+export class AddressList {
   /** The one that was dialed last. */
   current: string;
   private all: readonly string[];
@@ -16,12 +16,12 @@ export class Doors {
     this.all = [given];
   }
 
-  /** Of the wait between dials, after a door that is shut: so all are tried in one such wait. */
+  /** Of the wait between dials, after an address that refuses: so all are tried in one such wait. */
   get skippedShare(): number {
     return 1 - 1 / this.all.length;
   }
 
-  /** Each in turn, as any process knows the way to the room. */
+  /** Each in turn, as any process knows where a client belongs. */
   next(): string {
     const { all, named } = this;
     if (named === undefined) this.redirects = 0;
@@ -31,16 +31,16 @@ export class Doors {
     return this.current;
   }
 
-  /** False if it is being sent round in circles. Without a `url`, it is the same door again. */
+  /** False if it is being sent round in circles. Without a `url`, it is the same address again. */
   redirect(url: string = this.current): boolean {
     if (++this.redirects > MAX_REDIRECTS) return false;
     this.named = this.resolve(url);
     // It may not be ready for us yet, and be all that is left after a deploy.
-    this.all = [...new Set([...this.all, this.named])].slice(-MAX_DOORS);
+    this.all = [...new Set([...this.all, this.named])].slice(-MAX_ADDRESSES);
     return true;
   }
 
-  /** The door that let us in comes last: when it is dialed again, it may well have died. */
+  /** The address that let us in comes last: when it is dialed again, it may well have died. */
   onAdmitted(others: readonly string[] = []): void {
     const rest = new Set([...others.map((url) => this.resolve(url)), this.given]);
     rest.delete(this.current);

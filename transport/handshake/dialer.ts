@@ -2,14 +2,15 @@
 import { Connection, type ConnectionOptions } from '../connection.js';
 import { ConnectionError, hostLeft, messageOf } from '../errors.js';
 import type { IceServer, Platform, Socket } from '../links/link.js';
-import { Doors, IN_CIRCLES } from './address-list.js';
+import { AddressList, IN_CIRCLES } from './address-list.js';
 import { ChannelDialer, type Target } from './channel-dialer.js';
+import { assertShaped } from './shapes.js';
 import {
   type Bye,
-  checkSignal,
+  type Details,
   decodeSignal,
+  HELLO,
   type Hello,
-  type JoinRequest,
   PROTOCOL_VERSION,
   type Signal,
   sendSignal,
@@ -22,38 +23,36 @@ export const REDIAL_INTERVAL_MS = 1000;
 const REDIAL_AFTER_SILENCE_MS = 2500;
 /** Once the relay has lost a host, a silence this long means that it has gone. */
 const ORPHAN_SILENCE_MS = 2000;
-/** A host is only another player. An honest one never sends nonsense at all. */
+/** A host is only somebody's page. An honest one never sends nonsense at all. */
 const MAX_MALFORMED_FROM_HOST = 8;
 
-export interface DialOptions
-  extends Pick<ConnectionOptions, 'onError'>,
-    Pick<JoinRequest, 'create' | 'options'> {
+export interface DialOptions extends Pick<ConnectionOptions, 'onError'> {
   /** The server's address, such as `http://localhost:4000`. */
   readonly url: string;
   /** Names what the bytes mean. The server refuses any but its own. */
   readonly definition: string;
-  /** Null is the same as none, as `URLSearchParams.get` gives it. */
-  readonly room?: string | null;
+  /** Any JSON, for the server's `onConnection`. */
+  readonly request?: Details;
   /** Handed to the server's `authenticate`, and to nobody else. */
   readonly credentials?: string;
   /** `false` keeps the connection on the WebSocket. Default `true`. */
   readonly dataChannel?: boolean;
-  /** @internal A relay asks this guest to host. The next socket that is opened should lead there. */
-  readonly onTakeOver?: (invitation: Invitation) => void;
-}
-
-export interface Invitation {
-  readonly url: string;
-  readonly room: string;
-  readonly hostToken: string;
-  /** This guest's own. */
-  readonly seatToken: string;
 }
 
 export interface DialListener {
-  /** Runs before the first packet is read. */
-  onConnect(connection: Connection, welcome: Pick<Welcome, 'room' | 'hosted'>, nowMs: number): void;
+  /**
+   * Runs before the first packet is read. It runs again if a server that lacks the connection
+   * gives a new one in its place, which `listen` never does. The last has then ended as `replaced`.
+   */
+  onConnect(
+    connection: Connection,
+    welcome: Pick<Welcome, 'reply' | 'hosted'>,
+    nowMs: number,
+  ): void;
+  /** The first connection could not be made. */
   onFail(error: ConnectionError): void;
+  /** Gets a text frame that is no signal of the transport's. Returns whether it is the application's. */
+  onText?(text: string, nowMs: number): boolean;
 }
 
 export function unreachable(url: string, reason: string): ConnectionError {
@@ -70,13 +69,17 @@ export function errorOf(signal: Signal | undefined, url: string): ConnectionErro
 }
 
 /** Whether a refusal is only for now, so that whoever was admitted before should dial again. */
-export function mayPass({ code }: Bye): boolean {
+export function mayPass({ code }: Pick<Bye, 'code'>): boolean {
   return code === 'server-full' || code === 'unreachable';
 }
 
 export class Dialer {
+  /** Sent with every hello. It may be changed, to say what a later one asks for. */
+  request: Details | undefined;
+  /** No connection could be made, or the last has ended for good. */
+  isOver = false;
   private hello: Hello;
-  private readonly doors: Doors;
+  private readonly addresses: AddressList;
   private connection: Connection | undefined;
   private direct: ChannelDialer | undefined;
   private relayed: ChannelDialer | undefined;
@@ -85,7 +88,7 @@ export class Dialer {
   /** A socket that has not been welcomed yet. */
   private dialing: Socket | undefined;
   private dialedAtMs = Number.NEGATIVE_INFINITY;
-  private failed = false;
+  private isSuspended = false;
   /** Why the relay can do no more for us. A direct channel to a host plays on without it. */
   private orphaned: ConnectionError | undefined;
 
@@ -94,31 +97,35 @@ export class Dialer {
     private readonly options: DialOptions,
     private readonly listener: DialListener,
   ) {
-    const { definition, credentials, create } = options;
-    const request = { room: options.room ?? undefined, create, options: options.options };
-    const canHost = options.onTakeOver && options.dataChannel !== false;
-    const opening = { version: PROTOCOL_VERSION, definition, credentials };
-    this.hello = { type: 'hello', ...opening, ...request, canHost };
-    this.doors = new Doors(options.url);
-    checkSignal(this.hello);
+    const { definition, credentials, request } = options;
+    this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, credentials };
+    this.request = request;
+    this.addresses = new AddressList(options.url);
+    assertShaped(HELLO, { ...this.hello, request });
+  }
+
+  /** The address that was dialed last. */
+  get url(): string {
+    return this.addresses.current;
   }
 
   /** The first call dials. */
   update(nowMs: number): void {
+    if (this.isSuspended) return;
     const { connection } = this;
     connection?.update(nowMs);
-    if (this.failed || connection?.state === 'closed') return;
+    if (this.isOver) return;
 
-    const sinceDialMs = nowMs - this.dialedAtMs;
     const silentMs = connection?.silentForMs(nowMs) ?? 0;
     if (this.orphaned) {
       const isGone = this.orphaned.code === 'host-left' && silentMs > ORPHAN_SILENCE_MS;
       if (connection?.link !== 'datachannel') this.end(this.orphaned);
       else if (isGone || !this.direct?.isAttached) this.end(hostLeft());
     } else if (this.dialing) {
-      if (sinceDialMs > HANDSHAKE_MS) this.abandonDial(`no answer in ${HANDSHAKE_MS / 1000} s`);
+      if (nowMs - this.dialedAtMs > HANDSHAKE_MS)
+        this.abandonDial(`no answer in ${HANDSHAKE_MS / 1000} s`);
     } else if (!this.socket || silentMs > REDIAL_AFTER_SILENCE_MS) {
-      if (sinceDialMs >= REDIAL_INTERVAL_MS) this.dial(nowMs);
+      this.dialIfDue(nowMs);
     }
     const canSignal = this.socket !== undefined && !this.dialing;
     this.relayed?.update(nowMs, canSignal);
@@ -126,19 +133,48 @@ export class Dialer {
     if (connection && this.direct) connection.fallback = this.direct.fallback;
   }
 
+  /** Dials at once: there, or else the same address again. */
+  redirect(url: string | undefined, nowMs: number, pass?: string): void {
+    this.hello = { ...this.hello, isRedirected: true, pass };
+    this.dialing?.close();
+    if (this.addresses.redirect(url)) this.dial(nowMs);
+    else this.abandonDial(IN_CIRCLES);
+  }
+
+  /** For a page that is going, and may come back: says `away`, and closes every link until `resume`. */
+  suspend(nowMs: number): void {
+    this.isSuspended = true;
+    this.dialing?.close();
+    this.dialing = undefined;
+    sendSignal(this.socket, { type: 'bye', code: 'away', message: '' });
+    this.connection?.closeLinks('the page was left', nowMs);
+    this.restartChannels();
+  }
+
+  resume(nowMs: number): void {
+    this.isSuspended = false;
+    this.dialedAtMs = Number.NEGATIVE_INFINITY;
+    this.update(nowMs);
+  }
+
+  private dialIfDue(nowMs: number): void {
+    const isFree = !(this.dialing || this.orphaned || this.isSuspended || this.isOver);
+    if (isFree && nowMs - this.dialedAtMs >= REDIAL_INTERVAL_MS) this.dial(nowMs);
+  }
+
   private dial(nowMs: number): void {
     this.dialedAtMs = nowMs;
     try {
-      const socket = this.platform.openSocket(this.doors.next());
+      const socket = this.platform.openSocket(this.addresses.next());
       this.dialing = socket;
       socket.onOpen = (atMs) => {
         const silentMs =
           this.connection && Math.max(0, Math.round(this.connection.silentForMs(atMs)));
-        sendSignal(socket, { ...this.hello, silentMs });
+        sendSignal(socket, { ...this.hello, request: this.request, silentMs });
       };
-      socket.onText = (text, atMs) => this.handle(decodeSignal(text), socket, atMs);
+      socket.onText = (text, atMs) => this.handle(text, socket, atMs);
       socket.onClose = (reason) => {
-        this.dialedAtMs -= this.doors.skippedShare * REDIAL_INTERVAL_MS;
+        this.dialedAtMs -= this.addresses.skippedShare * REDIAL_INTERVAL_MS;
         this.abandonDial(reason);
       };
     } catch (error) {
@@ -149,10 +185,11 @@ export class Dialer {
   private abandonDial(reason: string): void {
     this.dialing?.close();
     this.dialing = undefined;
-    if (!this.connection) this.end(unreachable(this.doors.current, reason));
+    if (!this.connection) this.end(unreachable(this.url, reason));
   }
 
-  private handle(signal: Signal | undefined, socket: Socket, nowMs: number): void {
+  private handle(text: string, socket: Socket, nowMs: number): void {
+    const signal = decodeSignal(text);
     // A socket that is being replaced has no say in where to go, or it would undo the dial.
     if (this.dialing && socket !== this.dialing && signal?.type === 'redirect' && !signal.url)
       return;
@@ -161,96 +198,72 @@ export class Dialer {
       (signal.relayed ? this.relayed : this.direct)?.acceptAnswer(signal);
     else if (signal?.type === 'candidate') this.direct?.acceptCandidate(signal);
     else if (signal?.type === 'bye' && this.connection) this.onBye(signal, socket);
-    else if (signal?.type === 'redirect') this.follow(signal.url, nowMs);
-    else if (signal?.type === 'take-over') this.takeOver(signal.token, nowMs);
-    else this.end(errorOf(signal, this.doors.current));
-  }
-
-  private takeOver(hostToken: string, nowMs: number): void {
-    const { room = '', token: seatToken = '' } = this.hello;
-    this.options.onTakeOver?.({ url: this.doors.current, room, hostToken, seatToken });
-    this.follow(undefined, nowMs);
-  }
-
-  private follow(url: string | undefined, nowMs: number): void {
-    this.hello = { ...this.hello, isRedirected: true };
-    if (this.connection) this.connection.isLocal = false;
-    this.dialing?.close();
-    if (this.doors.redirect(url)) this.dial(nowMs);
-    else this.abandonDial(IN_CIRCLES);
+    else if (signal?.type === 'redirect') this.redirect(signal.url, nowMs, signal.pass);
+    else if (signal || !this.listener.onText?.(text, nowMs)) this.end(errorOf(signal, this.url));
   }
 
   private onBye(bye: Bye, socket: Socket): void {
-    const error = errorOf(bye, this.doors.current);
+    const error = errorOf(bye, this.url);
     if (mayPass(bye) && socket === this.dialing) this.abandonDial(bye.message);
     else if (bye.fromRelay && this.relayed) this.orphaned ??= error;
     else this.end(error);
   }
 
   private adopt(socket: Socket, welcome: Welcome, nowMs: number): void {
-    const { epoch = 0, mail } = welcome;
-    const { epoch: lastEpoch = epoch } = this.hello;
-    if (epoch < lastEpoch) {
-      this.abandonDial('it has an outdated copy of the room');
-      return;
-    }
-    const isFirst = !this.connection;
-    const isLocal = socket.kind !== 'websocket';
-    const connection = this.connection ?? this.open(welcome, isLocal, nowMs);
-    const isMoved = epoch > lastEpoch && mail !== undefined;
-    connection.isLocal = isLocal;
-    if (isMoved) connection.restart(mail, nowMs);
-    if (isFirst || isMoved) this.dialChannels(connection, welcome);
-    this.hello = { ...this.hello, epoch };
-    this.doors.onAdmitted(welcome.doors);
+    const { token } = welcome;
+    const kept = token === this.hello.token ? this.connection : undefined;
+    const connection = kept ?? this.open(welcome, socket, nowMs);
+    const { definition } = this.options;
+    this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, token };
+    this.addresses.onAdmitted(welcome.addresses);
     this.iceServers = welcome.iceServers ?? [];
     this.dialing = undefined;
     this.socket = socket;
-    connection.attach(socket, nowMs, () => {
+    connection.attach(socket, nowMs, (_, lostAtMs) => {
       this.socket = undefined;
+      // A hidden page's next update may be long in coming.
+      this.dialIfDue(lostAtMs);
     });
-    this.direct?.startOver();
-    this.relayed?.startOver();
-    if (isFirst) this.listener.onConnect(connection, welcome, nowMs);
+    this.restartChannels();
+    if (!kept) this.listener.onConnect(connection, welcome, nowMs);
     this.update(nowMs);
   }
 
-  private open(
-    { token, graceMs, room, hosted }: Welcome,
-    isLocal: boolean,
-    nowMs: number,
-  ): Connection {
-    const { definition, onError } = this.options;
+  private open({ graceMs, hosted }: Welcome, { isLocal }: Socket, nowMs: number): Connection {
+    const { connection: last } = this;
+    const { onError, dataChannel } = this.options;
     const maxMalformed = hosted || isLocal ? MAX_MALFORMED_FROM_HOST : undefined;
     const connection = new Connection(nowMs, { graceMs, onError, maxMalformed });
     this.connection = connection;
-    const { canHost } = this.hello;
-    this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, room, token, canHost };
+    last?.abort(new ConnectionError('replaced', 'A new connection has taken its place.'));
     connection.whenClosed(() => {
+      if (connection !== this.connection) return;
+      this.isOver = true;
       this.dialing?.close();
       sendSignal(this.socket, { type: 'bye', code: 'closed', message: '' });
     });
+
+    const wantsChannels = !isLocal && dataChannel !== false;
+    this.direct = wantsChannels ? this.dialerTo(hosted ? 'peer' : 'server', connection) : undefined;
+    this.relayed = wantsChannels && hosted ? this.dialerTo('relay', connection) : undefined;
+    if (dataChannel === false)
+      connection.fallback = { code: 'disabled', message: 'The dataChannel option is false.' };
     return connection;
   }
 
-  private dialChannels(connection: Connection, { hosted }: Welcome): void {
+  private dialerTo(target: Target, connection: Connection): ChannelDialer {
+    const kind = target === 'relay' ? 'relayed' : 'datachannel';
+    return new ChannelDialer(
+      connection,
+      target,
+      () => this.platform.openChannel({ role: 'offer', kind, iceServers: this.iceServers }),
+      (signal) => sendSignal(this.socket, signal),
+    );
+  }
+
+  private restartChannels(): void {
     this.direct?.startOver();
     this.relayed?.startOver();
-    this.direct = this.relayed = undefined;
-    const signal = (sent: Signal): void => sendSignal(this.socket, sent);
-    const dialerTo = (target: Target): ChannelDialer => {
-      const kind = target === 'relay' ? 'relayed' : 'datachannel';
-      const offer = () =>
-        this.platform.openChannel({ role: 'offer', kind, iceServers: this.iceServers });
-      return new ChannelDialer(connection, target, offer, signal);
-    };
-    if (connection.isLocal) return;
-    if (this.options.dataChannel === false) {
-      connection.fallback = { code: 'disabled', message: 'The dataChannel option is false.' };
-    } else {
-      this.direct = dialerTo(hosted ? 'peer' : 'server');
-      this.relayed = hosted ? dialerTo('relay') : undefined;
-    }
   }
 
   private end(error: ConnectionError): void {
@@ -258,7 +271,7 @@ export class Dialer {
       this.connection.abort(error);
       return;
     }
-    this.failed = true;
+    this.isOver = true;
     this.dialing?.close();
     this.listener.onFail(error);
   }

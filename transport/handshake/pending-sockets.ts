@@ -1,15 +1,12 @@
 /** Holds each new socket until its first signal has been dealt with, and for no longer than a limit. */
-import { ConnectionError } from '../errors.js';
+import { ConnectionError, serverFull } from '../errors.js';
 import type { Socket } from '../links/link.js';
-import { decodeSignal, refuse, type Signal } from './signals.js';
+import { refuse } from './signals.js';
 
 /** Under the 5 s that a client waits, so that it hears why. */
 const PATIENCE_MS = 4500;
 
-export const serverFull = (): ConnectionError =>
-  new ConnectionError('server-full', 'The server is full. Try again later.');
-
-export class Lobby {
+export class PendingSockets {
   /** When each came in, oldest first. */
   private readonly waiting = new Map<Socket, number>();
 
@@ -19,38 +16,34 @@ export class Lobby {
     return this.waiting.size;
   }
 
-  /** `onSignal` runs once, and must see to it that the socket leaves. False if it is refused. */
-  enter(
-    socket: Socket,
-    nowMs: number,
-    onSignal: (signal: Signal | undefined, nowMs: number) => void,
-  ): boolean {
+  /** `onText` runs once, and must see to it that the socket is removed. False if it is refused. */
+  add(socket: Socket, nowMs: number, onText: (text: string, nowMs: number) => void): boolean {
     if (this.waiting.size >= this.capacity) {
       refuse(socket, serverFull());
       return false;
     }
     const putOut = (): void => {
-      this.leave(socket);
+      this.remove(socket);
       socket.close();
     };
     this.waiting.set(socket, nowMs);
     socket.onClose = socket.onPacket = putOut;
     socket.onText = (text, atMs) => {
       socket.onText = putOut;
-      onSignal(decodeSignal(text), atMs);
+      onText(text, atMs);
     };
     return true;
   }
 
   /** False if it has gone meanwhile. */
-  leave(socket: Socket): boolean {
+  remove(socket: Socket): boolean {
     return this.waiting.delete(socket);
   }
 
   update(nowMs: number): void {
     for (const [socket, sinceMs] of this.waiting) {
       if (nowMs - sinceMs < PATIENCE_MS) break;
-      this.leave(socket);
+      this.remove(socket);
       refuse(socket, new ConnectionError('unreachable', 'The handshake took too long. Try again.'));
     }
   }

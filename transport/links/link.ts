@@ -5,6 +5,8 @@ export type LinkKind = (typeof LINK_KINDS)[number];
 /** Carries datagrams, and may lose, repeat, delay or reorder them. Its owner sets the callbacks. */
 export interface Link {
   readonly kind: LinkKind;
+  /** The other end is in this program, so its silence means only that the program was frozen. */
+  readonly isLocal?: boolean;
   /** Never throws: what cannot be sent is lost. */
   send(packet: Uint8Array<ArrayBuffer>): void;
   /** No callback runs after this. */
@@ -49,8 +51,12 @@ export interface ChannelSetup {
 export interface Platform {
   openSocket(url: string): Socket;
   openChannel(setup: ChannelSetup): Channel;
-  /** For a page that is about to go. Returns the way to stop listening. */
-  whenLeaving?(listener: () => void): () => void;
+  /** For a page that is about to go, perhaps into the page cache. Each of these returns the way to stop. */
+  whenLeaving?(listener: (isCached: boolean) => void): () => void;
+  /** For a page that is back from the page cache. */
+  whenReturning?(listener: () => void): () => void;
+  /** In place of `setInterval`. */
+  repeat?(intervalMs: number, run: () => void): () => void;
 }
 
 /** Both ends create the channel themselves, so that each can pick its own settings. */

@@ -6,9 +6,7 @@ import { unwrap16 } from '../packets/sequence.js';
 
 export class ReliableSender {
   queuedBytes = 0;
-  /** Every message numbered below this has reached the peer. */
-  deliveredCount = 0;
-  /** The rest, each with the id that follows its last fragment. */
+  /** The messages that have not reached the peer, each with the id that follows its last fragment. */
   readonly waiting: { readonly bytes: Uint8Array; readonly endId: number }[] = [];
   /** By id, from `oldestId` up to `nextId`, less those delivered. */
   private readonly undelivered = new Map<number, Fragment>();
@@ -73,10 +71,7 @@ export class ReliableSender {
       this.queuedBytes -= bytes.length;
     }
     while (this.oldestId < this.unsentId && !this.undelivered.has(this.oldestId)) this.oldestId++;
-    while (this.waiting[0] && this.waiting[0].endId <= this.oldestId) {
-      this.waiting.shift();
-      this.deliveredCount++;
-    }
+    while (this.waiting[0] && this.waiting[0].endId <= this.oldestId) this.waiting.shift();
   }
 
   private peek(): Fragment | undefined {
@@ -90,12 +85,6 @@ export class ReliableReceiver {
   private readonly arrived = new Map<number, Fragment>();
   private parts: Uint8Array[] = [];
   private partBytes = 0;
-
-  /** The first message to come has `nextNumber`. Those numbered below `seen` are repeats. */
-  constructor(
-    private nextNumber: number,
-    public seen: number,
-  ) {}
 
   /** Decoded fragments with their whole ids. Changes nothing. */
   identify(fragments: readonly Fragment[]): Fragment[] {
@@ -122,11 +111,7 @@ export class ReliableReceiver {
       this.arrived.delete(this.nextId++);
       this.parts.push(next.bytes);
       this.partBytes += next.bytes.length;
-      if (!next.last) continue;
-      const message = this.assemble();
-      if (this.nextNumber++ < this.seen) continue;
-      this.seen = this.nextNumber;
-      return message;
+      if (next.last) return this.assemble();
     }
     return undefined;
   }

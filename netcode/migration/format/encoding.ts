@@ -1,11 +1,14 @@
 /** What a checkpoint's records are, and how they are checked. docs/protocol.md has their bytes. */
 import type { BitReader, BitWriter } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
+import { textCodec } from '../../game/codecs/discrete.js';
 import { type FieldInfo, signatureOf } from '../../game/record-type.js';
 import { fnv1a, type Schema } from '../../game/schema.js';
 
 /** Raised with any change to the records. Checkpoints of every earlier format must still open. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
+
+export const nameCodec = textCodec(256);
 
 export const ROOM_KEY = 0;
 export const PAST_KEY = 1;
@@ -66,6 +69,6 @@ export function readList<Item>(reader: BitReader, maxLength: number, read: () =>
 
 export function itemAt<Item>(reader: BitReader, items: readonly Item[]): Item {
   const item = items[reader.uint()];
-  if (item === undefined) throw new MalformedError('it names a type that the game lacks');
+  if (item === undefined) throw new MalformedError('it names a type or a state that there is not');
   return item;
 }

@@ -3,23 +3,11 @@ import { BitReader } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
 import type { Schema } from '../../game/schema.js';
 import type { SavedJob } from '../../room/game-jobs.js';
+import type { Checkpoint, SavedEntity, SavedPast } from '../../room/saved-room.js';
 import { CheckpointError, checksumOf, PAST_KEY, ROOM_KEY } from './encoding.js';
 import { type Records, recordsOf } from './records.js';
-import { readRoom, type SavedRoom } from './room-record.js';
-import {
-  readEntity,
-  readJob,
-  readPast,
-  type SavedEntity,
-  type SavedPast,
-} from './world-records.js';
-
-export interface Checkpoint extends SavedRoom {
-  /** Both by id. */
-  readonly entities: readonly SavedEntity[];
-  readonly jobs: readonly SavedJob[];
-  readonly past: readonly SavedPast[];
-}
+import { readRoom } from './room-record.js';
+import { readEntity, readJob, readPast } from './world-records.js';
 
 /** Throws a `CheckpointError` that gives the reason. */
 export function openCheckpoint(schema: Schema, saved: Records | Uint8Array): Checkpoint {
@@ -56,15 +44,15 @@ function read(schema: Schema, records: Records): Checkpoint {
 }
 
 function check(schema: Schema, checkpoint: Checkpoint): void {
-  const { players, entities, jobs, past, nextEntityId, nextJobId } = checkpoint;
+  const { seats, entities, jobs, past, nextEntityId, nextJobId } = checkpoint;
   const areDistinct = (items: readonly unknown[]): boolean => new Set(items).size === items.length;
-  const ownerIds = [0, ...players.map(({ id }) => id)];
+  const ownerIds = [0, ...seats.map(({ id }) => id)];
   const owners = new Set(ownerIds);
   const types = new Map(entities.map(({ id, type }) => [id, type]));
   const pilots = entities.filter(({ type, ownerId }) => type === schema.avatar && ownerId !== 0);
 
   demand(
-    areDistinct(ownerIds) && areDistinct(players.map(({ token }) => token)),
+    areDistinct(ownerIds) && areDistinct(seats.map(({ token }) => token)),
     'a player is in it twice',
   );
   demand(areDistinct(pilots.map(({ ownerId }) => ownerId)), 'a player has two avatars');

@@ -1,4 +1,4 @@
-/** A checkpoint is a set of numbered records, so its keeper can bring it up to date with no knowledge of the game. */
+/** A checkpoint is a set of numbered records, so a store can bring it up to date with no knowledge of the game. */
 import { BitReader, BitWriter } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
 
@@ -9,9 +9,6 @@ export type Records = ReadonlyMap<number, Uint8Array>;
  * only to the one just before it. A record replaces the last of its key, and an empty one removes it.
  */
 export type Changes = Uint8Array<ArrayBuffer>;
-
-/** Whole, and empty. */
-export const NO_CHECKPOINT: Changes = Uint8Array.of(0);
 
 /** About what keeping a record costs besides its bytes. */
 export const RECORD_OVERHEAD_BYTES = 100;

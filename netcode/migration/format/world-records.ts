@@ -2,33 +2,16 @@
 import { BitReader, type BitWriter } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
 import { readFinite } from '../../game/codecs/float.js';
-import type { EntityType } from '../../game/entity-type.js';
-import type { FieldInfo } from '../../game/record-type.js';
 import type { Schema } from '../../game/schema.js';
 import { MAX_ID } from '../../replication/record-format.js';
 import type { SavedJob } from '../../room/game-jobs.js';
+import type { SavedEntity, SavedPast } from '../../room/saved-room.js';
 import type { EntityState } from '../../world/entity-state.js';
 import type { TrackPoint } from '../../world/track.js';
 import { itemAt, readList, readValue, writeList, writeValues } from './encoding.js';
 
 /** Past this, the remaining entities lose a quarter of a second of lag compensation. */
 const MAX_PAST_BYTES = 1024 * 1024;
-
-export interface SavedEntity {
-  readonly id: number;
-  readonly type: EntityType;
-  readonly ownerId: number;
-  readonly spawnTick: number;
-  readonly values: unknown[];
-}
-
-export interface SavedPast {
-  readonly id: number;
-  readonly type: EntityType;
-  /** For one that has no record of its own any more. */
-  readonly despawned: { readonly entity: SavedEntity; readonly tick: number } | undefined;
-  readonly tracks: readonly { readonly field: FieldInfo; readonly points: TrackPoint[] }[];
-}
 
 export function writeEntity(writer: BitWriter, entity: SavedEntity): void {
   writer.uint(entity.type.index);

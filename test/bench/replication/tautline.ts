@@ -7,7 +7,10 @@ import { JobWorker } from 'tautline/jobs';
 import { Connection } from 'tautline/transport';
 import { GameClient } from '../../../dist/netcode/client/game-client.js';
 // `simulate` joins these same two, but would give every client a whole world to decode.
+import { Accounts } from '../../../dist/netcode/room/accounts.js';
+import { admit } from '../../../dist/netcode/room/admission.js';
 import { Authority } from '../../../dist/netcode/room/authority.js';
+import { newTerms } from '../../../dist/netcode/room/room-terms.js';
 import { asCell } from '../cells.js';
 import { FarEnd } from './far-end.js';
 import {
@@ -74,16 +77,20 @@ await asCell(({ workload: name, ticks, replication }) => {
     code: 'BENCH',
     seed: 1,
     worker,
+    terms: newTerms(game.schema),
+    accounts: new Accounts(),
+    newToken: () => '',
     onError: fail,
     onOverload: fail,
   });
+  authority.start();
 
   const seats = Array.from({ length: workload.clients }, (_, index) => {
     const end = new FarEnd(index, index < DECODING_CLIENTS);
     const roomSide = new Connection(0, { gateMarginMs: 100, onError: fail });
     roomSide.attach(end, 0);
-    authority.admit(roomSide, { options: {} });
-    return { end, roomSide };
+    const { reply } = admit(authority, roomSide, { request: {}, identity: {} });
+    return { end, roomSide, reply };
   });
 
   let tickCount = 0;
@@ -114,9 +121,9 @@ await asCell(({ workload: name, ticks, replication }) => {
   const figures = measureTicks({ ticks, clients: workload.clients, tick, bytesSent });
   isPlaying = false;
   runUntilQuiet();
-  const visible = seats.slice(0, DECODING_CLIENTS).map(({ end }, index) => {
+  const visible = seats.slice(0, DECODING_CLIENTS).map(({ end, reply }, index) => {
     const connection = new Connection(0);
-    const client = new GameClient({ game, connection, room: '', clock, onError: fail });
+    const client = new GameClient({ game, connection, reply, clock, onError: fail });
     for (const packet of end.kept) connection.onPayload(...packet);
     return checkDecoded(workload, truth, index, (i) => {
       const copy = client.get('thing', things[i].id);

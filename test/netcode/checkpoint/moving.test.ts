@@ -154,6 +154,7 @@ describe('a client', () => {
       ann.onRemove(type, ({ id }) => events.push(`remove ${type} ${id}`));
     }
     ann.on('migrate', ({ wentBack }) => events.push(wentBack ? 'went back' : 'moved'));
+    sim.run(20);
     events.length = 0;
     return { sim, ann, bob, events };
   }

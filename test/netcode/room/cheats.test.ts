@@ -132,6 +132,7 @@ test('a client that floods the room with messages, or sends nonsense, is dropped
   ]) {
     const { sim, ann, play } = start();
     const eve = sim.join();
+    for (const client of [ann, eve]) client.onMessage('said', () => {});
     sim.run(500);
     misbehave(eve.connection);
     play(3000);

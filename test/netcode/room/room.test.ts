@@ -188,7 +188,7 @@ describe('messages', () => {
     expect(heard).toEqual(texts.map((text) => ({ by: 1, text })));
   });
 
-  test('sent before anyone listens are kept for the first listener', () => {
+  test('sent before anyone listens are kept for the first listener', async () => {
     const onJoin = (room, player) => [
       rules.onJoin(room, player),
       player.send('said', { by: 0, text: 'hi' }),
@@ -196,6 +196,7 @@ describe('messages', () => {
     const { ann } = start({ game: definition.rules({ ...rules, onJoin }) });
     const heard = [];
     ann.onMessage('said', ({ text }) => heard.push(text));
+    await Promise.resolve();
     expect(heard).toEqual(['hi']);
   });
 

@@ -1,0 +1,181 @@
+/** The order of a room's life and its players': `onCreate`, `onJoin`, `onLeave`, `onClose`. */
+import type { Values } from '../game/record-type.js';
+import { Refusal } from '../game/refusal.js';
+import type { CloseReason, LeaveReason } from '../game/rules.js';
+import type { Job } from '../jobs/job-queue.js';
+import { ConnectionError, roomLocked, roomNotFound, saying } from '../protocol/errors.js';
+import type { Accounts } from './accounts.js';
+import type { Failure } from './async-rules.js';
+import type { RoomEntities } from './room-entities.js';
+import type { RoomTerms } from './room-terms.js';
+import type { RuleQueue } from './rule-queue.js';
+import type { RuleRunner } from './rule-runner.js';
+import type { Seat } from './seat.js';
+
+export interface LifecycleParts {
+  readonly seats: Map<number, Seat>;
+  readonly terms: RoomTerms;
+  readonly entities: RoomEntities;
+  readonly queue: RuleQueue;
+  readonly rules: RuleRunner;
+  readonly accounts: Accounts;
+  readonly clock: () => number;
+  /** Who has a seat, or whether the room takes players, has changed. */
+  onChanged(): void;
+  /** `onClose` has finished. */
+  onEnded(): void;
+}
+
+export class RoomLifecycle {
+  /** Set once the room has begun to close. `told` is what its players are told. */
+  closing: { readonly reason: CloseReason; readonly told: ConnectionError } | undefined;
+  /** The jobs that wait for the room to open. Undefined once it has, or has failed to. */
+  private backlog: Job[] | undefined = [];
+  private isCreated = false;
+  private hasBegunToEnd = false;
+
+  constructor(private readonly parts: LifecycleParts) {}
+
+  get isOpening(): boolean {
+    return this.backlog !== undefined;
+  }
+
+  /** A room that is restored from a checkpoint has had its `onCreate`. */
+  open(isRestored: boolean): void {
+    const { rules, queue } = this.parts;
+    this.isCreated = isRestored;
+    rules.buildDerived((unbuilt) => {
+      if (unbuilt || isRestored) return this.finishOpening(unbuilt);
+      queue.do(() =>
+        rules.onCreate((failure) => {
+          this.isCreated = !failure;
+          this.finishOpening(failure);
+        }),
+      );
+    });
+  }
+
+  /** For every job that runs a rule. */
+  whenOpen(job: Job): void {
+    if (this.backlog) this.backlog.push(job);
+    else this.parts.queue.do(job);
+  }
+
+  add(seat: Seat): void {
+    const { seats, accounts, terms } = this.parts;
+    seats.set(seat.id, seat);
+    accounts.add(seat);
+    terms.emptySinceTick = undefined;
+  }
+
+  join(seat: Seat, options: Values): void {
+    const { accounts, terms, rules } = this.parts;
+    const start: Job = () => {
+      if (seat.leaveReason || accounts.awaitLeave(seat.account, () => this.whenOpen(start))) return;
+      // It may have been locked meanwhile. Its first player is the one that it was opened for.
+      if (terms.isLocked && seat.id > 1) return this.refuse(seat, roomLocked());
+      seat.status = 'joining';
+      rules.onJoin(seat, options, (failure) => this.finishJoining(seat, failure));
+    };
+    this.add(seat);
+    accounts.giveUpHeldSeats(seat.account);
+    this.whenOpen(start);
+    this.parts.onChanged();
+  }
+
+  /** The player is out of the room at once. Their connection stays until its messages are delivered. */
+  leave(seat: Seat, reason: LeaveReason, told: ConnectionError): void {
+    if (seat.leaveReason) return;
+    seat.leaveReason = reason;
+    const connection = seat.detach();
+    if (connection) connection.intercept = undefined;
+    connection?.close(this.parts.clock(), told);
+    // One who is joining has their `onLeave` if their `onJoin` succeeds.
+    if (seat.status === 'waiting') this.free(seat);
+    else if (seat.status === 'seated') this.whenOpen(() => this.runLeave(seat));
+    this.parts.onChanged();
+  }
+
+  close(reason: CloseReason, told: ConnectionError): void {
+    if (this.closing) return;
+    this.closing = { reason, told };
+    // No `onLeave` may find some of the others still in the room.
+    this.parts.queue.together(() => {
+      for (const seat of this.parts.seats.values())
+        this.leave(seat, reason === 'empty' ? 'left' : reason, told);
+      this.endIfVacated();
+    });
+    this.parts.onChanged();
+  }
+
+  closeIfEmptyTooLong(): void {
+    const { terms, entities } = this.parts;
+    if (terms.emptySinceTick === undefined) return;
+    const emptyMs = (entities.tick - terms.emptySinceTick) * entities.game.schema.tickMs;
+    if (emptyMs >= terms.keepOpenMs) this.close('empty', roomNotFound());
+  }
+
+  /** With no rule: the player was refused, or has had their `onLeave`. */
+  free(seat: Seat): void {
+    const { seats, entities, accounts, terms } = this.parts;
+    seat.status = 'gone';
+    for (const entity of seat.owned) entities.despawn(entity);
+    entities.jobs.onLeft(seat.id);
+    entities.past.reset();
+    seats.delete(seat.id);
+    seat.onFreed?.();
+    accounts.remove(seat);
+    if (seats.size > 0) return;
+    terms.emptySinceTick = entities.tick;
+    this.closeIfEmptyTooLong();
+    this.endIfVacated();
+  }
+
+  private finishOpening(failure: Failure | undefined): void {
+    if (failure) this.close('room-closed', refusalOf(failure));
+    const { backlog = [] } = this;
+    this.backlog = undefined;
+    this.parts.queue.together(() => {
+      for (const job of backlog) this.whenOpen(job);
+    });
+    this.endIfVacated();
+  }
+
+  private finishJoining(seat: Seat, failure: Failure | undefined): void {
+    if (failure) this.refuse(seat, refusalOf(failure));
+    else if (seat.leaveReason) this.runLeave(seat);
+    else seat.admit();
+    this.parts.onChanged();
+  }
+
+  private refuse(seat: Seat, told: ConnectionError): void {
+    seat.leaveReason ??= 'kicked';
+    seat.detach()?.abort(told);
+    this.free(seat);
+  }
+
+  private runLeave(seat: Seat): void {
+    const { entities, rules } = this.parts;
+    seat.status = 'leaving';
+    entities.publisher.close(seat.id);
+    rules.onLeave(seat, () => this.free(seat));
+  }
+
+  private endIfVacated(): void {
+    const { closing, parts } = this;
+    if (!closing || this.isOpening || parts.seats.size > 0 || this.hasBegunToEnd) return;
+    this.hasBegunToEnd = true;
+    parts.queue.do(() =>
+      this.isCreated ? parts.rules.onClose(closing.reason, parts.onEnded) : parts.onEnded(),
+    );
+  }
+}
+
+/** Only a `Refusal` is meant for the player. Any other error may hold a secret. */
+function refusalOf({ rule, error }: Failure): ConnectionError {
+  if (error instanceof Refusal) return saying('refused', error.message);
+  return new ConnectionError(
+    'refused',
+    `The game's ${rule} rule failed. The server's log says why.`,
+  );
+}

@@ -1,0 +1,31 @@
+/** What a room's rules have said about who may come in, and for how long. */
+import type { Values } from '../game/record-type.js';
+import type { Schema } from '../game/schema.js';
+import { listable, MAX_LISTED_JSON } from '../protocol/listing.js';
+
+export interface RoomTerms {
+  readonly options: Values;
+  published: Values;
+  isLocked: boolean;
+  keepOpenMs: number;
+  /** When the last player left, while there is none. */
+  emptySinceTick: number | undefined;
+}
+
+/** Throws, naming the option that does not fit. */
+export function newTerms({ room, published }: Schema, options: Values | undefined): RoomTerms {
+  return {
+    options: assertListable(room.name, room.round(room.acceptSome(options))),
+    published: assertListable(published.name, published.acceptSome()),
+    isLocked: false,
+    keepOpenMs: 0,
+    emptySinceTick: undefined,
+  };
+}
+
+export function assertListable(name: string, values: Values): Values {
+  if (listable(values)) return values;
+  throw new RangeError(
+    `${name} takes over ${MAX_LISTED_JSON} characters as JSON. Use fewer or smaller fields.`,
+  );
+}
