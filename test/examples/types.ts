@@ -11,6 +11,8 @@ import {
   type Vec3,
   type WorldState,
 } from 'tautline';
+import { join, listRooms } from 'tautline/client';
+import { serve } from 'tautline/server';
 import { simulate } from 'tautline/testing';
 import { expectTypeOf } from 'vitest';
 
@@ -119,3 +121,50 @@ client.hold({ jump: true });
 client.press('crouch');
 // @ts-expect-error that message goes the other way
 client.send('score', { points: 1 });
+
+const definition = defineGame({
+  room: { mode: t.enum(['duel', 'teams']) },
+  published: { score: t.int(0, 9) },
+  input: {},
+  entities: { hero: entity({ x: t.float() }) },
+  avatar: 'hero',
+}).derive({
+  build: async (room) => ({ mode: room.options.mode, heroes: room.all('hero').length }),
+  free: ({ heroes }) => expectTypeOf(heroes).toEqualTypeOf<number>(),
+});
+
+const matched = definition.rules({
+  onJoin(room) {
+    expectTypeOf(room.derived.mode).toEqualTypeOf<'duel' | 'teams'>();
+    room.publish({ score: 1 });
+    // @ts-expect-error only what is declared is published
+    room.publish({ phase: 1 });
+  },
+  onLeave: (_room, _player, { reason }) => reason === 'server-closed',
+  move: (me) => me.x > 0 && me,
+});
+// @ts-expect-error move is never async
+definition.rules({ onJoin() {}, async move() {} });
+// @ts-expect-error nor is relevant
+definition.rules({ onJoin() {}, move() {}, relevant: { hero: async () => true } });
+
+const served = matched.withRules<{ account: string; rank: number }>({
+  onJoin(room, { auth }) {
+    expectTypeOf([auth?.rank, room.derived.heroes]).toEqualTypeOf<(number | undefined)[]>();
+  },
+});
+// @ts-expect-error pages run move too
+matched.withRules({ move() {} });
+simulate(served, { roomOptions: { mode: 'duel' } }).join({ auth: { account: 'ann', rank: 1 } });
+
+const url = '';
+const player = await join(matched, { url, match: { mode: 'duel' } });
+expectTypeOf(player.roomOptions.mode).toEqualTypeOf<'duel' | 'teams'>();
+// @ts-expect-error not a mode
+join(matched, { url, match: { mode: 'solo' } });
+// @ts-expect-error nor here
+join(matched, { url, create: { options: { mode: 'solo' } } });
+expectTypeOf((await listRooms(matched, { url }))[0].published.score).toEqualTypeOf<number>();
+player.on('close', ({ code }) => code === 'room-closed');
+const server = await serve([game, served], { port: 0 });
+expectTypeOf(server.roomsOf(served)[0].options.mode).toEqualTypeOf<'duel' | 'teams'>();

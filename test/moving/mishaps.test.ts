@@ -1,13 +1,15 @@
 /** What can go wrong around a move, with all of a cluster's servers in this process. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Redis } from 'ioredis';
 import { defineGame, entity, t } from 'tautline';
-import { join } from 'tautline/client';
+import { join, listRooms } from 'tautline/client';
 import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
 import { expect, test } from 'vitest';
 import { describeWith } from '../harness/needs.js';
 import { closing, codeOf, opening, raw } from '../live/party.js';
 import { bot, chimesOf, soon } from './bot.js';
+import parked from './parked-format-1.json' with { type: 'json' };
 import { startRedis, startServer } from './processes.js';
 import tally from './tally.js';
 
@@ -47,6 +49,55 @@ describeWith(['redis'], 'a cluster', () => {
     await soon(() => [ann.moves, bob.closed]).toEqual([['moved'], 'refused']);
     await ann.expectNothingLost();
     expect(next.rooms[0].players.map(({ id }) => id)).toEqual([1]);
+  });
+
+  test('hands a room over with the player whose onJoin was running, and without one whose onLeave was', async () => {
+    const redis = await startRedis();
+    const ran = [];
+    const game = withRules({
+      onJoin: (room, player) =>
+        sleep(300).then(() => ran.push(`join ${player.id}`) && tally.rules.onJoin(room, player)),
+      onLeave: (_, { id }) => sleep(300).then(() => ran.push(`leave ${id}`)),
+    });
+    const old = await closing(serve(game, on(redis)));
+    const next = await closing(serve(game, on(redis)));
+    const ann = await join(game, { url: old.url, create: {} });
+    const [owner, other] = old.rooms.length > 0 ? [old, next] : [next, old];
+    const joining = join(game, { url: owner.url, room: ann.room });
+    await sleep(100);
+    await ann.leave();
+    await sleep(20);
+    await owner.close();
+    await bot(await joining).expectNothingLost();
+    expect([ran, other.rooms[0].all('player').length]).toEqual([
+      ['join 1', 'join 2', 'leave 1'],
+      1,
+    ]);
+  });
+
+  test('continues a room that was parked in format 1, whose accounts take their seats back', async () => {
+    const redis = await startRedis();
+    const store = new Redis(redis.url);
+    await store.mset(parked.strings);
+    for (const [key, members] of Object.entries(parked.sets)) await store.sadd(key, members);
+    for (const [key, fields] of Object.entries(parked.hashes)) {
+      for (const [name, value] of Object.entries(fields))
+        await store.hset(key, name, Buffer.from(value, 'base64'));
+    }
+    store.disconnect();
+    const authenticate = ({ credentials }) => credentials ?? true;
+    const server = await closing(serve(tally, on(redis, { leaseMs: 1000, authenticate })));
+    const { url } = server;
+    await soon(() => listRooms(tally, { url })).toMatchObject([
+      { code: parked.code, players: 2, maxPlayers: 3 },
+    ]);
+    const bob = await closing(join(tally, { url, credentials: 'bob' }));
+    expect([bob.room, bob.me]).toEqual([
+      parked.code,
+      { id: 3, x: 0, score: 5, secret: 'secret of 2' },
+    ]);
+    expect(server.rooms[0].players[0]).toMatchObject({ account: 'ann', avatar: { score: 3 } });
+    await soon(() => chimesOf(bob)).toBeGreaterThan(16);
   });
 
   test('plays on while Redis hangs, however short the lease', async () => {

@@ -4,10 +4,12 @@ import { once } from 'node:events';
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join as pathTo } from 'node:path';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { join } from 'tautline/client';
 import { host } from 'tautline/host';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import corridor from '../examples/corridor.js';
+import lobby from '../examples/lobby.js';
 import { scratchFolder } from '../harness/browser.js';
 import { root } from '../harness/machine.js';
 import { describeWith } from '../harness/needs.js';
@@ -58,6 +60,26 @@ describeWith(['package', 'openssl'], 'the command', () => {
     expect(await once(child, 'close')).toEqual([0, null]);
     expect((await told).code).toBe('server-closed');
     expect(logs).toContainEqual(expect.objectContaining({ room: ann.room, msg: 'A room opened.' }));
+  });
+
+  test('serves several games, on workers that match their players together', async () => {
+    copyFileSync(pathTo(root, 'test/examples/lobby.ts'), pathTo(cwd, 'lobby.ts'));
+    const { logs } = await started([
+      'serve',
+      'corridor.ts',
+      'lobby.ts',
+      '--port=0',
+      '--workers=2',
+      '--lease-ms=1000',
+    ]);
+    const urls = () => logs.flatMap(({ url }) => url ?? []);
+    await soon(urls).toHaveLength(2);
+    await sleep(400);
+    const both = (game, options) =>
+      Promise.all(urls().map((url) => closing(join(game, { url, ...options }))));
+    const clients = [await both(corridor), await both(lobby, { match: { mode: 'teams' } })];
+    expect(clients.map(([ann, bob]) => ann.room === bob.room)).toEqual([true, true]);
+    expect(clients[1][0].me.gold).toBe(20);
   });
 
   test('gives metrics on a port of their own', async () => {

@@ -4,6 +4,7 @@ import { defineGame, entity, t } from 'tautline';
 import { CheckpointError, simulate } from 'tautline/testing';
 import { BitReader, BitWriter } from 'tautline/transport';
 import { expect, test } from 'vitest';
+import { plainRules, tavern } from '../room/tavern.js';
 import { meadow, recorded, stateOf } from './meadow.js';
 
 function taken() {
@@ -42,6 +43,29 @@ test('one that was stored in format 1 still opens, and plays on as it did then',
   expect(stateOf(continued.room)).toBe(stored.state);
   continued.run(1500);
   expect(states[stored.laterTick]).toBe(stored.laterState);
+});
+
+test('one that was stored in format 2 opens with its terms, its auth and its held seat', () => {
+  const stored = JSON.parse(readFileSync(new URL('format-2.json', import.meta.url), 'utf8'));
+  const checkpoint = Buffer.from(stored.checkpoint, 'base64');
+  const continued = simulate(tavern.rules(plainRules), { checkpoint });
+  expect(continued.room).toMatchObject({
+    options: { mode: 'teams' },
+    published: { phase: 'playing', score: 7 },
+    isLocked: true,
+    players: [
+      { account: 'ann', auth: { rank: 3 }, isAway: false, avatar: { gold: 10 } },
+      { account: 'bob', auth: undefined, isAway: true, avatar: { gold: 20 } },
+    ],
+  });
+  const bob = continued.join({ account: 'bob' });
+  const heard = [];
+  bob.onMessage('said', ({ n }) => heard.push(n));
+  continued.run(1000);
+  bob.leave();
+  continued.run(60_000);
+  expect([heard, continued.room.players]).toEqual([[9], []]);
+  expect(continued.room.tick).toBeGreaterThan(3600);
 });
 
 test('any changed bit, and any cut, has it refused', () => {
