@@ -11,7 +11,15 @@ import { commandsOf, extract, fileOf } from './extract.js';
 import { pageAt, pages } from './manual.js';
 
 /** What the examples may import besides Tautline. */
-const LIBRARIES = ['vitest', 'three', '@types/three', '@dimforge/rapier2d-deterministic-compat'];
+const LIBRARIES = [
+  'vitest',
+  'three',
+  '@types/three',
+  '@dimforge/rapier2d-deterministic-compat',
+  '@libsql/client',
+  'express',
+  '@types/express',
+];
 const TSX = join(root, 'node_modules/tsx/dist/cli.mjs');
 
 const blocks = pages.flatMap(({ path, blocks }) => blocks.map((block) => ({ ...block, path })));
@@ -69,7 +77,7 @@ describeWith(['package', 'chromium'], "the manual's code", () => {
       for (const path of ${JSON.stringify(paths)}) {
         const sim = simulate((await import(path)).default);
         sim.join();
-        sim.run(3000);
+        await sim.runAsync(3000);
         console.log(path);
       }`;
     writeFileSync(join(folder, 'games.js'), script);
