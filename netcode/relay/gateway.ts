@@ -47,6 +47,7 @@ export interface GatewayOptions {
   readonly directory: Directory;
   readonly maxHandshakes: number;
   readonly hosted: HostedRooms;
+  readonly takesHosts: boolean;
   readonly dedicated: DedicatedRooms | undefined;
   readonly cluster: Routing | undefined;
   readonly authenticate: Authenticate | undefined;
@@ -127,6 +128,11 @@ export class Gateway implements Service {
   }
 
   private async host(party: Party, host: Host): Promise<void> {
+    if (!this.options.takesHosts)
+      throw new ConnectionError(
+        'refused',
+        'This server relays for no hosts. Join one of its rooms.',
+      );
     const { route, identity } = await this.routeAndIdentify(host, party.visitor);
     if (!this.pending.remove(party.socket)) return;
     if (route.url !== undefined) redirect(party.socket, route.url);

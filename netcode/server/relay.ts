@@ -43,7 +43,7 @@ export function relay(options: RelayOptions): Promise<Relay> {
 }
 
 export async function startRelay(
-  options: RelayOptions,
+  options: RelayOptions & { readonly relay?: boolean },
   makeDedicated: (parts: RelayParts) => Rooms | undefined,
 ): Promise<Relay> {
   if (options.server && options.page !== undefined)
@@ -65,6 +65,7 @@ export async function startRelay(
     directory,
     maxHandshakes: limits.maxHandshakes,
     hosted,
+    takesHosts: options.relay ?? true,
     dedicated,
     cluster: cluster?.router,
     authenticate: options.authenticate,

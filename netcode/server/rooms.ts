@@ -30,6 +30,7 @@ import type { Identity } from '../room/identity.js';
 import type { ProblemListener } from '../room/problems.js';
 import { newTerms } from '../room/room-terms.js';
 import { DedicatedRoom, type Listed } from './dedicated-room.js';
+import { ProblemLog } from './problem-log.js';
 import type { RoomMetrics } from './room-metrics.js';
 
 const CHECKPOINT_MS = 1000;
@@ -55,6 +56,7 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
   /** With those that are closing, whose last rules have yet to finish. */
   readonly all = new Set<DedicatedRoom>();
   member: Member | undefined;
+  private readonly problems: ProblemLog;
   private readonly clients: AcceptedClients;
   private readonly byDefinition: ReadonlyMap<string, Game>;
   private onAllClosed: (() => void) | undefined;
@@ -63,7 +65,7 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
   constructor(
     games: readonly Game[],
     private readonly parts: RoomsParts,
-    private readonly options: RoomsOptions,
+    options: RoomsOptions,
   ) {
     this.byDefinition = new Map(games.map((game) => [game.schema.hash, game]));
     if (this.byDefinition.size < games.length) {
@@ -76,6 +78,7 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
       stateHash: stateHashOf(schema),
       maxPlayers: schema.settings.maxPlayers,
     }));
+    this.problems = new ProblemLog(parts.log, parts.metrics, options);
     this.clients = new AcceptedClients(newToken, {
       graceMs: options.graceMs,
       onError: (err) => parts.log.error({ err }, 'A connection failed.'),
@@ -203,10 +206,12 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
     const forget = (): void => {
       unlist();
       this.all.delete(room);
+      this.problems.onRoomGone(code);
       if (this.all.size === 0) this.onAllClosed?.();
     };
     const migratable = new MigratableRoom(game, {
-      ...this.problemListenerOf(code),
+      onError: this.problems.onError,
+      onOverload: this.problems.onOverload,
       ...this.clusterOptionsOf(code),
       ...{ code, maxPlayers, epoch, from, worker, accounts, newToken },
       graceMs: this.clients.graceMs,
@@ -235,21 +240,6 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
           return member.isInTouch;
         },
         save: (changes, onDone) => member.save(code, changes).then(onDone),
-      },
-    };
-  }
-
-  private problemListenerOf(room: string): ProblemListener {
-    const { onError, onOverload } = this.options;
-    const { log, metrics } = this.parts;
-    return {
-      onError:
-        onError ??
-        ((err) => log.error({ room, tick: err.tick, rule: err.rule, err: err.cause }, err.message)),
-      onOverload(overload) {
-        metrics.droppedSeconds.inc(overload.droppedMs / 1000);
-        if (onOverload) onOverload(overload);
-        else log.error(overload, 'A room cannot keep its tick rate, so its game time has slowed.');
       },
     };
   }

@@ -9,7 +9,10 @@ import { RoomMetrics } from './room-metrics.js';
 import { Rooms, type RoomsOptions } from './rooms.js';
 
 /** `onError` and `onOverload` default to the log. */
-export interface ServeOptions extends RelayOptions, RoomsOptions {}
+export interface ServeOptions extends RelayOptions, RoomsOptions {
+  /** `false` refuses pages that offer to host a room. Default `true`. */
+  readonly relay?: boolean;
+}
 
 export interface Server<S extends Shape = Shape> extends Relay {
   /** Those that are open, of all its games. */

@@ -188,6 +188,12 @@ describeWith(['redis'], 'three processes', () => {
 });
 
 describe('hosted rooms', () => {
+  test('are refused by a server whose relay is off, which still seats players', async () => {
+    const [{ url }] = await alone(lounge, { relay: false });
+    expect(await codeOf(host(lounge, { url }))).toBe('refused');
+    expect((await enter(url)).me.gold).toBe(1);
+  });
+
   test('are matched, locked and listed in the same way, through a change of host', async () => {
     const { url } = await closing(relay({ port: 0 }));
     const offer = (mode) => host(lounge, { url, public: true, roomOptions: { mode } });
