@@ -16,6 +16,8 @@ export const DEFAULT_GRACE_MS = 30_000;
 export const GATE_MARGIN_MS = { server: 100, client: 200 } as const;
 /** `close` gives up on undelivered data once none of it has got through for this long. */
 const DRAIN_PATIENCE_MS = 5000;
+/** A dead peer's last packets can arrive this long after its socket has closed. */
+const STRAGGLERS_MS = 100;
 
 export interface ConnectionOptions {
   /** How long the peer may stay silent before the connection ends. Default 30,000. */
@@ -78,7 +80,7 @@ export class Connection {
   private readonly onError: (error: unknown) => void;
   private readonly closeListeners: ((reason: ConnectionError) => void)[] = [];
   private lastLink: LinkKind = 'websocket';
-  private hadSocket = false;
+  private socketLostAtMs = Number.NEGATIVE_INFINITY;
   private heardAtMs: number;
   private draining: Draining | undefined;
   private endReason: ConnectionError | undefined;
@@ -152,9 +154,9 @@ export class Connection {
     return this.outbox.messages.waiting.map(({ bytes }) => bytes);
   }
 
-  /** It has had a WebSocket and has none now, as when the peer's program has just died. */
-  get hasLostSocket(): boolean {
-    return this.hadSocket && !this.outbox.routes.all.some(({ link }) => link.kind === 'websocket');
+  /** Its WebSocket has closed and nothing has been heard since, as when the peer's program has just died. */
+  get seemsDead(): boolean {
+    return this.heardAtMs < this.socketLostAtMs + STRAGGLERS_MS;
   }
 
   /** Whether the peer is in this program. Then no silence ends the connection. */
@@ -172,10 +174,14 @@ export class Connection {
       link.close();
       return;
     }
-    this.hadSocket ||= link.kind === 'websocket';
+    const isSocket = link.kind === 'websocket';
+    if (isSocket) this.socketLostAtMs = Number.NEGATIVE_INFINITY;
     const send: Link['send'] = (bytes) =>
       this.intercept ? this.intercept(() => link.send(bytes)) : link.send(bytes);
-    const route = this.outbox.routes.add(link, send, onLost);
+    const route = this.outbox.routes.add(link, send, (reason, atMs) => {
+      if (isSocket) this.socketLostAtMs = atMs;
+      onLost?.(reason, atMs);
+    });
     link.onPacket = (bytes, atMs) =>
       this.intercept
         ? this.intercept((laterMs) => link.onPacket && this.receiveSafely(bytes, route, laterMs))

@@ -62,5 +62,7 @@ export function refusalFor(error: unknown, onError: (error: unknown) => void): C
 }
 
 export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
+  if (thrown instanceof Error) return thrown.message;
+  // An object with no prototype cannot be made into text.
+  return thrown && typeof thrown === 'object' && !thrown.toString ? 'an object' : String(thrown);
 }

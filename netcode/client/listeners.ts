@@ -1,6 +1,6 @@
-/** Named callbacks. One that throws is reported, and disturbs neither the others nor the netcode. */
+/** Named callbacks. One that throws or rejects is reported, and disturbs neither the others nor the netcode. */
 
-export type Listener = (...args: never[]) => void;
+export type Listener = (...args: never[]) => unknown;
 
 /** Each `add` makes one of its own, so a function that is added twice is two listeners. */
 export interface Subscription {
@@ -38,7 +38,8 @@ export class Listeners {
 
   call({ listener, isStopped }: Subscription, args: readonly unknown[]): void {
     try {
-      if (!isStopped) listener(...(args as never[]));
+      const result = isStopped ? undefined : listener(...(args as never[]));
+      if (result instanceof Promise) result.catch(this.onError);
     } catch (error) {
       this.onError(error);
     }

@@ -22,7 +22,8 @@ export class JobWorker {
   /** The queues that wait for a turn, longest first. */
   private readonly globalQueue = new Set<JobQueue>();
   private readonly budgetMs: number;
-  private readonly onError: (error: unknown) => void;
+  /** @internal */
+  readonly onError: (error: unknown) => void;
   private readonly onWork: ((atMs: number) => void) | undefined;
   private running = false;
 

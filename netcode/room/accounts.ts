@@ -2,7 +2,10 @@
 
 export interface AccountSeat {
   readonly account: string | undefined;
-  readonly isAway: boolean;
+  /** Its connection has died. */
+  readonly isReclaimable: boolean;
+  /** Its connection may have, which the next few seconds will show. */
+  readonly isQuiet: boolean;
   /** Set from when the player leaves until their `onLeave` has finished. */
   readonly leaveReason: unknown;
   /** The player has gone to another room. */
@@ -33,14 +36,21 @@ export class Accounts {
 
   /** A seat that was left to run out would save old state over what the account does meanwhile. */
   giveUpHeldSeats(account: string | undefined): void {
-    for (const seat of this.byName.get(account)?.seats ?? []) if (seat.isAway) seat.giveUp();
+    for (const seat of this.seatsOf(account)) if (seat.isReclaimable) seat.giveUp();
+  }
+
+  hasQuietSeat(account: string | undefined): boolean {
+    return this.seatsOf(account).some(({ isQuiet, isReclaimable }) => isQuiet && !isReclaimable);
   }
 
   /** False if none of the account's seats is being left. Otherwise `wake` runs once one has been. */
   awaitLeave(account: string | undefined, wake: () => void): boolean {
-    const entry = this.byName.get(account);
-    if (!entry || ![...entry.seats].some(({ leaveReason }) => leaveReason)) return false;
-    entry.waiters.push(wake);
-    return true;
+    const isLeaving = this.seatsOf(account).some(({ leaveReason }) => leaveReason);
+    if (isLeaving) this.byName.get(account)?.waiters.push(wake);
+    return isLeaving;
+  }
+
+  private seatsOf(account: string | undefined): AccountSeat[] {
+    return [...(this.byName.get(account)?.seats ?? [])];
   }
 }

@@ -41,6 +41,7 @@ export function admit(room: Authority, connection: Connection, applicant: Applic
   const seat = held ?? newSeat(room, applicant);
   // Its last page may come back to life, and must not get the seat again.
   if (held && !isClaim) seat.token = room.newToken();
+  if (!isResuming) seat.auth = identity.auth;
 
   const { seen, first, offered } = seat.messages.saved;
   const reply = {
@@ -51,7 +52,7 @@ export function admit(room: Authority, connection: Connection, applicant: Applic
     options: room.terms.options,
     messages: { seen, first, offered },
     wentBack: seat.wentBack,
-    wantsInputs: isResuming && !seat.wentBack && !seat.timeline.isClosed,
+    wantsInputs: isResuming && !seat.wentBack && !seat.hasClosedPage,
   };
   if (held) {
     room.presence.reattach(seat, connection, reply.session, !isResuming);
@@ -71,7 +72,7 @@ function claimedSeat(room: Authority, { request, identity, isResuming }: Applica
 }
 
 function newSeat(room: Authority, { identity, reserve }: Applicant): Seat {
-  if (room.terms.isLocked && room.nextPlayerId > 1) throw roomLocked();
+  if (room.lifecycle.locksOut(room.nextPlayerId)) throw roomLocked();
   if (room.seatsTaken >= room.maxPlayers) {
     throw new ConnectionError(
       'room-full',

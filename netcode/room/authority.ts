@@ -229,8 +229,14 @@ export class Authority implements SeatHost {
     }
   }
 
-  readonly report = (rule: string, error: unknown): void =>
-    this.options.onError(new RuleError(this.api.code, this.entities.tick, rule, error));
+  /** Never throws, so that a faulty `onError` cannot leave a rule unfinished. */
+  readonly report = (rule: string, error: unknown): void => {
+    try {
+      this.options.onError(new RuleError(this.api.code, this.entities.tick, rule, error));
+    } catch (failure) {
+      this.options.worker.onError(failure);
+    }
+  };
 
   private tellIfSettled(): void {
     const { settleListeners, asyncRules, seats, queue } = this;

@@ -12,6 +12,9 @@ import type { RuleQueue } from './rule-queue.js';
 import type { RuleRunner } from './rule-runner.js';
 import type { Seat } from './seat.js';
 
+/** A join waits to see whether its account's other seat is heard again, or goes away. */
+const QUIET_SEAT = { everyMs: 50, looks: 70 };
+
 export interface LifecycleParts {
   readonly seats: Map<number, Seat>;
   readonly terms: RoomTerms;
@@ -68,18 +71,29 @@ export class RoomLifecycle {
     terms.emptySinceTick = undefined;
   }
 
+  /** Its first player is the one that it was opened for, so a lock does not keep them out. */
+  locksOut(playerId: number): boolean {
+    return this.parts.terms.isLocked && playerId > 1;
+  }
+
   join(seat: Seat, options: Values): void {
-    const { accounts, terms, rules } = this.parts;
+    const { accounts, queue, rules } = this.parts;
+    const { account } = seat;
+    let looksLeft = QUIET_SEAT.looks;
+    const retry = (): void => this.whenOpen(start);
     const start: Job = () => {
-      if (seat.leaveReason || accounts.awaitLeave(seat.account, () => this.whenOpen(start))) return;
-      // It may have been locked meanwhile. Its first player is the one that it was opened for.
-      if (terms.isLocked && seat.id > 1) return this.refuse(seat, roomLocked());
-      seat.status = 'joining';
-      rules.onJoin(seat, options, (failure) => this.finishJoining(seat, failure));
+      if (seat.leaveReason) return;
+      if (this.locksOut(seat.id)) return this.refuse(seat, roomLocked());
+      accounts.giveUpHeldSeats(account);
+      if (accounts.hasQuietSeat(account) && looksLeft-- > 0) {
+        queue.jobs.doTimer(QUIET_SEAT.everyMs, retry);
+      } else if (!accounts.awaitLeave(account, retry)) {
+        seat.status = 'joining';
+        rules.onJoin(seat, options, (failure) => this.finishJoining(seat, failure));
+      }
     };
     this.add(seat);
-    accounts.giveUpHeldSeats(seat.account);
-    this.whenOpen(start);
+    retry();
     this.parts.onChanged();
   }
 
@@ -91,7 +105,7 @@ export class RoomLifecycle {
     if (connection) connection.intercept = undefined;
     connection?.close(this.parts.clock(), told);
     // One who is joining has their `onLeave` if their `onJoin` succeeds.
-    if (seat.status === 'waiting') this.free(seat);
+    if (seat.status === 'waiting') this.parts.queue.do(() => this.free(seat));
     else if (seat.status === 'seated') this.whenOpen(() => this.runLeave(seat));
     this.parts.onChanged();
   }
@@ -142,7 +156,7 @@ export class RoomLifecycle {
   }
 
   private finishJoining(seat: Seat, failure: Failure | undefined): void {
-    if (failure) this.refuse(seat, refusalOf(failure));
+    if (failure) this.refuse(seat, refusalOf(failure, this.locksOut(seat.id)));
     else if (seat.leaveReason) this.runLeave(seat);
     else seat.admit();
     this.parts.onChanged();
@@ -171,11 +185,11 @@ export class RoomLifecycle {
   }
 }
 
-/** Only a `Refusal` is meant for the player. Any other error may hold a secret. */
-function refusalOf({ rule, error }: Failure): ConnectionError {
-  if (error instanceof Refusal) return saying('refused', error.message);
-  return new ConnectionError(
-    'refused',
-    `The game's ${rule} rule failed. The server's log says why.`,
-  );
+/**
+ * Only a `Refusal` is meant for the player. Any other error may hold a secret. One who asked for any
+ * room goes on to another if this one is said to be locked.
+ */
+function refusalOf({ rule, error }: Failure, isLocked = false): ConnectionError {
+  if (error instanceof Refusal) return saying(isLocked ? 'room-locked' : 'refused', error.message);
+  return new ConnectionError('refused', `The game's ${rule} rule failed. The room's log says why.`);
 }

@@ -44,11 +44,13 @@ export function restoreRoom(room: Authority, checkpoint: Checkpoint, graceMs: nu
     seat.lookFrom(entities.find(eyeId));
   }
 
-  // `move` sees only what is in view, so views come before the first tick. What was spawned for
-  // that tick stays new until after it, as it would have.
+  // `move` sees only what is in view, so views come before the first tick, though after the derived
+  // state that `relevant` may read. What was spawned for that tick stays new until after it, as it would have.
   for (const entity of living) if (entity.spawnTick <= tick) entities.marks.mark(entity);
-  publisher.publish(tick);
-  for (const entity of living) if (entity.spawnTick > tick) entities.marks.mark(entity);
+  lifecycle.whenOpen(() => {
+    publisher.publish(tick);
+    for (const entity of living) if (entity.spawnTick > tick) entities.marks.mark(entity);
+  });
 
   for (const { id, ending } of checkpoint.seats) {
     const seat = seats.get(id) as Seat;

@@ -183,7 +183,9 @@ export class RoomApi implements Room<Shape> {
     const player: Player<Shape> = {
       id: seat.id,
       account: seat.account,
-      auth: seat.auth,
+      get auth() {
+        return seat.auth;
+      },
       get avatar() {
         return seat.avatar && room.entityOf(seat.avatar.state);
       },

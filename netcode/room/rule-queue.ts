@@ -35,9 +35,12 @@ export class RuleQueue {
     const outer = this.batch;
     const batch = outer ?? [];
     this.batch = batch;
-    act();
-    this.batch = outer;
-    if (!outer) this.push(batch);
+    try {
+      act();
+    } finally {
+      this.batch = outer;
+      if (!outer) this.push(batch);
+    }
   }
 
   /** Whether rules may run now. If so, those that were held back have, by the time it returns. */

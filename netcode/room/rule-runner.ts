@@ -35,46 +35,52 @@ export class RuleRunner {
   }
 
   onCreate(onDone: OnDone): void {
-    this.run('onCreate', () => this.rules.onCreate?.(this.room), onDone);
+    this.asyncRules.run('onCreate', () => this.rules.onCreate?.(this.room), onDone);
   }
 
   onJoin(seat: Seat, options: Values, onDone: OnDone): void {
     const { room, rules } = this;
     const rule = (): unknown =>
       room.including(seat, () => rules.onJoin(room, room.playerOf(seat), options as never));
-    this.run('onJoin', rule, onDone);
+    this.asyncRules.run('onJoin', rule, onDone);
   }
 
   onPresence(seat: Seat, isAway: boolean): void {
     const name = isAway ? 'onAway' : 'onReturn';
-    this.run(name, () => this.rules[name]?.(this.room, this.room.playerOf(seat)));
+    this.asyncRules.run(name, () => this.rules[name]?.(this.room, this.room.playerOf(seat)));
   }
 
   onLeave(seat: Seat, onDone: OnDone): void {
     const { room, rules } = this;
     const context = { reason: seat.leaveReason as LeaveReason };
-    this.run('onLeave', () => rules.onLeave?.(room, room.playerOf(seat), context), onDone);
+    this.asyncRules.run(
+      'onLeave',
+      () => rules.onLeave?.(room, room.playerOf(seat), context),
+      onDone,
+    );
   }
 
   onClose(reason: CloseReason, onDone: OnDone): void {
-    this.run('onClose', () => this.rules.onClose?.(this.room, { reason }), onDone);
+    this.asyncRules.run('onClose', () => this.rules.onClose?.(this.room, { reason }), onDone);
   }
 
   onMessage(seat: Seat, { name, values }: Message): void {
     const { room, rules } = this;
-    this.run(`messages.${name}`, () =>
+    this.asyncRules.run(`messages.${name}`, () =>
       rules.messages?.[name]?.(room, room.playerOf(seat), values as never),
     );
   }
 
   onTick(): void {
     const context = { dt: 1 / this.schema.settings.tickRate, tick: this.entities.tick };
-    this.run('onTick', () => this.rules.onTick?.(this.room, context));
+    this.asyncRules.run('onTick', () => this.rules.onTick?.(this.room, context));
   }
 
   runDueJobs(): void {
     this.entities.jobs.runDue(this.entities.tick, (name, args, id) =>
-      this.run(`jobs.${name}`, () => this.rules.jobs?.[name]?.(this.room, args as never, id)),
+      this.asyncRules.run(`jobs.${name}`, () =>
+        this.rules.jobs?.[name]?.(this.room, args as never, id),
+      ),
     );
   }
 
@@ -125,12 +131,8 @@ export class RuleRunner {
     const viewer = { playerId: seat.id, visibility: seat.view };
     past.viewpoint = { valueTick, effectTick: Math.floor(valueTick), self, viewer, tickOf };
     const context = { player: room.playerOf(seat), seen: past.state, rewindMs };
-    this.run(`actions.${type.name}`, () =>
+    this.asyncRules.run(`actions.${type.name}`, () =>
       rules.actions?.[type.name]?.(room, self, args as never, context),
     );
-  }
-
-  private run(name: string, rule: () => unknown, onDone?: OnDone): void {
-    this.asyncRules.run(name, rule, onDone);
   }
 }

@@ -83,7 +83,7 @@ export function saveSeat(seat: Seat, isFinal: boolean): SavedSeat {
     messages: { ...messages, undelivered, offered },
     wentBack: seat.wentBack || !isFinal,
     isAway,
-    heldUntilTick: seat.timeline.isClosed ? expiry?.tick : undefined,
+    heldUntilTick: seat.hasClosedPage ? expiry?.tick : undefined,
     ending: needsNoRule ? 'freed' : seat.leaveReason,
   };
 }

@@ -17,6 +17,9 @@ import { InputTimeline } from './input-timeline.js';
 import type { RoomEntities } from './room-entities.js';
 import { Session, type SessionHost } from './session.js';
 
+/** A client that is playing is heard far more often than this. */
+const QUIET_MS = 250;
+
 /** In this order. `joining` and `leaving` last for as long as `onJoin` and `onLeave` do. */
 export type SeatStatus = 'waiting' | 'joining' | 'seated' | 'leaving' | 'gone';
 
@@ -54,7 +57,7 @@ export class Seat implements AccountSeat {
   readonly timeline: InputTimeline;
   readonly messages: MessageStream;
   readonly account: string | undefined;
-  readonly auth: unknown;
+  auth: unknown;
   private readonly inbox: Inbox;
   private lastStats: ConnectionStats = NO_STATS;
 
@@ -78,7 +81,17 @@ export class Seat implements AccountSeat {
 
   /** Its connection has died, so its account may take it with a new one. */
   get isReclaimable(): boolean {
-    return this.isPlaying && (this.isAway || (this.connection?.hasLostSocket ?? true));
+    return this.isPlaying && (this.isAway || (this.connection?.seemsDead ?? true));
+  }
+
+  get isQuiet(): boolean {
+    const { entities, schema } = this.room;
+    return this.isPlaying && entities.tick - this.heardTick > schema.ticks(QUIET_MS);
+  }
+
+  /** Its page has gone, so no input will come until another takes the seat. */
+  get hasClosedPage(): boolean {
+    return this.timeline.isClosed;
   }
 
   get stats(): PlayerStats {

@@ -183,7 +183,8 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
     // Checked first, so that no room is opened for a player who is then refused.
     const terms = accepted(() => newTerms(schema, options));
     accepted(() => schema.join.acceptSome(request.options));
-    this.reserve(visitor)();
+    const release = this.reserve(visitor);
+    release();
 
     const { definition, stateHash: key } = servedBy(this, schema.hash) as ServedGame;
     const room = directory.open(networkOf(visitor.address), worker.clock(), (code) =>

@@ -5,6 +5,7 @@ export { CheckpointError } from '../migration/format/encoding.js';
 export { type Overload, RuleError } from '../room/problems.js';
 export type { RoomLoad } from './simulated-server.js';
 export type {
+  MigrationCheckOptions,
   RoomMove,
   SimulatedClient,
   SimulatedJoinOptions,

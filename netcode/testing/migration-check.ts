@@ -48,7 +48,7 @@ function momentOf({ entities, terms }: Authority): Moment {
 function differenceOf(original: Moment, copy: Moment): string | undefined {
   for (const [id, { type, values }] of original.entities) {
     const copied = copy.entities.get(id);
-    if (copied?.type !== type) return `${type.name} ${id} is missing`;
+    if (copied?.type.name !== type.name) return `${type.name} ${id} is missing`;
     for (const { name, index, codec } of type.fields) {
       const [wanted, got] = [values[index], copied.values[index]];
       if (!codec.equals(wanted, got))

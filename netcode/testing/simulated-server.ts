@@ -56,8 +56,8 @@ export class SimulatedServer {
   }
 
   /** Call its `start` next. */
-  open(opening: Opening): MigratableRoom {
-    const room: MigratableRoom = new MigratableRoom(this.game, {
+  open(opening: Opening, game = this.game): MigratableRoom {
+    const room: MigratableRoom = new MigratableRoom(game, {
       ...this.problems,
       code: 'SIMULATED',
       worker: this.worker,

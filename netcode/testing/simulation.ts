@@ -46,6 +46,13 @@ export interface RoomMove {
   readonly awayMs?: number;
 }
 
+export interface MigrationCheckOptions<S extends Shape = Shape> {
+  /** Default 2,000. */
+  readonly durationMs?: number;
+  /** For the copy: the game imported afresh, so that it shares no variable with the room. */
+  readonly game?: Game<S>;
+}
+
 export interface SimulatedJoinOptions<S extends Shape = Shape> {
   /** As for `join`. */
   readonly options?: Partial<RecordOf<S['join']>>;
@@ -186,20 +193,24 @@ export class Simulation<S extends Shape = Shape> {
    * Runs the room beside a copy made from its checkpoint, with no players heard, and rejects if
    * they differ. Then the room is moved. Whatever its rules do outside it is done twice meanwhile.
    */
-  async checkMigration(durationMs = 2000): Promise<void> {
+  async checkMigration({ durationMs = 2000, game }: MigrationCheckOptions<S> = {}): Promise<void> {
+    const copied = game ? untyped(game) : this.#game;
     await this.settle();
     const { authority, epoch } = this.#room;
-    const from = openCheckpoint(this.#game.schema, this.checkpoint());
+    const from = openCheckpoint(copied.schema, this.checkpoint());
     for (const page of this.#pages) page.cutOff();
     for (const seat of authority.playing) {
       seat.detach();
       seat.heardTick = authority.entities.tick;
     }
     const check = new MigrationCheck();
-    const copy: MigratableRoom = this.#server.open({
-      ...{ from, epoch, seed: 0, accounts: new Accounts(), onError: check.onError },
-      afterTick: () => check.note(copy.authority, true),
-    });
+    const copy: MigratableRoom = this.#server.open(
+      {
+        ...{ from, epoch, seed: 0, accounts: new Accounts(), onError: check.onError },
+        afterTick: () => check.note(copy.authority, true),
+      },
+      copied,
+    );
     this.#check = check;
     try {
       copy.start();

@@ -1,4 +1,7 @@
 /** A player's life on real links, where a server runs the room and where a host does. */
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from 'tautline';
 import { join } from 'tautline/client';
@@ -7,6 +10,22 @@ import { relay, serve } from 'tautline/server';
 import { describe, expect, test } from 'vitest';
 import { authenticate, closeOf, lounge } from './lounge.js';
 import { closing, codeOf, opening, raw, soon } from './party.js';
+
+/** After `cut` its connections are closed, and it takes no more. */
+async function cuttableProxy(port) {
+  const ends = [];
+  const proxy = createServer((near) => {
+    const far = connect(port, '127.0.0.1');
+    ends.push(near, far);
+    pipeline(near, far, near, () => {});
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  const cut = () => {
+    proxy.close();
+    for (const end of ends) end.destroy();
+  };
+  return { url: `http://127.0.0.1:${proxy.address().port}`, cut };
+}
 
 function banking(rules) {
   const [log, bank] = [[], new Map()];
@@ -148,6 +167,29 @@ test('an account that joins another room gives up the seat that was held for it,
   await soon(() => server.rooms[0].players[0].isAway).toBe(true);
   const ann = await join(lounge, { url: server.url, credentials: 'ann', create: {} });
   expect([ann.me.gold, log.includes('ann left')]).toEqual([2, true]);
+});
+
+test('a player who has lost only their WebSocket keeps their seat when their account joins again', async () => {
+  const server = await closing(serve(lounge, { port: 0, authenticate }));
+  const proxy = await cuttableProxy(server.port);
+  const first = await closing(join(lounge, { url: proxy.url, credentials: 'ann' }));
+  await soon(() => first.stats.link).toBe('datachannel');
+  proxy.cut();
+  await sleep(400);
+  const second = await closing(join(lounge, { url: server.url, credentials: 'ann' }));
+  expect([first.playerId, second.playerId]).toEqual([1, 2]);
+});
+
+test('an account whose socket has just died saves before it loads in another room', async () => {
+  const server = await closing(serve(banking().game, { port: 0, authenticate }));
+  const proxy = await cuttableProxy(server.port);
+  const ann = { credentials: 'ann', dataChannel: false };
+  const first = await join(lounge, { ...ann, url: proxy.url, match: { mode: 'duel' } });
+  proxy.cut();
+  await sleep(50);
+  const second = await closing(join(lounge, { ...ann, url: server.url, match: { mode: 'teams' } }));
+  expect([first.me.gold, second.me.gold]).toEqual([1, 2]);
+  first.leave();
 });
 
 test('a guest who is still being checked is never offered the room', async () => {

@@ -234,3 +234,14 @@ test('a client knows the id that rules see', () => {
     sim.room.players.map(({ id }) => id),
   );
 });
+
+test('what an async listener rejects with goes to the error event', async () => {
+  const sim = simulate(game);
+  const ann = sim.join();
+  const errors = [];
+  ann.on('error', ({ message }) => errors.push(message));
+  ann.onAdd('hero', () => Promise.reject(new Error('No sprite.')));
+  sim.run(200);
+  await new Promise(setImmediate);
+  expect(errors).toEqual(['No sprite.']);
+});

@@ -76,6 +76,20 @@ describe('derived state', () => {
     ]);
   });
 
+  test('is there for relevant from its first call after a migration', () => {
+    const game = tavern.derive({ build: () => ({ isLit: true }) }).rules({
+      ...plainRules,
+      onCreate: spawnMug,
+      relevant: { mug: (_mug, _player, room) => room.derived.isLit },
+    });
+    const sim = simulate(game);
+    const ann = sim.join();
+    sim.run(500);
+    sim.moveRoom();
+    sim.run(500);
+    expect(ann.all('mug')).toHaveLength(1);
+  });
+
   test('passes the check of a migration, after which the players go on', async () => {
     const sim = simulate(deriving([]), { network: { rttMs: 60 } });
     const ann = sim.join();
@@ -129,6 +143,28 @@ describe('state that is kept beside a room', () => {
       onTick: () => slide(mugs),
     });
     await expect(sim.checkMigration()).rejects.toThrow('x of mug 1');
+  });
+
+  test("in a module's Map by player id is found by a copy that is imported afresh", async () => {
+    const imported = () => {
+      const wages = new Map();
+      return tavern.rules({
+        ...plainRules,
+        onJoin(room, player) {
+          wages.set(player.id, 2);
+          plainRules.onJoin(room, player);
+        },
+        onTick(room) {
+          for (const { id, avatar } of room.players) avatar.gold += wages.get(id) ?? 0;
+        },
+      });
+    };
+    const sim = simulate(imported());
+    sim.join();
+    sim.run(510);
+    await expect(sim.checkMigration({ game: imported() })).rejects.toThrow(
+      'gold of hero 1 is 60 and not 62',
+    );
   });
 
   test('on the room or a player is reported by a migration', () => {

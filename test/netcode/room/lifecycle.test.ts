@@ -412,3 +412,13 @@ test('settle gives up on a rule that never finishes, after its time limit in rea
   await sim.settle();
   expect([sim.now, errors]).toEqual([0, [expect.stringContaining('did not finish in 100 ms')]]);
 });
+
+test('a rule that rejects with something that is not text refuses its player at once', async () => {
+  const { sim, errors } = open({ onJoin: () => Promise.reject(Object.create(null)) });
+  const ann = sim.join();
+  await sim.runAsync(200);
+  expect([closeOf(ann), errors]).toEqual([
+    expect.stringMatching(/^refused/),
+    [expect.stringContaining('an object')],
+  ]);
+});

@@ -161,3 +161,40 @@ test("a client's totals and its interceptor outlast a migration", () => {
   sim.run(400);
   expect(packets).toBeGreaterThan(10);
 });
+
+test("a seat that is taken back has authenticate's new answer", () => {
+  const seen = [];
+  const { sim } = open({ onReturn: (_, { auth }) => seen.push(auth.rank) });
+  const first = sim.join({ auth: { account: 'ann', rank: 1 } });
+  sim.run(500);
+  first.closePage();
+  sim.run(500);
+  sim.join({ auth: { account: 'ann', rank: 2 } });
+  expect(seen).toEqual([2]);
+});
+
+test.each([
+  ['dies', 60_000, ['join 0', 'leave 40', 'join 40']],
+  ['is heard again', 1500, ['join 0', 'join 0']],
+])('a join waits for a seat of its account that has gone quiet, and then %s', (_, ms, wanted) => {
+  const log = [];
+  let saved = 0;
+  const { sim } = open({
+    onJoin(room, player) {
+      log.push(`join ${saved}`);
+      spawnHero(room, player, 40);
+    },
+    onLeave(_, { avatar }) {
+      saved = avatar.gold;
+      log.push(`leave ${saved}`);
+    },
+  });
+  const first = sim.join({ account: 'ann' });
+  sim.run(500);
+  first.link.blackout(ms);
+  sim.run(1000);
+  const second = sim.join({ account: 'ann' });
+  expect(log).toEqual(['join 0']);
+  sim.run(3000);
+  expect([log, second.hasAvatar]).toEqual([wanted, true]);
+});
