@@ -17,7 +17,7 @@ export function startDialer(
   options: DialOptions,
   listener: DialListener,
 ): Dialer {
-  const dialer = new Dialer(
+  const dialer: Dialer = new Dialer(
     platform,
     { ...options, url: socketUrl(options.url) },
     {
@@ -26,7 +26,7 @@ export function startDialer(
         // A timer can fire up to a millisecond early.
         connection.onWakeWanted = (atMs) =>
           setTimeout(
-            () => connection.update(Math.max(atMs, performance.now())),
+            () => dialer.update(Math.max(atMs, performance.now())),
             Math.round(atMs - performance.now()),
           );
         listener.onConnect(connection, welcome, nowMs);

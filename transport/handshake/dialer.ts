@@ -89,6 +89,8 @@ export class Dialer {
   private dialing: Socket | undefined;
   private dialedAtMs = Number.NEGATIVE_INFINITY;
   private isSuspended = false;
+  /** Until then, a page that has come back may learn whether it was waited for past the grace. */
+  private excusedUntilMs = 0;
   /** Why the relay can do no more for us. A direct channel to a host plays on without it. */
   private orphaned: ConnectionError | undefined;
 
@@ -113,7 +115,7 @@ export class Dialer {
   update(nowMs: number): void {
     if (this.isSuspended) return;
     const { connection } = this;
-    connection?.update(nowMs);
+    if (this.socket || nowMs >= this.excusedUntilMs) connection?.update(nowMs);
     if (this.isOver) return;
 
     const silentMs = connection?.silentForMs(nowMs) ?? 0;
@@ -153,6 +155,7 @@ export class Dialer {
 
   resume(nowMs: number): void {
     this.isSuspended = false;
+    this.excusedUntilMs = nowMs + HANDSHAKE_MS;
     this.dialedAtMs = Number.NEGATIVE_INFINITY;
     this.update(nowMs);
   }
