@@ -70,11 +70,11 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   /** Or when its socket closed. */
   private heardAtMs = 0;
   private isAnswering = true;
-  /** While it has no host: whether a guest has been asked, and until when that or the search lasts. */
-  private vacancy: { readonly isAsking: boolean; readonly untilMs: number } | undefined;
+  /** While it has no host: the seat that is being asked, if any, and until when that or the search lasts. */
+  private vacancy: { readonly asking?: string; readonly untilMs: number } | undefined;
   /** The last host has asked that a page which is reloading be waited for until then. */
   private heldUntilMs = Number.NEGATIVE_INFINITY;
-  /** The seats that have been asked since a checkpoint last came. */
+  /** The seats that have been asked since a host last began a checkpoint. */
   private readonly asked = new Set<string>();
   private readonly signalRate = new RateLimit(LIMITS.signalsPerSecond, LIMITS.signalBurst);
   private readonly frameRate = new RateLimit(LIMITS.packetsPerSecond, 2 * LIMITS.packetsPerSecond);
@@ -146,6 +146,8 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     socket.onPacket = (frame, atMs) => {
       if (!this.frameRate.allows(atMs)) return this.close(hostLeft());
       this.heardAtMs = atMs;
+      // Not at the checkpoint's end, which a page that is going may never get to send.
+      this.asked.clear();
       checkpoint.addFrame(frame, atMs);
       if (++frames % FRAMES_PER_PING === 0) sendHostSignal(socket, { type: 'ping' });
     };
@@ -168,8 +170,7 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     const { request, token } = hello;
     if (request.seat !== undefined) {
       this.guestSeats.remember(request.seat, { canHost: request.canHost ?? false });
-      // It was asked, and reloaded again before it could answer.
-      if (token === undefined && nowMs < this.heldUntilMs) this.asked.delete(request.seat);
+      if (token === undefined && nowMs < this.heldUntilMs) this.askAgain(request.seat, nowMs);
     }
     this.announce(this.guestList.addWaiting({ guest, hello, sinceMs: nowMs }), guest);
   }
@@ -244,7 +245,6 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
       if (signal.status) this.takeStatus(signal.status);
       sendHostSignal(this.control, { type: 'ping' });
     } else if (signal?.type === 'checkpoint') {
-      this.asked.clear();
       sendHostSignal(this.control, { type: 'saved', problem: this.checkpoint.finish(nowMs) });
     } else if (signal?.type === 'resign' && !this.checkpoint.isEmpty) {
       // Guests wait no longer than their grace.
@@ -273,13 +273,13 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     this.control = undefined;
     this.hostToken = newToken();
     this.epoch++;
-    this.vacancy = { isAsking: false, untilMs: Math.max(nowMs + TAKE_OVER_MS, this.heldUntilMs) };
+    this.vacancy = { untilMs: Math.max(nowMs + TAKE_OVER_MS, this.heldUntilMs) };
     this.seekHost(this.vacancy, nowMs);
     this.guestList.endSplices();
   }
 
-  private seekHost({ isAsking, untilMs }: NonNullable<HostedRoom['vacancy']>, nowMs: number): void {
-    if (isAsking) {
+  private seekHost({ asking, untilMs }: NonNullable<HostedRoom['vacancy']>, nowMs: number): void {
+    if (asking !== undefined) {
       if (nowMs >= untilMs) this.vacate(nowMs);
       return;
     }
@@ -289,13 +289,19 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     if (next) {
       const { seat, account, socket } = next;
       this.asked.add(seat);
-      this.vacancy = { isAsking: true, untilMs: nowMs + TAKE_OVER_MS };
+      this.vacancy = { asking: seat, untilMs: nowMs + TAKE_OVER_MS };
       sendHostSignal(socket, { type: 'take-over', token: this.hostToken, account });
       socket.close();
       this.guestList.renewTickets(socket);
     } else if (nowMs >= untilMs) {
       this.close(hostLeft());
     }
+  }
+
+  /** The seat has a new page, so one that was asked before it will never answer. */
+  private askAgain(seat: string, nowMs: number): void {
+    this.asked.delete(seat);
+    if (this.vacancy?.asking === seat) this.vacancy = { asking: seat, untilMs: nowMs };
   }
 
   private refusalOf({ sinceMs, hello }: Waiting, nowMs: number): ConnectionError | undefined {
