@@ -1,5 +1,5 @@
 /** The arena's page: the first screen, and then the game. */
-import { type Client, join } from 'tautline/client';
+import { type Client, type ConnectionError, join } from 'tautline/client';
 import { host } from 'tautline/host';
 import { showOverlay } from 'tautline/overlay';
 import arena, { type Arena } from './game.js';
@@ -16,6 +16,14 @@ const camera = new Camera(byId<HTMLCanvasElement>('view'));
 const form = byId<HTMLFormElement>('ways-in');
 const input = (name: string): HTMLInputElement => form.elements.namedItem(name) as HTMLInputElement;
 
+/** While the address has the room's code, a reload joins at once, and so gets the same seat back. */
+function keepInAddress(room: string | undefined): void {
+  const address = new URL(location.href);
+  if (room) address.searchParams.set('room', room);
+  else address.searchParams.delete('room');
+  history.replaceState({ wasPlaying: room !== undefined }, '', address);
+}
+
 async function start(way: string): Promise<void> {
   const settings = { url: location.origin, options: { name: input('name').value } };
   const room = way === 'code' ? input('code').value : undefined;
@@ -28,7 +36,13 @@ async function start(way: string): Promise<void> {
   try {
     play(await (way === 'host' ? host(arena, settings) : join(arena, { ...settings, room })));
   } catch (error) {
-    show('problem', (error as Error).message);
+    const { code, message } = error as ConnectionError;
+    const hasEnded = history.state?.wasPlaying && code === 'room-not-found';
+    if (hasEnded) {
+      keepInAddress(undefined);
+      input('code').value = '';
+    }
+    show('problem', hasEnded ? 'The game that you were in has ended.' : message);
   }
   form.inert = false;
 }
@@ -36,6 +50,7 @@ async function start(way: string): Promise<void> {
 function play(client: Client<Arena>): void {
   // For the browser's console, and for tests.
   Object.assign(window, { client });
+  keepInAddress(client.room);
   byId('menu').hidden = true;
   byId('hud').hidden = false;
 
@@ -59,6 +74,7 @@ function play(client: Client<Arena>): void {
 
   client.on('close', ({ code, message }) => {
     playing.abort();
+    keepInAddress(undefined);
     removeOverlay();
     show('problem', code === 'closed' ? '' : message);
     byId('hud').hidden = true;

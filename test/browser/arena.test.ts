@@ -16,7 +16,10 @@ describeWith(['chromium'], 'the arena', () => {
   let bob;
   const bystanders = [];
   const MARKUP = '<img src=x>';
-  const poll = (page, script) => expect.poll(() => page.evaluate(script), { timeout: 15_000 });
+  /** Over the 10 s for which a page's seat is held, and under the 30 s that a silent one gets. */
+  const PAST_HOLD_MS = 25_000;
+  const poll = (page, script, timeout = 15_000) =>
+    expect.poll(() => page.evaluate(script), { timeout });
   const text = (id) => `document.getElementById('${id}').textContent`;
   const isShown = (id) => `document.getElementById('${id}').checkVisibility()`;
   const PLAYERS = `client.all('row').filter((row) => !row.isBot).length`;
@@ -29,6 +32,15 @@ describeWith(['chromium'], 'the arena', () => {
     await page.waitForFunction('window.client');
     await page.evaluate(`window.shots = 0; client.onAction('shoot', () => shots++); undefined`);
     return page;
+  }
+
+  async function expectToSurviveReload(page) {
+    const SEAT = '[client.room, client.playerId, client.me.id, client.me.row.name]';
+    await poll(page, 'client.hasAvatar && Boolean(client.me.row)').toBe(true);
+    const seat = await page.evaluate(SEAT);
+    await page.reload();
+    await poll(page, SEAT).toEqual(seat);
+    expect(await page.evaluate(`[${isShown('hud')}, ${isShown('menu')}]`)).toEqual([true, false]);
   }
 
   beforeAll(async () => {
@@ -151,12 +163,18 @@ describeWith(['chromium'], 'the arena', () => {
     expect(await ann.evaluate('[client.me.position.y, shots]')).toEqual(before);
   });
 
+  test('a reload comes straight back to the same runner', async () => {
+    await expectToSurviveReload(ann);
+    await poll(bob, PLAYERS).toBe(6);
+  });
+
   test('Leave goes back to the first screen, which links to the lab', async () => {
     await bob.tap('#show-scores');
     await bob.tap('#leave');
     await poll(ann, PLAYERS).toBe(5);
     await poll(bob, isShown('menu')).toBe(true);
     expect(await bob.locator('tautline-overlay').count()).toBe(0);
+    expect(await bob.evaluate('location.search')).toBe('');
     expect(await bob.getAttribute('#menu > a', 'href')).toBe('/lab/');
   });
 
@@ -176,10 +194,10 @@ describeWith(['chromium'], 'the arena', () => {
     const settings = '[channel.ordered, channel.maxPacketLifeTime, channel.negotiated, iceServers]';
     expect(await page.evaluate(settings)).toEqual([false, 50, true, []]);
 
-    // A page that is left gives up its seat at once, not after the grace.
+    // A page that is left gives up its seat once it has been held, not after the grace.
     await poll(ann, PLAYERS).toBe(6);
     await page.goto('about:blank');
-    await poll(ann, PLAYERS).toBe(5);
+    await poll(ann, PLAYERS, PAST_HOLD_MS).toBe(5);
   });
 
   test('a page hosts; guests come by code and by link, and play on when it goes', async () => {
@@ -201,13 +219,36 @@ describeWith(['chromium'], 'the arena', () => {
     }
     await host.close();
     for (const guest of [byCode, byLink]) {
-      await poll(guest, PLAYERS).toBe(2);
+      await poll(guest, PLAYERS, PAST_HOLD_MS).toBe(2);
       // Five pages that paint in software can starve the new host, and speed is not tested here.
       const faults = guest.problems.filter((problem) => !problem.includes('keep the tick rate'));
       expect([await guest.evaluate(text('problem')), faults]).toEqual(['', []]);
     }
     expect(await byCode.evaluate('client.isHost')).toBe(true);
     for (const guest of [byLink, byCode]) await guest.close();
+  });
+
+  test('a host alone, a guest, and a host with a guest each come back from a reload', async () => {
+    const host = await enter(await openPage(browser, url, small), 'Host a game', 'Hal');
+    await expectToSurviveReload(host);
+    const guest = await openPage(browser, host.url(), small);
+    await poll(guest, `window.client && ${PLAYERS}`).toBe(2);
+    for (const page of [guest, host]) {
+      await expectToSurviveReload(page);
+      await poll(page, PLAYERS).toBe(2);
+    }
+    for (const page of [guest, host]) await page.close();
+  });
+
+  test('a reload after the room has gone shows the first screen, and says so', async () => {
+    const page = await enter(await openPage(browser, url, small), 'Host a game');
+    // The room ends, and the page is none the wiser.
+    await page.evaluate('history.replaceState = () => {}; client.leave()');
+    await page.reload();
+    await poll(page, text('problem')).toBe('The game that you were in has ended.');
+    expect(await page.evaluate(`[${isShown('menu')}, location.search]`)).toEqual([true, '']);
+    expect(await page.inputValue('[name=code]')).toBe('');
+    await page.close();
   });
 
   test('a wrong or empty room code is explained on the page', async () => {

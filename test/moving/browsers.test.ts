@@ -27,7 +27,9 @@ describeWith(['chromium', 'namespaces'], 'three Chromium pages', () => {
     await read('moves').toMatchObject([{ wentBack: false, lostMs: 0 }]);
     expect(await second.evaluate('client.isHost')).toBe(true);
     await read('client.stats.link').toBe('datachannel');
-    await read("client.all('player').length").toBe(2);
+    // The closed page's seat is held for 10 s first.
+    const players = () => last.evaluate("client.all('player').length");
+    await expect.poll(players, { timeout: 25_000 }).toBe(2);
     await score(4, 7);
 
     await sleep(1000);
