@@ -11,12 +11,7 @@ import { WebSocketServer } from 'ws';
 import { scratchFolder } from '../harness/browser.js';
 import { chromiumPath, root } from '../harness/machine.js';
 import { describeWith } from '../harness/needs.js';
-
-const CHROMIUM_FLAGS = [
-  ...'--headless --disable-gpu --disable-quic --no-first-run --remote-debugging-port=0'.split(' '),
-  ...'--disable-background-networking --disable-component-update --disable-sync'.split(' '),
-  ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
-];
+import { CHROMIUM_FLAGS } from '../harness/plain-chromium.js';
 
 async function bundleWithVite() {
   const folder = scratchFolder();

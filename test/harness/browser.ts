@@ -9,13 +9,14 @@ export const scratchFolder = () =>
   mkdtempSync(join(process.env.TAUTLINE_INSTALLED_IN ?? tmpdir(), 'scratch-'));
 
 /** `prefix` is a command to start it under, such as one that enters a namespace. */
-export function launchChromium(prefix = []) {
+export function launchChromium(prefix = [], options = {}) {
   const executablePath = join(scratchFolder(), 'chromium');
   const script = `#!/bin/sh\nexec ${prefix.join(' ')} "${chromiumPath()}" "$@"\n`;
   writeFileSync(executablePath, script, { mode: 0o755 });
   return chromium.launch({
     executablePath: prefix.length > 0 ? executablePath : chromiumPath(),
     args: ['--disable-gpu', '--disable-quic'],
+    ...options,
   });
 }
 
