@@ -33,6 +33,8 @@ import { RoomSockets } from './room-sockets.js';
 
 /** With the way to the relay, a killed page loses under a second. */
 const CHECKPOINT_MS = 500;
+/** Chromium sends 128 KiB for a page that is going, and drops the rest. The room's own record needs some. */
+const PARTING_BYTES = 96 * 1024;
 const REFUSED_FOR_MS = 60_000;
 /** A page that hears nobody for this long may have been replaced. */
 const ALONE_MS = 2500;
@@ -200,7 +202,7 @@ export class PageRoom implements LineListener, CheckpointStore {
       this.resignAtOnce(setup.mayReturn ? setup.game.schema.settings.rejoinMs : 0);
     } else if (this.phase === 'open') {
       this.endOwnConnection(setup.mayReturn ? 'away' : 'closed');
-      this.handOn(room, this.standbys.length > 0 ? room.handOverNow() : undefined);
+      this.handOn(room, this.standbys.length > 0 ? room.handOverNow(PARTING_BYTES) : undefined);
     }
     if (this.phase === 'open') {
       this.running.worker.finish();

@@ -67,11 +67,11 @@ export class Checkpointer {
     return undefined;
   }
 
-  /** At once, and with the history that inputs can still need. */
-  writeFinal(): Changes {
+  /** At once, and with the history that inputs can still need, unless that takes it past `maxBytes`. */
+  writeFinal(maxBytes = Number.POSITIVE_INFINITY): Changes {
     const isHalfCopied = this.serial === 0 && this.isWriting;
     if (isHalfCopied) this.startOver();
-    this.steps = this.stepsOf(true);
+    this.steps = this.stepsOf(true, maxBytes);
     return this.write(Number.POSITIVE_INFINITY) as Changes;
   }
 
@@ -96,7 +96,7 @@ export class Checkpointer {
     jobs.onChanged = (id) => this.changedJobs.add(id);
   }
 
-  private *stepsOf(isFinal: boolean): Generator<void, Changes> {
+  private *stepsOf(isFinal: boolean, maxBytes = 0): Generator<void, Changes> {
     const { entities, noted, writer } = this;
     if (this.changes.byteLength === 0) this.changes.uint(this.serial);
     if (this.serial === 0) {
@@ -113,11 +113,11 @@ export class Checkpointer {
     for (const id of this.changedJobs) noted.set(...this.noteJob(id, entities.jobs.find(id)));
     this.changedEntities.clear();
     this.changedJobs.clear();
-    noted.set(PAST_KEY, isFinal ? () => this.writePast(room) : undefined);
     for (const note of noted) {
       noted.delete(note[0]);
       yield this.put(note);
     }
+    this.put([PAST_KEY, isFinal ? () => this.writePast(room) : undefined], maxBytes);
 
     const totals = { count: this.checksums.size, checksum: this.checksum };
     writer.rewind(0);
@@ -148,13 +148,18 @@ export class Checkpointer {
     writePast(this.writer, game.schema, world.recent, oldestTick - rewindTicks);
   }
 
-  private put([key, write]: Note): void {
+  /** A record that would take the changes past `maxBytes` is left out. */
+  private put([key, write]: Note, maxBytes = Number.POSITIVE_INFINITY): void {
     const { writer, checksums } = this;
     const before = checksums.get(key);
     if (!write && before === undefined) return;
     writer.rewind(0);
     write?.();
     const record = writer.view();
+    if (write && this.changes.byteLength + record.length > maxBytes) {
+      this.put([key, undefined]);
+      return;
+    }
     const after = write ? checksumOf(key, record) : 0;
     if (write) checksums.set(key, after);
     else checksums.delete(key);

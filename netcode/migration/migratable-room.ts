@@ -107,11 +107,11 @@ export class MigratableRoom {
   }
 
   /** For a page that is going, and cannot wait. None if the room is opening or closing. */
-  handOverNow(): Changes | undefined {
+  handOverNow(maxBytes?: number): Changes | undefined {
     this.authority.drain();
     this.authority.whenSettled(() => {});
     this.options.worker.finish();
-    return this.stopNow();
+    return this.stopNow(maxBytes);
   }
 
   carryOn(): void {
@@ -135,8 +135,8 @@ export class MigratableRoom {
     };
   }
 
-  private stopNow(): Changes | undefined {
-    return this.authority.stop() ? this.checkpointer.writeFinal() : undefined;
+  private stopNow(maxBytes?: number): Changes | undefined {
+    return this.authority.stop() ? this.checkpointer.writeFinal(maxBytes) : undefined;
   }
 
   private hasItsPlayers(nowMs: number): boolean {

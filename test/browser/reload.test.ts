@@ -148,6 +148,14 @@ describeWith(['chromium', 'namespaces'], 'a seat', () => {
       await expectSameSeat(hal);
     });
 
+    test('by the lone host of a busy world, with the point that was just scored', async () => {
+      const hal = await enterLarge({ stones: 1000, areRolling: true });
+      await score(hal, 1);
+      hal.seat = await seatOf(hal);
+      await reload(hal);
+      await expectSameSeat(hal);
+    });
+
     test('by a lone host whose last checkpoint is too large to send, twice running', async () => {
       const hal = await enterLarge({ stones: 8000, areRolling: true });
       for (let reloads = 0; reloads < 2; reloads++) {
