@@ -12,8 +12,8 @@ import { logSparingly } from './log-sparingly.js';
 import type { StandbyHost } from './standby-host.js';
 
 const FIRST_SNAPSHOT_MS = 5000;
-/** Before that, the room may wait for its derived state, `onCreate` and `onJoin`. */
-const RULES_BEFORE_STATE = 3;
+/** Before that, the room may wait for its derived state, `onCreate`, the account's last `onLeave`, and `onJoin`. */
+const RULES_BEFORE_STATE = 4;
 /** What a player's page may make ours hold. A server is believed up to the size of a room. */
 const MAX_HOSTED_ENTITIES = 100_000;
 

@@ -20,7 +20,9 @@ import type { GameClient } from './game-client.js';
 import type { SeatTickets } from './seat-tickets.js';
 import { type StandbyHost, standbyHosts } from './standby-host.js';
 
-const TRIES = 4;
+const REJOIN_TRIES = 4;
+/** In a burst, each round may fill only one room before it locks. */
+const MATCH_TRIES = 50;
 /** A room that stands still, as it does while it migrates, holds a seat for longer. */
 const TICKET_MARGIN_MS = 20_000;
 /** A join that names no room and no options takes back any seat. */
@@ -111,7 +113,7 @@ export class SeatFinder {
       if (!mayPass(outcome)) return undefined;
       // Its room may be on its way to another host or process.
       this.tickets?.put(ticket);
-      if (tries === TRIES) throw outcome;
+      if (tries === REJOIN_TRIES) throw outcome;
       await new Promise((resolve) => setTimeout(resolve, REDIAL_INTERVAL_MS));
       this.tickets?.take(({ claim }) => claim.seat === ticket.claim.seat);
     }
@@ -125,7 +127,7 @@ export class SeatFinder {
       } catch (error) {
         // The room that was chosen has stopped taking players meanwhile.
         const isLate = /^room-(full|locked|closed)$/.test((error as ConnectionError).code);
-        if (!(isLate && mayChooseAgain && tries < TRIES)) throw error;
+        if (!(isLate && mayChooseAgain && tries < MATCH_TRIES)) throw error;
       }
     }
   }

@@ -38,8 +38,8 @@ const PARTING_BYTES = 96 * 1024;
 const REFUSED_FOR_MS = 60_000;
 /** A page that hears nobody for this long may have been replaced. */
 const ALONE_MS = 2500;
-/** Guests' sockets are left for the relay to move, which is quicker than their finding them closed. */
-const LINGER_MS = 500;
+/** A relay that has not named a successor by then, past any wait for a reload, is not going to answer. */
+const SUCCESSION_MS = 10_000;
 
 export interface PageRoomSetup {
   readonly platform: Platform;
@@ -173,8 +173,11 @@ export class PageRoom implements LineListener, CheckpointStore {
 
   onLost(error: ConnectionError): void {
     const { onError, own } = this.setup;
-    if (this.room) {
-      onError(new ConnectionError(error.code, `No more guests can join. ${error.message}`));
+    if (this.room && this.phase === 'handed-on') {
+      this.closeRoom(this.room);
+    } else if (this.room) {
+      if (!this.room.authority.lifecycle.closing)
+        onError(new ConnectionError(error.code, `No more guests can join. ${error.message}`));
     } else if (own) {
       this.onDeposed();
     } else {
@@ -190,7 +193,7 @@ export class PageRoom implements LineListener, CheckpointStore {
     if (this.phase === 'open' && room?.authority.isRunning) {
       this.endOwnConnection('closed');
       if (this.standbys.length > 0) room.handOver((changes) => this.handOn(room, changes));
-      else room.authority.lifecycle.close('server-closed', hostLeft());
+      else this.closeRoom(room);
     }
     return this.done;
   }
@@ -263,22 +266,33 @@ export class PageRoom implements LineListener, CheckpointStore {
     own?.abort(new ConnectionError(code, 'The host left.'));
   }
 
-  /** With no checkpoint the room closes: guests get their last messages, and then the reason. */
+  /** The room stays here, stopped, until a successor has it: if none comes, its last rules run here. */
   private handOn(room: MigratableRoom, changes: Changes | undefined): void {
     const { authority } = room;
     if (this.phase !== 'open') return;
-    if (!changes) {
-      room.carryOn();
-      authority.lifecycle.close('server-closed', hostLeft());
+    const { standbys } = this;
+    if (!changes || standbys.length === 0) {
+      this.closeRoom(room);
       return;
     }
-    const isAwaited = this.standbys.some(({ timeline }) => timeline.isClosed);
+    const isAwaited = standbys.some((seat) => seat.hasClosedPage);
+    const waitMs = isAwaited ? authority.schema.settings.rejoinMs : 0;
     this.phase = 'handed-on';
-    this.overAtMs = this.nowMs + LINGER_MS;
+    this.overAtMs = this.nowMs + waitMs + SUCCESSION_MS;
     this.save(changes, () => {});
-    this.line.resign(isAwaited ? authority.schema.settings.rejoinMs : 0);
-    room.abandon();
-    this.finish();
+    this.line.resign(waitMs);
+    // A player who leaves is not kept waiting for somebody else's reload.
+    if (standbys.every((seat) => seat.hasClosedPage)) this.finish();
+  }
+
+  /** Guests get their last messages, and then the reason. */
+  private closeRoom(room: MigratableRoom): void {
+    const { lifecycle, seatsTaken, terms } = room.authority;
+    this.phase = 'open';
+    this.overAtMs = Number.POSITIVE_INFINITY;
+    room.carryOn();
+    const isEmpty = seatsTaken === 0 && terms.keepOpenMs === 0;
+    lifecycle.close(isEmpty ? 'empty' : 'server-closed', hostLeft());
   }
 
   private resignAtOnce(waitMs: number): void {
@@ -304,6 +318,7 @@ export class PageRoom implements LineListener, CheckpointStore {
     for (const connection of room?.connections ?? [])
       sockets.clients.redirect(connection, this.line.url);
     sockets.close();
+    this.line.stop();
     this.running.stop();
     this.stopListening?.();
     this.finish();

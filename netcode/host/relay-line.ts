@@ -52,6 +52,7 @@ export class RelayLine {
   private socket: Socket | undefined;
   private isAdmitted = false;
   private wasAdmitted = false;
+  private hasResigned = false;
   private dialedAtMs = Number.NEGATIVE_INFINITY;
   /** When the question that the relay has yet to answer was asked. */
   private askedAtMs: number | undefined;
@@ -81,7 +82,7 @@ export class RelayLine {
 
   /** The first call dials. */
   update(nowMs: number): void {
-    if (this.isOver) return;
+    if (this.isOver || this.hasResigned) return;
     if (!this.socket) {
       if (nowMs - this.dialedAtMs >= REDIAL_INTERVAL_MS) this.dial(nowMs);
     } else if (this.askedAtMs !== undefined) {
@@ -101,12 +102,16 @@ export class RelayLine {
     this.saving.push(onDone);
   }
 
-  /** The relay looks for another host, for at least `waitMs`. */
+  /** The relay looks for another host, for at least `waitMs`, and says how that has ended. */
   resign(waitMs: number): void {
     // It chooses among the seats that it has been told of.
     if (this.isAdmitted)
       sendHostSignal(this.socket, { type: 'ping', status: this.listener.status });
     sendHostSignal(this.socket, { type: 'resign', waitMs: Math.ceil(waitMs) });
+    this.hasResigned = true;
+  }
+
+  stop(): void {
     this.isOver = true;
     this.hangUp();
   }
@@ -114,8 +119,7 @@ export class RelayLine {
   /** The relay closes the room. */
   close(): void {
     sendSignal(this.socket, { type: 'bye', code: 'closed', message: '' });
-    this.isOver = true;
-    this.hangUp();
+    this.stop();
   }
 
   private ping(nowMs: number): void {
@@ -172,8 +176,7 @@ export class RelayLine {
       if (this.addresses.redirect(signal.url)) this.dial(nowMs);
       else this.drop(IN_CIRCLES);
     } else if (signal?.type === 'deposed') {
-      this.isOver = true;
-      this.hangUp();
+      this.stop();
       this.listener.onDeposed();
     } else if (signal?.type !== 'ping' && signal?.type !== 'checkpoint') {
       this.lose(errorOf(signal?.type === 'bye' ? signal : undefined, this.url));
@@ -199,6 +202,8 @@ export class RelayLine {
     const checkpoint = this.frames.take();
     if (isFirst) this.listener.onHosting(hosting, checkpoint);
     else this.listener.onReadmitted();
+    // The last host waits to hear that the room runs here.
+    if (!this.isOver) this.ping(this.heardAtMs);
   }
 
   private hangUp(): void {
@@ -212,10 +217,12 @@ export class RelayLine {
   private drop(reason: string): void {
     this.hangUp();
     if (!this.wasAdmitted) this.lose(unreachable(this.url, reason));
+    else if (this.hasResigned) this.listener.onDeposed();
   }
 
   private lose(error: ConnectionError): void {
     this.resign(0);
+    this.stop();
     this.listener.onLost(error);
   }
 }

@@ -74,7 +74,10 @@ export interface Ticket {
   readonly iceServers?: readonly IceServer[];
 }
 
-/** The host is going. The relay looks for another, for at least `waitMs`. */
+/**
+ * The host is going. The relay looks for another, for at least `waitMs`. A host that stays to hear
+ * is told `deposed` once another runs the room, or `bye` if none will.
+ */
 export interface Resign {
   readonly type: 'resign';
   readonly waitMs: number;

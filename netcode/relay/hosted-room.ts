@@ -67,6 +67,8 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   private readonly checkpoint: HostedCheckpoint;
   private reportedPlayers = 1;
   private control: Socket | undefined;
+  /** A host that has resigned, until another runs the room. It can still close the room if none does. */
+  private predecessor: Socket | undefined;
   /** Or when its socket closed. */
   private heardAtMs = 0;
   private isAnswering = true;
@@ -226,11 +228,12 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
 
   close(reason: ConnectionError): void {
     this.guestList.close(reason);
-    if (this.control) refuse(this.control, reason, true);
+    for (const host of [this.control, this.predecessor]) if (host) refuse(host, reason, true);
     this.end();
   }
 
   private end(): void {
+    this.dismissPredecessor();
     this.checkpoint.clear();
     this.owner.onClosed(this);
   }
@@ -242,13 +245,17 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
   private hear(signal: HostSignal | undefined, nowMs: number): void {
     this.heardAtMs = nowMs;
     if (signal?.type === 'ping') {
-      if (signal.status) this.takeStatus(signal.status);
+      if (signal.status) {
+        this.takeStatus(signal.status);
+        this.dismissPredecessor();
+      }
       sendHostSignal(this.control, { type: 'ping' });
     } else if (signal?.type === 'checkpoint') {
       sendHostSignal(this.control, { type: 'saved', problem: this.checkpoint.finish(nowMs) });
     } else if (signal?.type === 'resign' && !this.checkpoint.isEmpty) {
       // Guests wait no longer than their grace.
       this.heldUntilMs = nowMs + Math.min(signal.waitMs, DEFAULT_GRACE_MS);
+      if (!this.predecessor) this.keepAsPredecessor();
       this.vacate(nowMs);
     } else {
       this.close(hostLeft());
@@ -264,6 +271,19 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     const few = (tokens: readonly string[]): string[] => tokens.slice(0, MAX_HOSTED_PLAYERS);
     this.guestSeats.report(few(seats), few(reclaimable));
     if (describe() !== before) this.owner.onChanged(this);
+  }
+
+  private keepAsPredecessor(): void {
+    const socket = this.control as Socket;
+    socket.onText = socket.onPacket = socket.onClose = undefined;
+    this.predecessor = socket;
+    this.control = undefined;
+  }
+
+  private dismissPredecessor(): void {
+    sendHostSignal(this.predecessor, { type: 'deposed' });
+    this.predecessor?.close();
+    this.predecessor = undefined;
   }
 
   /** From here on, the last host's token and sockets lead nowhere. */

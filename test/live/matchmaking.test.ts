@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import express from 'express';
+import { Refusal } from 'tautline';
 import { join, listRooms } from 'tautline/client';
 import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
@@ -133,6 +134,22 @@ function matchmaking(start) {
 
 describe('one process', () => {
   matchmaking(alone);
+
+  const seatPair = (room, player) => {
+    if (room.isLocked) throw new Refusal('The match has begun.');
+    lounge.rules.onJoin(room, player);
+    if (room.players.length === 2) room.lock();
+  };
+
+  test.each([
+    ['onCreate', { onCreate: () => sleep(50), onJoin: seatPair }],
+    ['onJoin', { onJoin: (room, player) => sleep(50).then(() => seatPair(room, player)) }],
+  ])('seats all of a burst in rooms that lock at two, behind a slow %s', async (_, rules) => {
+    const game = lounge.with({ maxPlayers: 16 }).withRules(rules);
+    const [{ url }] = await alone(game);
+    const burst = Array.from({ length: 12 }, () => enter(url, {}, game));
+    expect(sizesOf(await Promise.all(burst))).toEqual(Array(6).fill(2));
+  });
 
   test('refuses options that do not fit, and opens no room for them', async () => {
     const [server] = await alone(lounge);

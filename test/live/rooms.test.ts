@@ -4,6 +4,7 @@ import { join, listRooms } from 'tautline/client';
 import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
 import { describe, expect, test } from 'vitest';
+import { lounge } from './lounge.js';
 import { closing, codeOf, party, rawHost, soon } from './party.js';
 
 const closeOf = (client) =>
@@ -127,5 +128,42 @@ describe('a hosted room', () => {
     const server = await relay({ port: 0 });
     await server.close();
     expect(await codeOf(host(party, { url: server.url }))).toBe('unreachable');
+  });
+});
+
+describe.each([0, 30])('a hosted room whose onLeave takes %i ms', (ruleMs) => {
+  async function started() {
+    const log = [];
+    const game = lounge.withRules({
+      onLeave: (_, { id }) => log.push(`leave ${id}`) && ruleMs && sleep(ruleMs),
+      onClose: (_, { reason }) => log.push(`close ${reason}`),
+    });
+    const server = await closing(relay({ port: 0 }));
+    const hal = await host(game, { url: server.url, onError: ({ message }) => log.push(message) });
+    return { log, server, hal, enter: () => join(game, { url: server.url, room: hal.room }) };
+  }
+
+  test('closes as empty when its host leaves alone, and reports no problem', async () => {
+    const { log, server, hal } = await started();
+    await hal.leave();
+    await server.close();
+    await sleep(50);
+    expect(log).toEqual(['leave 1', 'close empty']);
+  });
+
+  test('runs each last rule once, however soon after its host its guest leaves', async () => {
+    const orders = [
+      (hal, ann) => hal.leave().then(() => ann.leave()),
+      (hal, ann) => Promise.all([ann.leave(), hal.leave()]),
+      ...[0, 2, 5, 15, 40].map(
+        (gapMs) => (hal, ann) => Promise.all([hal.leave(), sleep(gapMs).then(() => ann.leave())]),
+      ),
+    ];
+    const logs = orders.map(async (leave) => {
+      const { log, hal, enter } = await started();
+      await leave(hal, await enter());
+      return log.map((line) => line.replace(/^close .*/, 'close')).sort();
+    });
+    expect(await Promise.all(logs)).toEqual(orders.map(() => ['close', 'leave 1', 'leave 2']));
   });
 });
