@@ -158,6 +158,10 @@ export class PageRoom implements LineListener, CheckpointStore {
     if (this.phase === 'open') this.sockets.acceptGuest(this.line.url, ticket, this.nowMs);
   }
 
+  onAddresses(addresses: readonly string[]): void {
+    this.sockets.tellOwn(addresses);
+  }
+
   onUnsaved(problem: string): void {
     this.refusedUntilMs = this.nowMs + REFUSED_FOR_MS;
     this.setup.onError(

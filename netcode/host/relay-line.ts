@@ -35,6 +35,7 @@ export interface LineListener {
   /** On a new socket, perhaps by a relay that has no checkpoint. */
   onReadmitted(): void;
   onGuest(ticket: Ticket): void;
+  onAddresses(addresses: readonly string[]): void;
   /** Why the relay does not keep a checkpoint. */
   onUnsaved(problem: string): void;
   /** For good: another page hosts the room now. */
@@ -160,6 +161,10 @@ export class RelayLine {
       this.drop(signal.message);
       return;
     }
+    if (signal?.type === 'addresses') {
+      this.learn(signal.addresses);
+      return;
+    }
     this.heardAtMs = nowMs;
     // The end of a checkpoint is only half of the answer to a take-over.
     this.askedAtMs = signal?.type === 'checkpoint' ? nowMs : undefined;
@@ -197,13 +202,18 @@ export class RelayLine {
       credentials: undefined,
     };
     this.isAdmitted = this.wasAdmitted = true;
-    this.siblings = addresses;
-    this.addresses.onAdmitted(addresses);
+    this.learn(addresses);
     const checkpoint = this.frames.take();
     if (isFirst) this.listener.onHosting(hosting, checkpoint);
     else this.listener.onReadmitted();
     // The last host waits to hear that the room runs here.
     if (!this.isOver) this.ping(this.heardAtMs);
+  }
+
+  private learn(addresses: readonly string[] = []): void {
+    this.siblings = addresses;
+    this.addresses.learn(addresses);
+    this.listener.onAddresses(addresses);
   }
 
   private hangUp(): void {

@@ -5,7 +5,7 @@ import type { ClientEntrance } from '../../transport/handshake/accepted-client.j
 import { AcceptedClients } from '../../transport/handshake/accepted-clients.js';
 import { PendingSockets } from '../../transport/handshake/pending-sockets.js';
 import { pick } from '../../transport/handshake/shapes.js';
-import { decodeSignal, refuse } from '../../transport/handshake/signals.js';
+import { decodeSignal, refuse, sendSignal } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
 import type { Platform, Socket } from '../../transport/links/link.js';
 import { MAX_HOSTED_PLAYERS, sendHostSignal, type Ticket } from '../protocol/hosting.js';
@@ -15,6 +15,7 @@ import type { Applicant } from '../room/admission.js';
 export class RoomSockets {
   readonly clients: AcceptedClients;
   private readonly pending = new PendingSockets(4 * MAX_HOSTED_PLAYERS);
+  private own: Socket | undefined;
 
   constructor(
     private readonly platform: Platform,
@@ -51,7 +52,13 @@ export class RoomSockets {
     const answerChannel = (): never => {
       throw new Error("A host's own player needs no DataChannel.");
     };
+    this.own = socket;
     this.accept(socket, { addresses, answerChannel }, nowMs, () => account);
+  }
+
+  /** The own player dials the relay itself, should another page take the room. */
+  tellOwn(addresses: readonly string[]): void {
+    sendSignal(this.own, { type: 'addresses', addresses });
   }
 
   update(nowMs: number): void {

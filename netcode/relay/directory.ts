@@ -24,6 +24,8 @@ export interface ListedRoom extends Listing {
   readonly reclaimableBy: readonly string[];
   /** It goes on in another process, so its players are told to dial again. */
   sendOn(url: string | undefined): void;
+  /** Tells its clients which other processes to dial, should this one go. */
+  announce?(addresses: readonly string[]): void;
   /** A dedicated room stops, and gives its last changes; none if it is opening or closing. */
   stop?(): Promise<Changes | undefined>;
   /** It could not be handed on after all. */

@@ -142,7 +142,7 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     const { addresses } = visitor;
     const place = { room: code, token: hostToken, account, addresses };
     sendHostSignal(socket, { type: 'hosting', ...place, ...terms });
-    for (const [ticket, { guest }] of this.guestList.waiting) this.announce(ticket, guest);
+    for (const [ticket, { guest }] of this.guestList.waiting) this.tellOfGuest(ticket, guest);
 
     let frames = 0;
     socket.onPacket = (frame, atMs) => {
@@ -174,7 +174,7 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
       this.guestSeats.remember(request.seat, { canHost: request.canHost ?? false });
       if (token === undefined && nowMs < this.heldUntilMs) this.askAgain(request.seat, nowMs);
     }
-    this.announce(this.guestList.addWaiting({ guest, hello, sinceMs: nowMs }), guest);
+    this.tellOfGuest(this.guestList.addWaiting({ guest, hello, sinceMs: nowMs }), guest);
   }
 
   attach(ticket: string, host: Party, nowMs: number): void {
@@ -217,6 +217,12 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
       guestList.takeWaiting(ticket);
       refuse(waiting.guest.socket, refusal, true);
     }
+  }
+
+  announce(addresses: readonly string[]): void {
+    sendSignal(this.control, { type: 'addresses', addresses });
+    for (const { guest } of this.guestList.splices)
+      sendSignal(guest.socket, { type: 'addresses', addresses });
   }
 
   /** Another process is to relay for this room. */
@@ -334,7 +340,7 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     return hello.token !== undefined && !isCutOff(hello) ? noAnswer() : undefined;
   }
 
-  private announce(ticket: string, { visitor }: Party): void {
+  private tellOfGuest(ticket: string, { visitor }: Party): void {
     sendHostSignal(this.control, { type: 'guest', ticket, iceServers: visitor.iceServers });
   }
 }

@@ -40,8 +40,8 @@ export class AddressList {
     return true;
   }
 
-  /** The address that let us in comes last: when it is dialed again, it may well have died. */
-  onAdmitted(others: readonly string[] = []): void {
+  /** From the process that has let us in. Its own address comes last: when that is dialed again, it may well have died. */
+  learn(others: readonly string[] = []): void {
     const rest = new Set([...others.map((url) => this.resolve(url)), this.given]);
     rest.delete(this.current);
     this.all = [...rest, this.current];

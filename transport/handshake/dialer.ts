@@ -200,6 +200,7 @@ export class Dialer {
     else if (signal?.type === 'answer')
       (signal.relayed ? this.relayed : this.direct)?.acceptAnswer(signal);
     else if (signal?.type === 'candidate') this.direct?.acceptCandidate(signal);
+    else if (signal?.type === 'addresses') this.addresses.learn(signal.addresses);
     else if (signal?.type === 'bye' && this.connection) this.onBye(signal, socket);
     else if (signal?.type === 'redirect') this.redirect(signal.url, nowMs, signal.pass);
     else if (signal || !this.listener.onText?.(text, nowMs)) this.end(errorOf(signal, this.url));
@@ -218,7 +219,7 @@ export class Dialer {
     const connection = kept ?? this.open(welcome, socket, nowMs);
     const { definition } = this.options;
     this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, token };
-    this.addresses.onAdmitted(welcome.addresses);
+    this.addresses.learn(welcome.addresses);
     this.iceServers = welcome.iceServers ?? [];
     this.dialing = undefined;
     this.socket = socket;

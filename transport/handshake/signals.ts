@@ -64,6 +64,12 @@ export interface Redirect {
   readonly pass?: string;
 }
 
+/** Other processes to dial, in place of those that the welcome named. */
+export interface Addresses {
+  readonly type: 'addresses';
+  readonly addresses: readonly string[];
+}
+
 /** `attempt` pairs an answer and candidates with their offer. */
 export interface Description {
   readonly type: 'offer' | 'answer';
@@ -87,7 +93,7 @@ export interface Bye {
   readonly fromRelay?: boolean;
 }
 
-export type Signal = Hello | Welcome | Description | Candidate | Bye | Redirect;
+export type Signal = Hello | Welcome | Description | Candidate | Bye | Redirect | Addresses;
 
 export const ICE_SERVERS = optional(
   listOf(shaped({ urls: name, username: optional(name), credential: optional(name) })),
@@ -118,6 +124,7 @@ const SHAPES = {
     addresses: optional(listOf(name)),
   },
   redirect: { url: optional(name), pass: optional(name) },
+  addresses: { addresses: listOf(name) },
   offer: DESCRIPTION,
   answer: DESCRIPTION,
   candidate: { attempt: count, candidate: textUpTo(1024) },
