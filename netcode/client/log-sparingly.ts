@@ -1,18 +1,12 @@
-import { RateLimit } from '../../transport/rate-limit.js';
+/** Where a page's errors go when the game does not listen for them. */
+import { placeOf, Repeats } from './repeats.js';
 
-const BURST = 10;
-
-/** `console.error`, at most once a second after the first few: a faulty rule throws on every tick. */
+/** `console.error`, with repeats folded: a faulty rule throws on every tick. */
 export function logSparingly(): (problem: unknown) => void {
-  const rate = new RateLimit(1, BURST);
-  let leftOut = 0;
-  return (problem) => {
-    if (!rate.allows(performance.now())) {
-      leftOut++;
-      return;
-    }
-    console.error(problem);
-    if (leftOut > 0) console.error(`(${leftOut} more were not shown.)`);
-    leftOut = 0;
-  };
+  const folded = new Repeats();
+  return (problem) =>
+    // A page runs one room, so the rule is enough to tell a `RuleError` by.
+    folded.add((problem as { rule?: string } | undefined)?.rule ?? placeOf(problem), (repeats) =>
+      repeats ? console.error(problem, `(${repeats} times)`) : console.error(problem),
+    );
 }

@@ -1,5 +1,5 @@
 /** Where a server says what it does. */
-import { RateLimit } from '../../transport/rate-limit.js';
+import { placeOf, Repeats } from '../client/repeats.js';
 
 /** As pino has it: fields first, then a message. */
 export type Log = Record<'info' | 'warn' | 'error', (fields: object, message: string) => void>;
@@ -10,23 +10,36 @@ export const CONSOLE: Log = {
   error: (fields, message) => console.error(message, fields),
 };
 
-/** A faulty rule throws on every tick, and a stranger can be refused as often as they like. */
-export function sparing(log: Log): Log {
-  const limited = (level: 'warn' | 'error'): Log['warn'] => {
-    const rate = new RateLimit(2, 20);
-    let leftOut = 0;
-    return (fields, message) => {
-      if (!rate.allows(performance.now())) {
-        leftOut++;
-        return;
-      }
-      log[level](leftOut > 0 ? { ...fields, leftOut } : fields, message);
-      leftOut = 0;
-    };
-  };
-  return {
-    info: (fields, message) => log.info(fields, message),
-    warn: limited('warn'),
-    error: limited('error'),
-  };
+/** Folds repeats: a faulty rule throws on every tick, and a stranger can be refused as often as they like. */
+export class SparingLog implements Log {
+  private readonly folded = new Repeats();
+
+  constructor(private readonly log: Log) {}
+
+  readonly info: Log['info'] = (fields, message) => this.log.info(fields, message);
+  readonly warn: Log['warn'] = (fields, message) => this.fold('warn', fields, message);
+  readonly error: Log['error'] = (fields, message) => this.fold('error', fields, message);
+
+  /** Writes the counts that are still held, of one room or of all. */
+  flush(room?: string): void {
+    for (const kind of this.folded.kinds) {
+      if (room === undefined || kind.startsWith(`${room}\n`)) this.folded.end(kind);
+    }
+  }
+
+  private fold(level: 'warn' | 'error', fields: object, message: string): void {
+    this.folded.add(kindOf(fields, message), (repeats) =>
+      this.log[level](repeats ? { ...fields, repeats } : fields, message),
+    );
+  }
+}
+
+export function sparing(log: Log): SparingLog {
+  return log instanceof SparingLog ? log : new SparingLog(log);
+}
+
+/** Made of nothing that a stranger can vary at will, or they could fill the log. */
+function kindOf(fields: object, message: string): string {
+  const { room, rule, code, err } = fields as Record<string, unknown>;
+  return (rule === undefined ? [room, message, code, placeOf(err)] : [room, rule]).join('\n');
 }

@@ -1,17 +1,22 @@
 /** Reports what goes wrong in dedicated rooms: to the operator's callbacks, or else to the log. */
-import type { Log } from '../relay/log.js';
+import { type Log, type SparingLog, sparing } from '../relay/log.js';
 import type { Overload, ProblemListener, RuleError } from '../room/problems.js';
 import type { RoomMetrics } from './room-metrics.js';
 
 export class ProblemLog implements ProblemListener {
+  private readonly log: SparingLog;
+
   constructor(
-    private readonly log: Log,
+    log: Log,
     private readonly metrics: RoomMetrics,
     private readonly callbacks: Partial<ProblemListener>,
-  ) {}
+  ) {
+    this.log = sparing(log);
+  }
 
   readonly onError = (error: RuleError): void => {
     const { room, tick, rule, cause } = error;
+    this.metrics.ruleErrors.inc({ rule });
     if (this.callbacks.onError) this.callbacks.onError(error);
     else this.log.error({ room, tick, rule, err: cause }, error.message);
   };
@@ -23,5 +28,7 @@ export class ProblemLog implements ProblemListener {
   };
 
   /** The room has closed, or has moved to another process. */
-  onRoomGone(_room: string): void {}
+  onRoomGone(room: string): void {
+    this.log.flush(room);
+  }
 }

@@ -9,6 +9,7 @@ const TOTALS = { sent: 'packetsSent', lost: 'packetsLost', malformed: 'packetsMa
 export class RoomMetrics {
   readonly tickSeconds: Histogram;
   readonly corrections: Counter<'cause'>;
+  readonly ruleErrors: Counter<'rule'>;
   readonly droppedSeconds: Counter;
   private readonly connections = new Set<Connection>();
   /** Of the connections that have ended. */
@@ -30,6 +31,12 @@ export class RoomMetrics {
       registers,
     });
     for (const cause of CAUSES) this.corrections.inc({ cause }, 0);
+    this.ruleErrors = new Counter({
+      name: 'tautline_rule_errors_total',
+      help: "Errors that the games' rules threw, by rule.",
+      labelNames: ['rule'],
+      registers,
+    });
     this.droppedSeconds = new Counter({
       name: 'tautline_dropped_seconds_total',
       help: 'Game time that overloaded rooms have dropped.',
