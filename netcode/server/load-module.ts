@@ -1,90 +1,76 @@
-/** Runs a user's TypeScript or JavaScript file, and gives its default export. */
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { dirname, join, relative, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { type BuildFailure, build, type Plugin, transform } from 'esbuild';
+/** Runs a user's TypeScript or JavaScript file through tsx, and gives its default export. */
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import modules from 'node:module';
+import { dirname, isAbsolute, join, posix, relative } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { messageOf } from '../../transport/errors.js';
+import * as hooks from './module-hooks.js';
 
-/** Packages stay where they are, so that their own files are found, and `tautline` is this copy. */
-const packagesInPlace: Plugin = {
-  name: 'packages in place',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^tautline(\/|$)/ }, ({ path }) => ({
-      path: import.meta.resolve(path),
-      external: true,
-    }));
-    bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, pluginData }) => {
-      if (pluginData || kind === 'entry-point') return undefined;
-      const found = await bundler.resolve(path, { kind, resolveDir, pluginData: true });
-      const isPackage = /[\\/]node_modules[\\/]/.test(found.path);
-      const place = kind === 'require-call' ? found.path : pathToFileURL(found.path).href;
-      return isPackage ? { path: place, external: true } : undefined;
-    });
-  },
-};
+const OWN_CODE = fileURLToPath(new URL('../..', import.meta.url));
 
-/** Each module still finds the files beside it, though the bundle lies elsewhere. */
-const ownLocations: Plugin = {
-  name: 'own locations',
-  setup(bundler) {
-    bundler.onLoad({ filter: /\.[cm]?[jt]s$/ }, async ({ path }) => {
-      const source = await readFile(path, 'utf8');
-      if (!/import\.meta|__dirname|__filename/.test(source)) return undefined;
-      const [file, folder] = [JSON.stringify(path), JSON.stringify(dirname(path))];
-      const define = {
-        'import.meta.url': JSON.stringify(pathToFileURL(path).href),
-        'import.meta.filename': file,
-        'import.meta.dirname': folder,
-        __filename: file,
-        __dirname: folder,
-      };
-      const settings = { loader: 'ts', sourcefile: path, sourcemap: 'inline', define } as const;
-      return { contents: (await transform(source, settings)).code };
-    });
-  },
-};
+let registered: Promise<void> | undefined;
 
-/** The innermost line of the user's own in a stack trace. */
-function lineIn(error: unknown, sources: readonly string[]): string | undefined {
-  const frames = (error instanceof Error && error.stack?.split('\n')) || [];
-  for (const frame of frames) {
-    const source = sources.find((path) => frame.includes(`${path}:`));
-    if (source) return `${relative('', source)}:${/:(\d+):\d+\)?$/.exec(frame)?.[1]}`;
+/** Throws one line that says where the file is wrong. The first file's tsconfig holds for all. */
+export async function loadDefault(file: string): Promise<unknown> {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
+    throw new Error(`${file}: Could not resolve that path to a file.`);
   }
-  return undefined;
+  const path = realpathSync(file);
+  try {
+    registered ??= registerLoader(tsconfigAbove(path));
+    await registered;
+    return ((await import(pathToFileURL(path).href)) as { default: unknown }).default;
+  } catch (error) {
+    throw new Error(syntaxErrorIn(error) ?? `${lineIn(error) ?? file}: ${messageOf(error)}`);
+  }
 }
 
-/** Throws one line that says where the file is wrong. */
-export async function loadDefault(file: string): Promise<unknown> {
-  const folder = await mkdtemp(join(tmpdir(), 'tautline-'));
-  let sources: string[] = [];
-  try {
-    const outfile = join(folder, 'module.mjs');
-    const requireFrom = JSON.stringify(resolve(file));
-    const { metafile } = await build({
-      entryPoints: [resolve(file)],
-      outfile,
-      bundle: true,
-      platform: 'node',
-      format: 'esm',
-      sourcemap: 'inline',
-      logLevel: 'silent',
-      metafile: true,
-      banner: {
-        js: `const require = (await import('node:module')).createRequire(${requireFrom});`,
-      },
-      plugins: [packagesInPlace, ownLocations],
-    });
-    sources = Object.keys(metafile.inputs).map((path) => resolve(path));
-    return ((await import(pathToFileURL(outfile).href)) as { default: unknown }).default;
-  } catch (error) {
-    const [first] = (error as Partial<BuildFailure>)?.errors ?? [];
-    const where = first?.location
-      ? `${first.location.file}:${first.location.line}`
-      : (lineIn(error, sources) ?? file);
-    throw new Error(`${where}: ${first?.text ?? messageOf(error)}`);
-  } finally {
-    await rm(folder, { recursive: true });
+/** For the life of the process, since a rule may import a module at any time. */
+async function registerLoader(tsconfig: string | false): Promise<void> {
+  // Or it would leave the server's code in the temporary folder.
+  process.env.TSX_DISABLE_CACHE = '1';
+  const tsx = await import('tsx/esm/api');
+  const entries = entryPoints();
+  tsx.register({ tsconfig });
+  // Node 20 has only the threaded sort of hooks. Where both exist, the other sort runs first.
+  const { registerHooks } = modules as { registerHooks?: (hooks: object) => void };
+  hooks.initialize(entries);
+  if (registerHooks) registerHooks(hooks);
+  else modules.register('./module-hooks.js', import.meta.url, { data: entries });
+}
+
+function entryPoints(): Map<string, string> {
+  const { exports } = JSON.parse(readFileSync(join(OWN_CODE, '../package.json'), 'utf8'));
+  const names = Object.keys(exports).map((path) => posix.join('tautline', path));
+  return new Map(names.map((name) => [name, import.meta.resolve(name)]));
+}
+
+/** tsx would look from the working folder, which under a service manager is anywhere. */
+function tsconfigAbove(path: string): string | false {
+  const folder = dirname(path);
+  const tsconfig = join(folder, 'tsconfig.json');
+  return existsSync(tsconfig) ? tsconfig : folder !== path && tsconfigAbove(folder);
+}
+
+/** The first of those that esbuild lists. */
+function syntaxErrorIn(error: unknown): string | undefined {
+  const [, path, line, text] = /^(.+):(\d+):\d+: ERROR: (.*)/m.exec(messageOf(error)) ?? [];
+  if (!path) return undefined;
+  // tsx drops the m of .mjs and .mts.
+  const real = existsSync(path) ? path : path.replace(/[jt]s$/, 'm$&');
+  return `${relative('', real)}:${line}: ${text}`;
+}
+
+/** The innermost line of the user's own in a stack trace. */
+function lineIn(error: unknown): string | undefined {
+  const stack = (error instanceof Error && error.stack) || '';
+  for (const [, place = '', line] of stack.matchAll(
+    /^(?: +at (?:async )?(?:.*? \()?)?(.+?):(\d+)(?::\d+\)?)?$/gm,
+  )) {
+    const path = place.startsWith('file:') ? fileURLToPath(place) : place;
+    const isUsers =
+      isAbsolute(path) && !path.startsWith(OWN_CODE) && !/[\\/]node_modules[\\/]/.test(path);
+    if (isUsers) return `${relative('', path)}:${line}`;
   }
+  return undefined;
 }
