@@ -33,5 +33,6 @@ export function installFromGit(project) {
   git('add', '--all');
   git('commit', '--quiet', '--no-verify', '--no-gpg-sign', '--message', 'Snapshot');
   mkdirSync(project);
+  writeFileSync(join(project, '.npmrc'), 'allow-git=root\n');
   return install(project, `git+${pathToFileURL(repository)}`);
 }

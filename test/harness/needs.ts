@@ -9,6 +9,7 @@ const NEEDS = {
   coturn: () => !onPath('turnserver') && 'coturn is not installed',
   openssl: () => !onPath('openssl') && 'openssl is not installed',
   redis: () => !onPath('redis-server') && 'redis-server is not installed',
+  valkey: () => !onPath('valkey-server') && 'valkey-server is not installed',
   package: () =>
     !process.env.TAUTLINE_INSTALLED_IN && 'only `npm test` installs the packed package',
   'package from git': () =>

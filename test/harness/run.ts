@@ -10,6 +10,7 @@ import { join } from 'node:path';
 import { parseCLI } from 'vitest/node';
 import { installFromGit, installPacked } from './install.js';
 import { root } from './machine.js';
+import { pathWithRedisServer } from './redis-server.js';
 import { installPrograms, isolated } from './setup.js';
 
 const GIT_TEST = 'test/package/tutorial.test.ts';
@@ -21,6 +22,8 @@ try {
   } catch (error) {
     console.error(`Set-up failed, so the suites that need it will say so: ${error.message}`);
   }
+  const { REDIS_SERVER } = process.env;
+  if (REDIS_SERVER) process.env.PATH = pathWithRedisServer(REDIS_SERVER, scratch);
   process.env.TAUTLINE_INSTALLED_IN = installPacked(join(scratch, 'packed'));
   // This one is slow, because npm installs all that the build needs.
   const { filter } = parseCLI(['vitest', 'run', ...process.argv.slice(2)]);

@@ -1,5 +1,6 @@
 /** Readies this machine for real links: the programs that they need, and a namespace to run in. */
 import { execFileSync, spawnSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { chromiumPath, onPath, root } from './machine.js';
 
 /** Chromium offers no WebRTC candidates without a default route, even one that leads nowhere. */
@@ -20,9 +21,13 @@ const DEBIAN_PACKAGES = {
   turnserver: 'coturn',
   openssl: 'openssl',
   'redis-server': 'redis-server',
+  'valkey-server': 'valkey-server',
 };
+/** Debian 12 has Valkey only here. Nothing else is taken from it, as apt prefers the release. */
+const BACKPORTS = 'deb http://deb.debian.org/debian bookworm-backports main\n';
 
 const isRoot = process.getuid?.() === 0;
+const isDebian12 = () => readFileSync('/etc/os-release', 'utf8').includes('CODENAME=bookworm');
 export const run = (command, args, cwd = root) =>
   execFileSync(command, args, { cwd, stdio: 'inherit', shell: process.platform === 'win32' });
 
@@ -35,6 +40,8 @@ export function installPrograms(programs = [...Object.keys(DEBIAN_PACKAGES), 'ch
     if (lacksChromium) missing.push('chromium');
     if (missing.length === 0) return;
     process.env.DEBIAN_FRONTEND = 'noninteractive';
+    if (missing.includes('valkey-server') && isDebian12())
+      writeFileSync('/etc/apt/sources.list.d/tautline-backports.list', BACKPORTS);
     run('apt-get', ['update', '-qq']);
     run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...missing]);
   } else if (lacksChromium) {
