@@ -14,6 +14,8 @@ services:
       TAUTLINE_WORKERS: "2"
       TAUTLINE_REDIS: redis://redis:6379
       TAUTLINE_PUBLIC_ADDRESS: ${PUBLIC_ADDRESS:?the IP address that players reach}
+      # A player who is sent on to another worker keeps the name that they opened the page by.
+      TAUTLINE_PUBLIC_URL: "http://{host}:{port}"
     ports:
       - "4000-4001:4000-4001/tcp"
       - "4000-4001:4000-4001/udp"
