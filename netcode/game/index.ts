@@ -19,6 +19,7 @@ export type {
   ActionContext,
   CloseReason,
   Derivation,
+  Ending,
   JobId,
   JobTiming,
   LeaveReason,

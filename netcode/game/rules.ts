@@ -25,6 +25,12 @@ export interface PlayerStats extends ConnectionStats {
 export type LeaveReason = 'left' | 'timed-out' | 'kicked' | 'room-closed' | 'server-closed';
 export type CloseReason = 'empty' | 'room-closed' | 'server-closed';
 
+export interface Ending<Reason> {
+  readonly reason: Reason;
+  /** Names this one leave or close among all. A rule that a crash cuts short runs again with the same. */
+  readonly key: string;
+}
+
 /** What a rule that is never `async` may return: anything but a promise. */
 export type Immediate =
   // biome-ignore lint/suspicious/noConfusingVoidType: alone, `void` would take a promise too.
@@ -161,9 +167,9 @@ export interface Rules<S extends Shape> {
   onAway?(room: Room<S>, player: Player<S>): unknown;
   onReturn?(room: Room<S>, player: Player<S>): unknown;
   /** Once for each player whose `onJoin` has finished. What they own is despawned afterwards. */
-  onLeave?(room: Room<S>, player: Player<S>, context: { readonly reason: LeaveReason }): unknown;
+  onLeave?(room: Room<S>, player: Player<S>, context: Ending<LeaveReason>): unknown;
   /** After the last `onLeave`, if `onCreate` has finished. A migration does not close a room. */
-  onClose?(room: Room<S>, context: { readonly reason: CloseReason }): unknown;
+  onClose?(room: Room<S>, context: Ending<CloseReason>): unknown;
   /** Runs on the authority and, ahead of it, on the owner's client. It writes only `me`. */
   move(me: MovingAvatar<S>, input: RecordOf<S['input']>, context: MoveContext<S>): Immediate;
   /** Runs on the authority each tick, after the avatars have moved and due jobs have run. */

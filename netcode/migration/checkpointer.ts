@@ -8,7 +8,7 @@ import type { Replica } from '../replication/replica.js';
 import type { Authority } from '../room/authority.js';
 import type { SavedJob } from '../room/game-jobs.js';
 import type { RoomEntities } from '../room/room-entities.js';
-import type { SavedRoom } from '../room/saved-room.js';
+import { type SavedRoom, saveEntity } from '../room/saved-room.js';
 import {
   checksumOf,
   entityKey,
@@ -40,7 +40,10 @@ export class Checkpointer {
   private readonly changedJobs = new Set<number>();
   private readonly entities: RoomEntities;
 
-  constructor(private readonly room: Authority) {
+  constructor(
+    private readonly room: Authority,
+    private readonly epoch: number,
+  ) {
     this.entities = room.entities;
   }
 
@@ -123,7 +126,13 @@ export class Checkpointer {
     writer.rewind(0);
     const { schema } = entities.game;
     this.stateHash ??= stateHashOf(schema);
-    writeRoom(writer, schema, this.stateHash, room, totals);
+    writeRoom(
+      writer,
+      schema,
+      this.stateHash,
+      { ...room, origin: { epoch: this.epoch, isFinal } },
+      totals,
+    );
     writeRecord(this.changes, ROOM_KEY, writer.view());
     const changes = this.changes.take();
     this.changes = new BitWriter();
@@ -132,9 +141,12 @@ export class Checkpointer {
     return changes;
   }
 
-  private noteEntity({ id, type, ownerId, spawnTick, values, isDespawned }: Replica): Note {
-    const saved = { id, type, ownerId, spawnTick, values: values.slice() };
-    return [entityKey(id), isDespawned ? undefined : () => writeEntity(this.writer, saved)];
+  private noteEntity(entity: Replica): Note {
+    const saved = saveEntity(entity);
+    return [
+      entityKey(entity.id),
+      entity.isDespawned ? undefined : () => writeEntity(this.writer, saved),
+    ];
   }
 
   private noteJob(id: number, job: SavedJob | undefined): Note {

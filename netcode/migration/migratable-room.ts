@@ -1,7 +1,8 @@
 /** Wraps a room so that it can outlive its host or its process: checkpoints, the hand-over and epochs. */
 import type { Connection } from '../../transport/connection.js';
 import type { Game } from '../game/define-game.js';
-import { ConnectionError } from '../protocol/errors.js';
+import { runAtOnce, type Steps } from '../jobs/steps.js';
+import { ConnectionError, roomMigrating } from '../protocol/errors.js';
 import type { JoinReply } from '../protocol/join.js';
 import { type Applicant, admit } from '../room/admission.js';
 import { Authority, type AuthorityOptions } from '../room/authority.js';
@@ -9,9 +10,11 @@ import { restoreRoom } from '../room/restore.js';
 import type { RoomTerms } from '../room/room-terms.js';
 import type { Checkpoint } from '../room/saved-room.js';
 import type { Seat } from '../room/seat.js';
+import type { Commit } from '../room/write-ahead.js';
 import { CheckpointSchedule, type CheckpointStore } from './checkpoint-schedule.js';
 import { Checkpointer } from './checkpointer.js';
 import type { Changes } from './format/records.js';
+import { IdBlocks, pastLostRuns } from './id-blocks.js';
 
 /** A continued room waits this long for its players. Those who come later are merely late. */
 export const RETURN_MS = 600;
@@ -31,6 +34,10 @@ export class MigratableRoom {
   readonly authority: Authority;
   readonly epoch: number;
   private readonly checkpointer: Checkpointer;
+  private readonly schedule: CheckpointSchedule | undefined;
+  private readonly commit: Commit | undefined;
+  private restoring: Steps | undefined;
+  private ids: IdBlocks | undefined;
   private awaitedUntilMs = Number.NEGATIVE_INFINITY;
 
   /** No rule runs before `start`. */
@@ -38,32 +45,44 @@ export class MigratableRoom {
     game: Game,
     private readonly options: MigratableOptions,
   ) {
-    const { from, store } = options;
-    this.epoch = options.epoch;
-    this.authority = new Authority(game, {
+    const { from, store, epoch, graceMs } = options;
+    this.epoch = epoch;
+    this.commit = store?.isFenced ? (onKept) => this.schedule?.commit(onKept) : undefined;
+    const authority = new Authority(game, {
       ...options,
       ...('terms' in from ? { terms: from.terms, tick: from.tick } : { terms: from }),
-      mayRun: (nowMs) => this.hasItsPlayers(nowMs) && (options.mayRun?.(nowMs) ?? true),
-      afterTick(nowMs) {
-        schedule?.afterTick(nowMs);
+      commit: this.commit,
+      mayRun: (nowMs) => this.mayRun(nowMs),
+      afterTick: (nowMs) => {
+        this.schedule?.afterTick(nowMs);
         options.afterTick?.(nowMs);
       },
     });
-    this.checkpointer = new Checkpointer(this.authority);
-    const schedule = store && new CheckpointSchedule(this.checkpointer, store);
+    this.authority = authority;
+    this.checkpointer = new Checkpointer(authority, epoch);
+    const mayWrite = (): boolean => !authority.isStopped && !authority.hasEnded;
+    this.schedule =
+      store && new CheckpointSchedule(this.checkpointer, store, authority.jobs, mayWrite);
+    if ('terms' in from)
+      this.restoring = restoreRoom(authority, pastLostRuns(from, epoch), graceMs);
   }
 
   get connections(): Connection[] {
     return [...this.authority.seats.values()].flatMap(({ connection }) => connection ?? []);
   }
 
+  /** The part of `start` that takes long in a large world, for a caller that has other rooms to run. */
+  *restore(): Steps {
+    if (this.restoring) yield* this.restoring;
+  }
+
   start(): void {
-    const { from, worker, graceMs } = this.options;
-    if ('terms' in from) {
-      restoreRoom(this.authority, from, graceMs);
-      this.awaitedUntilMs = worker.clock() + RETURN_MS;
-    }
-    this.authority.start();
+    const { authority, commit } = this;
+    runAtOnce(this.restore());
+    if (this.restoring) this.awaitedUntilMs = this.options.worker.clock() + RETURN_MS;
+    this.restoring = undefined;
+    this.ids = commit && new IdBlocks(() => authority.nextIds, commit);
+    authority.start();
   }
 
   /** Throws a `ConnectionError` if there is no seat. */
@@ -71,6 +90,8 @@ export class MigratableRoom {
     const { epoch } = this;
     if ((applicant.request.epoch ?? 0) > epoch)
       throw new ConnectionError('unreachable', 'This is an outdated copy of the room.');
+    if (this.ids?.hasRoom() === false && applicant.request.seat === undefined)
+      throw roomMigrating();
     const { seat, reply } = admit(this.authority, connection, applicant);
     return { seat, reply: { ...reply, epoch } };
   }
@@ -117,6 +138,7 @@ export class MigratableRoom {
   carryOn(): void {
     this.authority.resume();
     this.checkpointer.startOver();
+    this.schedule?.resume();
   }
 
   /** The room goes on elsewhere. The game is told of whatever it then loses by keeping state beside it. */
@@ -137,6 +159,17 @@ export class MigratableRoom {
 
   private stopNow(maxBytes?: number): Changes | undefined {
     return this.authority.stop() ? this.checkpointer.writeFinal(maxBytes) : undefined;
+  }
+
+  /** A page that is handing its room over cannot wait to be told that it may. */
+  private mayRun(nowMs: number): boolean {
+    const { authority, commit, options } = this;
+    if (!authority.isRunning) return !commit || (options.mayRun?.(nowMs) ?? true);
+    return (
+      (options.mayRun?.(nowMs) ?? true) &&
+      this.hasItsPlayers(nowMs) &&
+      this.ids?.hasRoom() !== false
+    );
   }
 
   private hasItsPlayers(nowMs: number): boolean {

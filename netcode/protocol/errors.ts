@@ -1,5 +1,6 @@
 /** Why a room has no seat for a player, beside the transport's own reasons. */
-import { ConnectionError, type ConnectionErrorCode } from '../../transport/errors.js';
+import { ConnectionError, type ConnectionErrorCode, shutDown } from '../../transport/errors.js';
+import type { CloseReason } from '../game/rules.js';
 
 declare module '../../transport/errors.js' {
   interface ConnectionErrorCodes {
@@ -27,6 +28,12 @@ export const roomNotFound = (): ConnectionError =>
 
 export const roomLocked = (): ConnectionError =>
   new ConnectionError('room-locked', 'The room takes no new players now. Join another.');
+
+/** For a player who finds their room closed, where its own words are not known. */
+export function closedAs(reason: CloseReason): ConnectionError {
+  if (reason === 'empty') return roomNotFound();
+  return reason === 'room-closed' ? saying(reason, 'The room has closed.') : shutDown();
+}
 
 export const roomMigrating = (): ConnectionError =>
   new ConnectionError('unreachable', 'The room is moving. Try again.');

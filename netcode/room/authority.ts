@@ -23,6 +23,7 @@ import { type SavedRoom, saveSeat } from './saved-room.js';
 import type { Seat, SeatHost } from './seat.js';
 import { TickLoop } from './tick-loop.js';
 import { TickSchedule } from './tick-schedule.js';
+import { type Commit, WriteAhead } from './write-ahead.js';
 
 /** For this long after a room is restored, clients are still sending the inputs that they made meanwhile. */
 const UNSTEADY_MS = 1500;
@@ -41,6 +42,8 @@ export interface AuthorityOptions extends ProblemListener {
   readonly tick?: number;
   /** While it says no, game time stands still and no rule runs. */
   mayRun?(nowMs: number): boolean;
+  /** Joins, leaves and the close wait for it. */
+  readonly commit?: Commit;
   afterTick?(startedMs: number): void;
   onCorrection?(cause: Cause): void;
   /** Its seats have changed, it has been locked or unlocked, or it has begun to close. */
@@ -68,6 +71,7 @@ export class Authority implements SeatHost {
   nextPlayerId = 1;
   private readonly queue: RuleQueue;
   private readonly rules: RuleRunner;
+  private readonly writeAhead: WriteAhead;
   private readonly derived: DerivedState;
   private readonly ticks: TickLoop;
   private readonly settleListeners: (() => void)[] = [];
@@ -95,7 +99,11 @@ export class Authority implements SeatHost {
     this.steadyTick = options.tick === undefined ? 0 : tick + schema.ticks(UNSTEADY_MS);
 
     this.jobs = new JobQueue(worker);
-    const queue = new RuleQueue(this.jobs, (nowMs) => options.mayRun?.(nowMs) ?? true);
+    const mayRun = (nowMs: number): boolean =>
+      !this.writeAhead.isHolding && (options.mayRun?.(nowMs) ?? true);
+    const queue = new RuleQueue(this.jobs, mayRun);
+    const writeAhead = new WriteAhead(queue, options.commit);
+    this.writeAhead = writeAhead;
     queue.onIdle = () => this.tellIfSettled();
     this.queue = queue;
     this.asyncRules = new AsyncRules(queue, schema.settings.ruleTimeoutMs, this.report);
@@ -111,9 +119,27 @@ export class Authority implements SeatHost {
       leave: (...leaving) => this.leave(...leaving),
       close: (told) => this.lifecycle.close('room-closed', told),
     });
-    const rules = new RuleRunner(entities, this.api, this.asyncRules, this.derived, this.report);
+    const rules = new RuleRunner(
+      entities,
+      this.api,
+      terms.key,
+      this.asyncRules,
+      this.derived,
+      this.report,
+    );
     const onEnded = (): void => this.whenSettled(() => this.finishClosing());
-    const parts = { seats, terms, entities, queue, rules, accounts, clock, onChanged, onEnded };
+    const parts = {
+      seats,
+      terms,
+      entities,
+      queue,
+      rules,
+      accounts,
+      writeAhead,
+      clock,
+      onChanged,
+      onEnded,
+    };
     this.rules = rules;
     this.lifecycle = new RoomLifecycle(parts);
     this.presence = new Presence(entities, this.lifecycle, rules, onChanged);
@@ -126,8 +152,18 @@ export class Authority implements SeatHost {
     return this.queue.state === 'running';
   }
 
+  /** From `stop` until `resume`. */
+  get isStopped(): boolean {
+    return this.queue.state === 'stopped';
+  }
+
   get hasEnded(): boolean {
     return this.queue.state === 'ended';
+  }
+
+  get nextIds(): Pick<SavedRoom, 'nextEntityId' | 'nextJobId' | 'nextPlayerId'> {
+    const { nextId: nextEntityId, jobs } = this.entities;
+    return { nextEntityId, nextJobId: jobs.nextId, nextPlayerId: this.nextPlayerId };
   }
 
   get seatsTaken(): number {
@@ -206,15 +242,13 @@ export class Authority implements SeatHost {
 
   /** The entities and jobs are in `entities`. */
   save(isFinal: boolean): SavedRoom {
-    const { tick, nextId: nextEntityId, jobs } = this.entities;
     return {
-      tick,
+      tick: this.entities.tick,
       randomState: this.random.state,
-      nextEntityId,
-      nextJobId: jobs.nextId,
-      nextPlayerId: this.nextPlayerId,
+      ...this.nextIds,
       seats: Array.from(this.seats.values(), (seat) => saveSeat(seat, isFinal)),
       terms: { ...this.terms },
+      closeReason: this.lifecycle.closing?.reason,
     };
   }
 
@@ -241,6 +275,7 @@ export class Authority implements SeatHost {
   private tellIfSettled(): void {
     const { settleListeners, asyncRules, seats, queue } = this;
     if (settleListeners.length === 0 || asyncRules.unfinished.size > 0) return;
+    if (!this.writeAhead.isIdle) return;
     if ([...seats.values()].some(({ status }) => status === 'waiting')) return;
     while (queue.isIdle && settleListeners.length > 0) settleListeners.shift()?.();
   }

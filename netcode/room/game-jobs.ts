@@ -100,9 +100,8 @@ export class GameJobs {
   }
 
   /** `jobs` are by id, which is the order that those due together run in. */
-  restore(jobs: readonly SavedJob[], nextId: JobId): void {
+  restore(jobs: readonly SavedJob[]): void {
     for (const job of jobs) this.add(job);
-    this.nextId = nextId;
   }
 
   /** Those that there are now, one at a time, as each is when it is asked for. */

@@ -11,6 +11,7 @@ import type { RoomTerms } from './room-terms.js';
 import type { RuleQueue } from './rule-queue.js';
 import type { RuleRunner } from './rule-runner.js';
 import type { Seat } from './seat.js';
+import type { WriteAhead } from './write-ahead.js';
 
 /** A join waits to see whether its account's other seat is heard again, or goes away. */
 const QUIET_SEAT = { everyMs: 50, looks: 70 };
@@ -22,6 +23,7 @@ export interface LifecycleParts {
   readonly queue: RuleQueue;
   readonly rules: RuleRunner;
   readonly accounts: Accounts;
+  readonly writeAhead: WriteAhead;
   readonly clock: () => number;
   /** Who has a seat, or whether the room takes players, has changed. */
   onChanged(): void;
@@ -158,8 +160,14 @@ export class RoomLifecycle {
   private finishJoining(seat: Seat, failure: Failure | undefined): void {
     if (failure) this.refuse(seat, refusalOf(failure, this.locksOut(seat.id)));
     else if (seat.leaveReason) this.runLeave(seat);
-    else seat.admit();
+    else this.admit(seat);
     this.parts.onChanged();
+  }
+
+  /** Whoever has seen the room must be in its checkpoint, or a crash would cost them their `onLeave`. */
+  private admit(seat: Seat): void {
+    seat.enter();
+    this.parts.writeAhead.afterCommit(() => seat.isPlaying && seat.admit());
   }
 
   private refuse(seat: Seat, told: ConnectionError): void {
@@ -169,18 +177,25 @@ export class RoomLifecycle {
   }
 
   private runLeave(seat: Seat): void {
-    const { entities, rules } = this.parts;
-    seat.status = 'leaving';
+    const { entities, rules, writeAhead } = this.parts;
+    seat.status = 'seated';
     entities.publisher.close(seat.id);
-    rules.onLeave(seat, () => this.free(seat));
+    writeAhead.afterStoringLeave(seat, () => {
+      seat.status = 'leaving';
+      rules.onLeave(seat, () => {
+        this.free(seat);
+        writeAhead.commitSoon();
+      });
+    });
   }
 
   private endIfVacated(): void {
     const { closing, parts } = this;
     if (!closing || this.isOpening || parts.seats.size > 0 || this.hasBegunToEnd) return;
     this.hasBegunToEnd = true;
+    const runClose = (): void => parts.rules.onClose(closing.reason, parts.onEnded);
     parts.queue.do(() =>
-      this.isCreated ? parts.rules.onClose(closing.reason, parts.onEnded) : parts.onEnded(),
+      this.isCreated ? parts.writeAhead.afterCommit(runClose) : parts.onEnded(),
     );
   }
 }

@@ -55,3 +55,26 @@ export class PresentBacking implements Backing, Writer {
     return this.room.tick - this.room.game.schema.historyTicks;
   }
 }
+
+/** For an entity that is from another definition of the game, which lacked some of its fields. */
+export class PartialBacking extends PresentBacking {
+  constructor(
+    room: RoomEntities,
+    entity: Replica,
+    private lostFields: number,
+  ) {
+    super(room, entity);
+  }
+
+  override read(field: FieldInfo): unknown {
+    if (!(this.lostFields & field.bit)) return super.read(field);
+    throw new Error(
+      `${field.path} has no value, as this room is from a definition in which it had another name or type.`,
+    );
+  }
+
+  override write(field: FieldInfo, value: unknown): void {
+    super.write(field, value);
+    this.lostFields &= ~field.bit;
+  }
+}

@@ -12,7 +12,7 @@ import { EntityView, toStored } from '../world/entity-view.js';
 import { World } from '../world/world.js';
 import { WorldView } from '../world/world-view.js';
 import { GameJobs } from './game-jobs.js';
-import { PresentBacking } from './present-backing.js';
+import { PartialBacking, PresentBacking } from './present-backing.js';
 import type { Seat } from './seat.js';
 
 const MAX_ENTITIES = 1_000_000;
@@ -55,6 +55,11 @@ export class RoomEntities {
   viewOf(entity: Replica): object {
     entity.view ??= new EntityView(new PresentBacking(this, entity));
     return entity.view;
+  }
+
+  /** A rule that reads one of these fields throws, as a starting value could be saved over a real one. */
+  withholdFields(entity: Replica, mask: number): void {
+    entity.view = new EntityView(new PartialBacking(this, entity, mask));
   }
 
   find(id: number): Replica | undefined {

@@ -1,9 +1,12 @@
 /** What a room's rules have said about who may come in, and for how long. */
+import { newToken } from '../../transport/handshake/token.js';
 import type { Values } from '../game/record-type.js';
 import type { Schema } from '../game/schema.js';
 import { listable, MAX_LISTED_JSON } from '../protocol/listing.js';
 
 export interface RoomTerms {
+  /** Names this room for good, unlike its code, which a later one may have. */
+  readonly key: string;
   readonly options: Values;
   published: Values;
   isLocked: boolean;
@@ -15,6 +18,7 @@ export interface RoomTerms {
 /** Throws, naming the option that does not fit. */
 export function newTerms({ room, published }: Schema, options: Values | undefined): RoomTerms {
   return {
+    key: newToken(),
     options: assertListable(room.name, room.round(room.acceptSome(options))),
     published: assertListable(published.name, published.acceptSome()),
     isLocked: false,

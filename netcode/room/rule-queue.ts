@@ -1,7 +1,7 @@
 /** Runs a room's rules as jobs, in order, and holds them back while the room may not run. */
 import type { Job, JobQueue } from '../jobs/job-queue.js';
 
-/** While `draining`, jobs run whatever `mayRun` says. While `stopped` they wait, and once `ended` they are dropped. */
+/** While `draining`, jobs run but ticks do not. While `stopped` they wait, and once `ended` they are dropped. */
 export type QueueState = 'running' | 'draining' | 'stopped' | 'ended';
 
 export class RuleQueue {
@@ -46,7 +46,7 @@ export class RuleQueue {
   /** Whether rules may run now. If so, those that were held back have, by the time it returns. */
   catchUp(nowMs: number): boolean {
     const { state, held } = this;
-    if (!(state === 'draining' || (state === 'running' && this.mayRun(nowMs)))) return false;
+    if (state === 'stopped' || state === 'ended' || !this.mayRun(nowMs)) return false;
     if (held.length === 0) return true;
     for (let job = held.shift(); job; job = held.shift()) {
       this.size--;

@@ -23,6 +23,7 @@ export class RuleRunner {
   constructor(
     private readonly entities: RoomEntities,
     private readonly room: RoomApi,
+    private readonly roomKey: string,
     private readonly asyncRules: AsyncRules,
     private readonly derived: DerivedState,
     private readonly report: (rule: string, error: unknown) => void,
@@ -52,7 +53,7 @@ export class RuleRunner {
 
   onLeave(seat: Seat, onDone: OnDone): void {
     const { room, rules } = this;
-    const context = { reason: seat.leaveReason as LeaveReason };
+    const context = { reason: seat.leaveReason as LeaveReason, key: `${this.roomKey}.${seat.id}` };
     this.asyncRules.run(
       'onLeave',
       () => rules.onLeave?.(room, room.playerOf(seat), context),
@@ -61,7 +62,8 @@ export class RuleRunner {
   }
 
   onClose(reason: CloseReason, onDone: OnDone): void {
-    this.asyncRules.run('onClose', () => this.rules.onClose?.(this.room, { reason }), onDone);
+    const context = { reason, key: this.roomKey };
+    this.asyncRules.run('onClose', () => this.rules.onClose?.(this.room, context), onDone);
   }
 
   onMessage(seat: Seat, { name, values }: Message): void {

@@ -1,7 +1,7 @@
 /** A room as data: all that it needs to go on somewhere else. */
 import type { EntityType } from '../game/entity-type.js';
 import type { FieldInfo } from '../game/record-type.js';
-import type { LeaveReason } from '../game/rules.js';
+import type { CloseReason, LeaveReason } from '../game/rules.js';
 import type { SavedMessages } from '../protocol/message-stream.js';
 import type { TrackPoint } from '../world/track.js';
 import type { SavedJob } from './game-jobs.js';
@@ -25,6 +25,8 @@ export interface SavedSeat extends Identity {
   readonly heldUntilTick: number | undefined;
   /** They are owed an `onLeave` for that reason, or the seat is to be freed with no rule. */
   readonly ending: LeaveReason | 'freed' | undefined;
+  /** What they own, as their `onLeave` finds it. */
+  readonly ownedAtLeave?: readonly SavedEntity[];
 }
 
 /** All but the entities and jobs. */
@@ -36,6 +38,8 @@ export interface SavedRoom {
   readonly nextPlayerId: number;
   readonly seats: readonly SavedSeat[];
   readonly terms: RoomTerms;
+  /** It has begun to close, and is owed its `onClose`. */
+  readonly closeReason?: CloseReason;
 }
 
 export interface SavedEntity {
@@ -44,6 +48,8 @@ export interface SavedEntity {
   readonly ownerId: number;
   readonly spawnTick: number;
   readonly values: unknown[];
+  /** A mask of the fields whose values another definition of the game did not have. */
+  readonly lostFields?: number;
 }
 
 export interface SavedPast {
@@ -54,11 +60,23 @@ export interface SavedPast {
   readonly tracks: readonly { readonly field: FieldInfo; readonly points: TrackPoint[] }[];
 }
 
+/** The run of the room that a checkpoint is from. */
+export interface Origin {
+  readonly epoch: number | undefined;
+  /** That run went no further. */
+  readonly isFinal: boolean;
+}
+
 export interface Checkpoint extends SavedRoom {
+  readonly origin: Origin;
   /** Both by id. */
   readonly entities: readonly SavedEntity[];
   readonly jobs: readonly SavedJob[];
   readonly past: readonly SavedPast[];
+}
+
+export function saveEntity({ id, type, ownerId, spawnTick, values }: SavedEntity): SavedEntity {
+  return { id, type, ownerId, spawnTick, values: values.slice() };
 }
 
 /** One that is not final is of a moment that play will have gone on from, and is kept small. */
@@ -85,5 +103,6 @@ export function saveSeat(seat: Seat, isFinal: boolean): SavedSeat {
     isAway,
     heldUntilTick: seat.hasClosedPage ? expiry?.tick : undefined,
     ending: needsNoRule ? 'freed' : seat.leaveReason,
+    ownedAtLeave: isFinal ? undefined : seat.ownedAtLeave,
   };
 }

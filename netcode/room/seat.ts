@@ -15,6 +15,7 @@ import type { Identity } from './identity.js';
 import { Inbox } from './inbox.js';
 import { InputTimeline } from './input-timeline.js';
 import type { RoomEntities } from './room-entities.js';
+import type { SavedEntity } from './saved-room.js';
 import { Session, type SessionHost } from './session.js';
 
 /** A client that is playing is heard far more often than this. */
@@ -50,6 +51,8 @@ export class Seat implements AccountSeat {
   avatar: Avatar | undefined;
   /** Keeps the view current while the player is in the room, with or without a session. */
   feed: Feed | undefined;
+  /** What it owned when its leave was stored. */
+  ownedAtLeave: readonly SavedEntity[] | undefined;
   /** Runs when the seat is freed. */
   onFreed: (() => void) | undefined;
   readonly view = new View();
@@ -59,6 +62,7 @@ export class Seat implements AccountSeat {
   readonly account: string | undefined;
   auth: unknown;
   private readonly inbox: Inbox;
+  private isAdmitted = false;
   private lastStats: ConnectionStats = NO_STATS;
 
   /** `token` is the secret with which its client comes back. */
@@ -106,10 +110,15 @@ export class Seat implements AccountSeat {
     return this.session?.noticeMs ?? (isExpected ? Number.POSITIVE_INFINITY : 0);
   }
 
-  /** Its `onJoin` has finished, so from now on it gets state and messages. */
-  admit(): void {
+  /** Its `onJoin` has finished, so it is owed an `onLeave`. */
+  enter(): void {
     this.status = 'seated';
     this.openFeed();
+  }
+
+  /** From now on it gets state and messages. */
+  admit(): void {
+    this.isAdmitted = true;
     if (this.connection) this.play(this.connection, this.avatar !== undefined);
     this.inbox.open();
   }
@@ -125,7 +134,7 @@ export class Seat implements AccountSeat {
       this.wentBack = false;
     };
     // A client that comes back may still have an avatar that the seat has lost.
-    if (this.isPlaying) this.play(connection, true);
+    if (this.isPlaying && this.isAdmitted) this.play(connection, true);
     connection.whenClosed((reason) => {
       if (this.connection === connection) this.room.onDisconnected(this, reason);
     });

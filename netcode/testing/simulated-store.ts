@@ -16,6 +16,10 @@ export class SimulatedStore implements CheckpointStore {
     this.isWanted = Number.isFinite(intervalMs);
   }
 
+  get isFenced(): boolean {
+    return this.isWanted;
+  }
+
   save(changes: Changes, onDone: (isKept: boolean) => void): void {
     if (this.sizes.push(changes.length) > KEPT_SIZES) this.sizes.shift();
     onDone(this.kept.apply(changes));

@@ -2,14 +2,16 @@
 import { BitReader, type BitWriter } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
 import type { RecordType, Values } from '../../game/record-type.js';
+import type { CloseReason } from '../../game/rules.js';
 import type { Schema } from '../../game/schema.js';
 import { MAX_ID } from '../../replication/record-format.js';
 import { newTerms, type RoomTerms } from '../../room/room-terms.js';
-import type { SavedRoom } from '../../room/saved-room.js';
+import type { Origin, SavedRoom } from '../../room/saved-room.js';
 import {
   CheckpointError,
   checksumOf,
   FORMAT_VERSION,
+  itemAt,
   nameCodec,
   ROOM_KEY,
   readList,
@@ -24,6 +26,13 @@ const MAX_TICK = 2 ** 32 - 1;
 /** The most players, and as many whose `onLeave` is still running. */
 const MAX_SEATS = 20_000;
 
+const CLOSE_REASONS: readonly (CloseReason | 'none')[] = [
+  'none',
+  'empty',
+  'room-closed',
+  'server-closed',
+];
+
 /** Of all the other records. */
 export interface Totals {
   readonly count: number;
@@ -34,7 +43,7 @@ export function writeRoom(
   writer: BitWriter,
   schema: Schema,
   stateHash: string,
-  room: SavedRoom,
+  room: SavedRoom & { readonly origin: Origin },
   totals: Totals,
 ): void {
   writer.uint(FORMAT_VERSION);
@@ -47,11 +56,17 @@ export function writeRoom(
   }
   writeList(writer, room.seats, (seat) => writeSeat(writer, schema, seat));
   writeTerms(writer, schema, room.terms);
+  writer.uint(CLOSE_REASONS.indexOf(room.closeReason ?? 'none'));
+  writer.uint(room.origin.epoch ?? 0);
+  writer.flag(room.origin.isFinal);
   writer.align();
   writer.bits(checksumOf(ROOM_KEY, writer.view()), 32);
 }
 
-export function readRoom(bytes: Uint8Array, schema: Schema): SavedRoom & Totals {
+export function readRoom(
+  bytes: Uint8Array,
+  schema: Schema,
+): SavedRoom & Totals & { origin?: Origin } {
   const body = bytes.subarray(0, -CHECKSUM_BYTES);
   const reader = new BitReader(body);
   const version = reader.uint();
@@ -73,10 +88,21 @@ export function readRoom(bytes: Uint8Array, schema: Schema): SavedRoom & Totals 
   const [nextJobId, nextPlayerId] = [reader.uint(2 ** 50), reader.uint(2 ** 50)];
   const context = { schema, version, tick, nextPlayerId };
   const seats = readList(reader, MAX_SEATS, () => readSeat(reader, context));
-  const terms = version === 1 ? newTerms(schema, {}) : readTerms(reader, schema, tick);
+  const added =
+    version === 1 ? { terms: newTerms(schema, {}) } : readSinceFormat2(reader, schema, tick);
   reader.end();
   const counters = { tick, nextEntityId, nextJobId, nextPlayerId };
-  return { ...counters, count, checksum, randomState, seats, terms };
+  return { ...counters, ...added, count, checksum, randomState, seats };
+}
+
+function readSinceFormat2(
+  reader: BitReader,
+  schema: Schema,
+  tick: number,
+): Pick<SavedRoom, 'terms' | 'closeReason'> & { origin: Origin } {
+  const [terms, closing] = [readTerms(reader, schema, tick), itemAt(reader, CLOSE_REASONS)];
+  const origin = { epoch: reader.uint(), isFinal: reader.flag() };
+  return { terms, closeReason: closing === 'none' ? undefined : closing, origin };
 }
 
 function writeTerms(writer: BitWriter, schema: Schema, terms: RoomTerms): void {
@@ -84,6 +110,7 @@ function writeTerms(writer: BitWriter, schema: Schema, terms: RoomTerms): void {
   const write = ({ fields }: RecordType, values: Values): void => {
     for (const { codec, name } of fields) codec.writeExact(writer, values[name]);
   };
+  nameCodec.write(writer, terms.key);
   writer.flag(terms.isLocked);
   if (writer.flag(keepOpenMs > 0)) writer.float64(keepOpenMs);
   if (writer.flag(emptySinceTick !== undefined)) writer.uint(emptySinceTick as number);
@@ -93,10 +120,10 @@ function writeTerms(writer: BitWriter, schema: Schema, terms: RoomTerms): void {
 
 function readTerms(reader: BitReader, schema: Schema, tick: number): RoomTerms {
   const read = (type: RecordType): Values => type.build((field) => readValue(reader, field));
-  const isLocked = reader.flag();
+  const [key, isLocked] = [nameCodec.read(reader), reader.flag()];
   const keepOpenMs = reader.flag() ? reader.float64() : 0;
   if (!(keepOpenMs >= 0)) throw new MalformedError('it is kept open for less than no time');
   const emptySinceTick = reader.flag() ? reader.uint(tick) : undefined;
   const [options, published] = [read(schema.room), read(schema.published)];
-  return { isLocked, keepOpenMs, emptySinceTick, options, published };
+  return { key, isLocked, keepOpenMs, emptySinceTick, options, published };
 }

@@ -5,10 +5,12 @@ import { LIMITS } from '../../../transport/limits.js';
 import { textCodec } from '../../game/codecs/discrete.js';
 import { readFinite } from '../../game/codecs/float.js';
 import type { Schema } from '../../game/schema.js';
+import { MAX_ID } from '../../replication/record-format.js';
 import { MAX_AUTH_JSON } from '../../room/identity.js';
 import type { SavedTimeline, TimelineStep } from '../../room/input-timeline.js';
-import type { SavedSeat } from '../../room/saved-room.js';
+import type { SavedEntity, SavedSeat } from '../../room/saved-room.js';
 import { itemAt, nameCodec, readList, writeList } from './encoding.js';
+import { readEntity, writeEntity } from './world-records.js';
 
 const ENDINGS: readonly (SavedSeat['ending'] | 'none')[] = [
   'none',
@@ -47,6 +49,11 @@ export function writeSeat(writer: BitWriter, schema: Schema, seat: SavedSeat): v
   writer.flag(seat.isAway);
   if (writer.flag(heldUntilTick !== undefined)) writer.uint(heldUntilTick as number);
   if (writer.flag(auth !== undefined)) authCodec.write(writer, JSON.stringify(auth));
+  if (!writer.flag(seat.ownedAtLeave !== undefined)) return;
+  writeList(writer, seat.ownedAtLeave ?? [], (entity) => {
+    writer.uint(entity.id);
+    writeEntity(writer, entity);
+  });
 }
 
 export function readSeat(reader: BitReader, context: SeatContext): SavedSeat {
@@ -62,12 +69,14 @@ export function readSeat(reader: BitReader, context: SeatContext): SavedSeat {
   if (version === 1) return { ...seat, ending: undefined, isAway: false, heldUntilTick: undefined };
 
   const ending = itemAt(reader, ENDINGS);
+  const readOwned = (): SavedEntity => readEntity(reader, schema, reader.uint(MAX_ID));
   return {
     ...seat,
     ending: ending === 'none' ? undefined : ending,
     isAway: reader.flag(),
     heldUntilTick: reader.flag() ? reader.uint() : undefined,
     auth: reader.flag() ? parse(authCodec.read(reader)) : undefined,
+    ownedAtLeave: reader.flag() ? readList(reader, MAX_ID, readOwned) : undefined,
   };
 }
 

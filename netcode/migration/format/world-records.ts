@@ -3,6 +3,7 @@ import { BitReader, type BitWriter } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
 import { readFinite } from '../../game/codecs/float.js';
 import type { Schema } from '../../game/schema.js';
+import type { Steps } from '../../jobs/steps.js';
 import { MAX_ID } from '../../replication/record-format.js';
 import type { SavedJob } from '../../room/game-jobs.js';
 import type { SavedEntity, SavedPast } from '../../room/saved-room.js';
@@ -81,7 +82,7 @@ export function writePast(
   writer.uint(0);
 }
 
-export function readPast(bytes: Uint8Array, schema: Schema): SavedPast[] {
+export function* readPast(bytes: Uint8Array, schema: Schema): Steps<SavedPast[]> {
   const reader = new BitReader(bytes);
   const past: SavedPast[] = [];
   for (let id = reader.uint(MAX_ID); id !== 0; id = reader.uint(MAX_ID)) {
@@ -95,6 +96,7 @@ export function readPast(bytes: Uint8Array, schema: Schema): SavedPast[] {
       return { field, points: readList(reader, bytes.length, point) };
     });
     past.push({ id, type, despawned, tracks });
+    yield;
   }
   reader.end();
   return past;

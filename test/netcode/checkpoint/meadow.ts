@@ -118,3 +118,16 @@ export function recorded(game = meadow) {
   };
   return { states, game: { ...game, rules: { ...game.rules, onTick } } };
 }
+
+/** A crash skips ids, so these name flowers and their jobs by the order in which they came. */
+export function renumbered(states) {
+  const counting = (seen) => (id) => seen.get(id) ?? seen.set(id, seen.size).get(id);
+  const [flowerOf, jobOf] = [counting(new Map()), counting(new Map())];
+  return states.map((state) => {
+    const [farmers, flowers, bees, players] = JSON.parse(state);
+    for (const [flower] of flowers)
+      [flower[0], flower[4]] = [flowerOf(flower[0]), jobOf(flower[4])];
+    for (const bee of bees) bee[1] &&= flowerOf(bee[1]);
+    return JSON.stringify([farmers, flowers, bees, players]);
+  });
+}

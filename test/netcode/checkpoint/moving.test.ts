@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { defineGame, entity, t } from 'tautline';
 import { simulate } from 'tautline/testing';
 import { describe, expect, test } from 'vitest';
-import { meadow, recorded } from './meadow.js';
+import { meadow, recorded, renumbered } from './meadow.js';
 
 const LAST_TICK = 260;
 
@@ -57,12 +57,11 @@ test('a room with no players plays the same after any moves and crashes', () => 
   fc.assert(
     fc.property(fc.nat(), fc.array(move, { minLength: 1, maxLength: 5 }), (seed, moves) => {
       const given = { seed, rtts: [], checkpointMs: 250 };
-      expect(
-        play(
-          given,
-          moves.toSorted((a, b) => a.tick - b.tick),
-        ).states,
-      ).toEqual(play(given, []).states);
+      const { states } = play(
+        given,
+        moves.toSorted((a, b) => a.tick - b.tick),
+      );
+      expect(renumbered(states)).toEqual(renumbered(play(given, []).states));
     }),
     { seed: 8, numRuns: 20 },
   );
@@ -178,7 +177,7 @@ describe('a client', () => {
     expect(bob.corrections).toEqual([]);
   });
 
-  test('follows a room that has gone back, though an id now names another thing', () => {
+  test('follows a room that has gone back, in which no id of the lost moment is given out again', () => {
     const { sim, ann, bob, events } = watching(0);
     const { id } = sim.room.spawn('stone');
     sim.run(200);
@@ -186,12 +185,13 @@ describe('a client', () => {
     sim.moveRoom({ crash: true, awayMs: 2000 });
     expect(before - sim.avatarOf(bob).x).toBeGreaterThan(0);
     expect(before - sim.avatarOf(bob).x).toBeLessThan(5 * 0.5);
-    sim.room.spawn('post', { height: 3 });
+    const post = sim.room.spawn('post', { height: 3 });
     sim.run(1000);
-    expect(events).toEqual([
+    expect(post.id).toBeGreaterThan(id);
+    expect(events.toSorted()).toEqual([
+      `add post ${post.id}`,
       `add stone ${id}`,
       `remove stone ${id}`,
-      `add post ${id}`,
       'went back',
     ]);
     const from = ann.get('runner', bob.me.id).x;
@@ -234,11 +234,14 @@ describe('a client', () => {
     expect(sim.avatarOf(ann).x).toBeGreaterThan(4);
   });
 
-  test('that joined after the last checkpoint is told so by a crash', () => {
-    const { sim } = watching(0);
-    const late = sim.join();
+  test('whose onJoin had not finished is told so by a crash, and one that was just let in stays', () => {
+    const onJoin = (room, player) =>
+      player.id === 3 ? new Promise(() => {}) : yard.rules.onJoin(room, player);
+    const sim = simulate(yard.withRules({ onJoin }), { checkpointMs: 500 });
+    sim.join();
+    sim.run(700);
     const codes = [];
-    late.on('close', ({ code }) => codes.push(code));
+    for (const late of [sim.join(), sim.join()]) late.on('close', ({ code }) => codes.push(code));
     sim.moveRoom({ crash: true });
     expect([codes, sim.room.players.length]).toEqual([['timed-out'], 2]);
   });
@@ -266,6 +269,7 @@ test('a checkpoint that is copied over many ticks, while the room changes, is of
     sim.run(atMs);
     sim.moveRoom({ crash });
     while (states.length < unmoved.states.length) sim.run(4);
-    expect(states.findIndex((state, tick) => state !== unmoved.states[tick])).toBe(-1);
+    const [got, wanted] = [states, unmoved.states].map((all) => (crash ? renumbered(all) : all));
+    expect(got.findIndex((state, tick) => state !== wanted[tick])).toBe(-1);
   }
 });
