@@ -154,6 +154,11 @@ export class Connection {
     return this.outbox.messages.waiting.map(({ bytes }) => bytes);
   }
 
+  /** When the newest packet left that the peer has acked. Unlike hearing it, that cannot be old news. */
+  get reachedAtMs(): number {
+    return this.outbox.sent.newestAckedSentAtMs;
+  }
+
   /** Its WebSocket has closed and nothing has been heard since, as when the peer's program has just died. */
   get seemsDead(): boolean {
     return this.heardAtMs < this.socketLostAtMs + STRAGGLERS_MS;

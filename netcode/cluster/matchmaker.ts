@@ -4,7 +4,7 @@
  * and each takes the next place in it.
  */
 import type { Member } from './member.js';
-import { digest, type Found, type Peer, servedBy } from './store.js';
+import { digest, type Found, type Peer, servedBy, takesNewcomers } from './store.js';
 
 /** Longer than a redirect and a handshake take. */
 const PLAN = { keptMs: 1500, renewals: 8 };
@@ -28,13 +28,13 @@ export async function chooseProcess(
   definition: string,
   terms: readonly string[],
 ): Promise<Target | undefined> {
-  const { store } = member.options;
+  const { store } = member.parts;
   const servers = [member.self, ...member.peers].filter((it) => servedBy(it, definition));
-  const able = servers.filter(({ isDraining }) => !isDraining).sort((a, b) => a.load - b.load);
+  const able = servers.filter(takesNewcomers).sort((a, b) => a.load - b.load);
   // Where there are dedicated rooms, nobody is put on a stranger's page unasked.
   const listed = await store.list(definition, servers.length === 0, terms, MAX_OPEN_ROOMS);
   const open = listed.filter(
-    ({ room, owner }) => room.players < room.maxPlayers && !owner.isDraining,
+    ({ room, owner }) => room.players < room.maxPlayers && takesNewcomers(owner),
   );
   const size = (able[0] && servedBy(able[0], definition)?.maxPlayers) ?? 1;
   const own: Plan = {

@@ -1,17 +1,31 @@
-/** This process as one of a cluster: its lease, and the rooms that it holds under it. */
+/** This process as one of a cluster: its beats, and the leases that they renew. */
 import { randomUUID } from 'node:crypto';
-import type { Changes } from '../migration/format/records.js';
-import { termsOf } from '../protocol/listing.js';
+import type { JobQueue } from '../jobs/job-queue.js';
+import type { Reservation } from '../jobs/job-timer.js';
+import type { CheckpointStore } from '../migration/checkpoint-schedule.js';
 import type { Directory, ListedRoom } from '../relay/directory.js';
 import type { Log } from '../relay/log.js';
-import { digest, type Peer, type Process, type RoomRecord, type Store } from './store.js';
+import type { ContinuedRooms } from './leased-room.js';
+import { type LeaseHolder, RoomLease } from './room-lease.js';
+import type { Beat, Peer, Process, RoomRecord } from './store.js';
+import { BEATS_PER_LEASE } from './timing.js';
 
-const BEATS_PER_LEASE = 4;
+const CHECKPOINT_MS = 1000;
 
-export interface MemberOptions extends Pick<Process, 'games' | 'leaseMs'> {
-  readonly store: Store;
+export interface MemberParts
+  extends Pick<LeaseHolder, 'store' | 'leaseMs' | 'maxOutageMs' | 'clock'> {
   readonly directory: Directory;
   readonly log: Log;
+  readonly jobs: JobQueue;
+  readonly dedicated: ContinuedRooms | undefined;
+  readonly takesHosts: boolean;
+  readonly headroom: { readonly isFull: boolean };
+}
+
+/** What a dedicated room is given to run by. */
+export interface RoomHold {
+  readonly store: CheckpointStore;
+  mayRun(nowMs: number): boolean;
 }
 
 export class Member {
@@ -24,177 +38,201 @@ export class Member {
   inTouchSinceMs = Number.NEGATIVE_INFINITY;
   /** The other processes, as of the last beat. */
   peers: readonly Peer[] = [];
-  /** Some dedicated rooms that nobody owns. */
-  onUnclaimed?: (codes: readonly string[]) => void;
-  /** Of the rooms that are here, or on their way in. A new room's is 0. */
-  private readonly fences = new Map<string, number>();
-  /** Rooms that were closed or let go of, until the store has been told. */
-  private readonly untold = new Map<string, RoomRecord>();
-  private readonly released = new Set<string>();
-  /** Rooms of which the store is about to be told, ahead of the next beat. */
-  private readonly changed = new Set<ListedRoom>();
-  /** When the last beat was sent, answered or not. */
+  /** Runs after each beat on the schedule, with its answer if it had one. */
+  afterBeat?: (beat: Beat | undefined) => void;
+  /** By code: of the rooms that are here or on their way in, and those that the store thinks are. */
+  readonly leases = new Map<string, RoomLease>();
+  private readonly holder: LeaseHolder;
+  /** Of which the store is about to be told, ahead of the next beat. */
+  private readonly changed = new Set<RoomLease>();
+  /** They stay in the directory until their players have been sent on. */
+  private readonly released = new WeakSet<ListedRoom>();
+  private isDescribed = false;
+  /** When the last beat was sent, and the last that was answered. */
   private beatAtMs = Number.POSITIVE_INFINITY;
+  private renewedAtMs = Number.NEGATIVE_INFINITY;
   private doubtedUntilMs = Number.NEGATIVE_INFINITY;
-  private timer: NodeJS.Timeout | undefined;
+  private beats: Reservation | undefined;
 
-  constructor(readonly options: MemberOptions) {
-    const { directory } = options;
-    directory.onChanged = (room) => {
-      if (this.changed.size === 0) queueMicrotask(() => this.tellChanges());
-      this.changed.add(room);
+  constructor(readonly parts: MemberParts) {
+    const { directory } = parts;
+    const member = this;
+    this.holder = {
+      ...parts,
+      id: this.id,
+      get url() {
+        return member.url;
+      },
+      roomWith: (code) => directory.peek(code),
+      onLost: (lease) => this.giveUp(lease),
     };
-    directory.onRemoved = (room) => this.onRemoved(room);
+    directory.onChanged = (room) => {
+      const isHeld = directory.peek(room.code) === room && !this.released.has(room);
+      if (isHeld) this.tellSoon(this.leaseOf(room.code));
+    };
+    directory.onRemoved = (room) => this.end(room.code, { isClosed: true }, room);
   }
 
   get load(): number {
-    return this.options.directory.rooms.reduce((sum, { players }) => sum + players, 0);
+    return this.parts.directory.rooms.reduce((sum, { players }) => sum + players, 0);
   }
 
   get self(): Process {
     const { id, url, load, isDraining } = this;
-    const { games, leaseMs } = this.options;
-    return { id, url, load, isDraining, games, leaseMs };
-  }
-
-  /**
-   * False after the process has stood still for as long as its lease, until it is told what is still
-   * its own, or has asked in vain for another lease. Otherwise matches go on without the store.
-   */
-  mayRun(nowMs: number): boolean {
-    return nowMs - this.beatAtMs < this.options.leaseMs && nowMs >= this.doubtedUntilMs;
+    const { dedicated, leaseMs, takesHosts, headroom } = this.parts;
+    const { isFull } = headroom;
+    return {
+      id,
+      url,
+      load,
+      isDraining,
+      isFull,
+      takesHosts,
+      leaseMs,
+      games: dedicated?.games ?? [],
+    };
   }
 
   async start(url: string): Promise<void> {
+    const { jobs, leaseMs } = this.parts;
     this.url = url;
     await this.beat();
-    this.timer = setInterval(() => this.beat(), this.options.leaseMs / BEATS_PER_LEASE);
+    this.beats = jobs.doEvery(leaseMs / BEATS_PER_LEASE, () => {
+      this.beat().then((beat) => this.afterBeat?.(beat));
+    });
   }
 
   async stop(): Promise<void> {
-    const { store } = this.options;
-    clearInterval(this.timer);
-    if (this.untold.size > 0) await this.beat();
+    const { store, jobs } = this.parts;
+    if (this.beats !== undefined) jobs.cancel(this.beats);
+    this.afterBeat = undefined;
+    if ([...this.leases.values()].some(({ last }) => last)) await this.beat();
     await store.leave(this.id).catch(() => {});
     store.close();
   }
 
   /** Never rejects. */
-  beat(): Promise<void> {
-    const { store, directory, log, leaseMs } = this.options;
-    const { id } = this;
-    const startedMs = performance.now();
-    if (startedMs - this.beatAtMs >= leaseMs) this.doubtedUntilMs = startedMs + leaseMs;
-    this.beatAtMs = startedMs;
-    const untold = [...this.untold.values()];
-    const held = directory.rooms.filter(({ code }) => !this.released.has(code));
-    const records = [...held.map((room) => this.recordOf(room)), ...untold];
-    return store
-      .beat(this.self, records)
-      .then(({ peers, lost, unclaimed }) => {
-        for (const { code } of untold) this.untold.delete(code);
-        for (const room of held) if (lost.includes(room.code)) this.giveUp(room);
-        this.peers = peers.filter((peer) => peer.id !== id && !peer.isOverdue);
-        if (!this.isInTouch && this.timer) {
-          this.inTouchSinceMs = performance.now();
-          log.info({}, 'The room directory answers again.');
-        }
-        this.isInTouch = true;
-        // The answer to a beat from before the standstill is old news.
-        if (performance.now() - startedMs < leaseMs) this.doubtedUntilMs = Number.NEGATIVE_INFINITY;
-        this.onUnclaimed?.(unclaimed);
-      })
-      .catch((err: unknown) => {
-        if (this.isInTouch)
-          log.error({ err }, 'The room directory does not answer. Matches go on.');
-        this.isInTouch = false;
-      });
+  async beat(): Promise<Beat | undefined> {
+    const { store, dedicated, log, leaseMs, clock } = this.parts;
+    const sentAtMs = clock();
+    if (sentAtMs - this.beatAtMs >= leaseMs) this.doubtedUntilMs = sentAtMs + leaseMs;
+    this.beatAtMs = sentAtMs;
+    const written = new Map<RoomLease, RoomRecord>();
+    for (const lease of this.leases.values()) {
+      const record = lease.nextRecord();
+      if (record) written.set(lease, record);
+      else if (lease.state === 'ended') this.leases.delete(lease.code);
+    }
+    const descriptions = (!this.isDescribed && dedicated?.descriptions) || {};
+    const beat = await store.beat(this.self, [...written.values()], descriptions).catch((err) => {
+      if (this.isInTouch) log.error({ err }, 'The room directory does not answer. Matches go on.');
+      this.isInTouch = false;
+    });
+    if (!beat) return undefined;
+    for (const [lease, record] of written) {
+      if (!beat.lost.includes(lease.code)) lease.onRenewed(record, sentAtMs);
+      else if (lease.state !== 'handing-over') this.giveUp(lease);
+    }
+    this.onAnswered(beat, sentAtMs);
+    return beat;
   }
 
   /** Resolves once it is known which rooms are still this process's. */
   async confirm(): Promise<void> {
-    if (!this.mayRun(performance.now())) await this.beat();
+    if (this.isInDoubt(this.parts.clock())) await this.beat();
   }
 
-  /** Resolves to the room's new fence, if it is now this process's to open. */
-  async claim({ code, fence }: RoomRecord): Promise<number | undefined> {
-    if (!(await this.options.store.claim(this.id, code, fence))) return undefined;
-    this.fences.set(code, fence + 1);
-    return fence + 1;
+  /** Resolves to the room's lease, if it is now this process's. `amendment` is written from then on. */
+  async claim(seen: RoomRecord, amendment?: Partial<RoomRecord>): Promise<RoomLease | undefined> {
+    const { id, renewedAtMs, holder } = this;
+    if (!(await this.parts.store.claim(id, seen))) return undefined;
+    const record = { ...seen, ...amendment, owner: id, fence: seen.fence + 1 };
+    const lease = new RoomLease(holder, seen.code, renewedAtMs, record);
+    this.leases.set(seen.code, lease);
+    return lease;
   }
 
-  /** For a room that was claimed, and cannot be opened. */
-  discard(room: RoomRecord): void {
-    this.markClosed({ ...room, owner: this.id, fence: this.fenceOf(room.code) });
-  }
-
-  save(code: string, changes: Changes): Promise<boolean> {
-    return this.options.store.save(code, this.fenceOf(code), changes).catch(() => false);
-  }
-
-  /** Lets another process claim the room. A write that seems to fail may have arrived, so this is for good. */
-  release(room: ListedRoom): Promise<void> {
-    this.released.add(room.code);
-    return this.tell({ ...this.recordOf(room), owner: '' });
-  }
-
-  private fenceOf(code: string): number {
-    return this.fences.get(code) ?? 0;
-  }
-
-  private recordOf(room: ListedRoom): RoomRecord {
-    const { code, players, maxPlayers, hosted, definition, key, options, published } = room;
+  holdOf(code: string): RoomHold {
+    const lease = this.leaseOf(code);
+    const member = this;
+    const isWaived = (): boolean => lease.state === 'waived';
     return {
-      code,
-      players,
-      maxPlayers,
-      hosted,
-      definition,
-      isPublic: room.isPublic,
-      isLocked: room.isLocked,
-      shown: JSON.stringify({ options, published }),
-      terms: termsOf(options).map(digest).join(' '),
-      reclaimableBy: room.reclaimableBy.map(digest).join(' '),
-      owner: this.id,
-      fence: this.fenceOf(code),
-      key,
-      seats: hosted ? '' : room.seats.join(' '),
-      isClosed: false,
+      mayRun: (nowMs) => !this.isInDoubt(nowMs) && lease.mayRun(nowMs),
+      store: {
+        intervalMs: CHECKPOINT_MS,
+        isFenced: true,
+        get isWanted() {
+          return isWaived() || (member.isInTouch && lease.state === 'running');
+        },
+        save(changes, onDone) {
+          if (isWaived()) onDone(true);
+          else
+            lease.write(changes).then(
+              (result) => onDone(result === 'kept'),
+              () => onDone(false),
+            );
+        },
+      },
     };
   }
 
-  private tellChanges(): void {
-    const { directory, store } = this.options;
-    for (const room of this.changed) {
-      const isHeld = directory.peek(room.code) === room && !this.released.has(room.code);
-      if (isHeld) store.put(this.id, this.recordOf(room)).catch(() => {});
+  /**
+   * Ends the hold on a room, for good, and has the store told `last`. If that fails, each beat
+   * tries again.
+   */
+  async end(code: string, last?: Partial<RoomRecord>, room?: ListedRoom): Promise<void> {
+    const lease = this.leases.get(code);
+    const listed = this.parts.directory.peek(code);
+    if (!lease || lease.state === 'ended') return;
+    if (listed) this.released.add(listed);
+    lease.end(last, room);
+    if (last) await lease.write().catch(() => {});
+  }
+
+  /** After a standstill as long as the lease, until the store has answered or another lease has passed. */
+  private isInDoubt(nowMs: number): boolean {
+    return nowMs - this.beatAtMs >= this.parts.leaseMs || nowMs < this.doubtedUntilMs;
+  }
+
+  private leaseOf(code: string): RoomLease {
+    const known = this.leases.get(code);
+    if (known && known.state !== 'ended') return known;
+    const lease = new RoomLease(this.holder, code, this.renewedAtMs);
+    this.leases.set(code, lease);
+    return lease;
+  }
+
+  private onAnswered({ peers, lacksDescriptions }: Beat, sentAtMs: number): void {
+    const { log, leaseMs, clock } = this.parts;
+    this.peers = peers.filter((peer) => peer.id !== this.id && !peer.isOverdue);
+    this.isDescribed = !lacksDescriptions;
+    this.renewedAtMs = Math.max(this.renewedAtMs, sentAtMs);
+    if (!this.isInTouch && this.beats !== undefined) {
+      this.inTouchSinceMs = clock();
+      log.info({}, 'The room directory answers again.');
     }
-    this.changed.clear();
+    this.isInTouch = true;
+    // The answer to a beat from before the standstill is old news.
+    if (clock() - sentAtMs < leaseMs) this.doubtedUntilMs = Number.NEGATIVE_INFINITY;
   }
 
-  private giveUp(room: ListedRoom): void {
-    if (this.options.directory.peek(room.code) !== room) return;
-    this.options.log.warn({ room: room.code }, 'Another process has taken a room over.');
-    this.released.add(room.code);
+  private tellSoon(lease: RoomLease): void {
+    const { changed } = this;
+    const tell = (): void => {
+      for (const it of changed) if (it.nextRecord()) it.write().catch(() => {});
+      changed.clear();
+    };
+    if (changed.size === 0) queueMicrotask(tell);
+    changed.add(lease);
+  }
+
+  private giveUp(lease: RoomLease): void {
+    const { directory, log } = this.parts;
+    const room = lease.state === 'ended' ? undefined : directory.peek(lease.code);
+    lease.end(undefined);
+    if (!room) return;
+    this.released.add(room);
+    log.warn({ room: room.code }, 'Another process has taken a room over.');
     room.sendOn(undefined);
-  }
-
-  private onRemoved(room: ListedRoom): void {
-    if (this.released.delete(room.code)) this.fences.delete(room.code);
-    else this.markClosed(this.recordOf(room));
-  }
-
-  private markClosed(room: RoomRecord): void {
-    this.fences.delete(room.code);
-    this.tell({ ...room, isClosed: true });
-  }
-
-  /** If it fails, the next beat tries again. */
-  private async tell(record: RoomRecord): Promise<void> {
-    this.untold.set(record.code, record);
-    await this.options.store.put(this.id, record).then(
-      () => this.untold.delete(record.code),
-      () => {},
-    );
   }
 }

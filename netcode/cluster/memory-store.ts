@@ -1,5 +1,5 @@
 /** The store of one machine's workers when there is no Redis. The process that started them holds it. */
-import { type Changes, KeptCheckpoint, type Records } from '../migration/format/records.js';
+import { type Changes, KeptCheckpoint } from '../migration/format/records.js';
 import { byFreeSeats } from '../relay/directory.js';
 import {
   type Beat,
@@ -9,53 +9,78 @@ import {
   holds,
   type Peer,
   type Process,
+  type RecordPage,
   ROOM_KEPT_MS,
   type RoomRecord,
   type Sharing,
   type Store,
+  type WriteResult,
 } from './store.js';
+import { ORPHAN_AFTER_MS, RETIRED_AFTER_MS } from './timing.js';
+
+const RECORDS_PER_PAGE = 1000;
 
 interface Entry {
   readonly room: RoomRecord;
   readonly checkpoint: KeptCheckpoint;
-  readonly keptUntilMs: number;
+  readonly writtenAtMs: number;
+  /** When its runner last wrote it. */
+  readonly ranAtMs: number;
+  /** The checkpoint's keys, while it is being loaded. */
+  keys?: number[];
 }
 
 export class MemoryStore implements Store {
-  readonly isDurable = false;
+  readonly isDurable: boolean = false;
   private readonly processes = new Map<string, { process: Process; sinceMs: number }>();
   private readonly entries = new Map<string, Entry>();
   private readonly shared = new Map<string, { value: string; uses: number; untilMs: number }>();
+  private readonly definitions = new Map<string, { description?: string; retiresAtMs: number }>();
+  private exited = new Set<string>();
   private isClosing = false;
 
   constructor(private readonly clock: () => number) {}
 
-  async beat(process: Process, rooms: readonly RoomRecord[]): Promise<Beat> {
-    this.processes.set(process.id, { process, sinceMs: this.clock() });
-    const lost = rooms.filter((room) => !this.write(process.id, room)).map(({ code }) => code);
-    for (const [code, { keptUntilMs }] of this.entries) {
-      if (keptUntilMs < this.clock()) this.entries.delete(code);
-    }
-    for (const [key, { untilMs }] of this.shared)
-      if (untilMs < this.clock()) this.shared.delete(key);
-    const peers = [...this.processes.keys()].flatMap((id) => this.peer(id) ?? []);
-    const unclaimed = this.rooms.filter(
-      (room) => room.owner === '' && !room.hosted && canContinue(process, room),
-    );
+  /** Whether any player is still owed an `onLeave`, or a room its `onClose`. */
+  get hasDedicatedRooms(): boolean {
+    return this.rooms.some(({ hosted }) => !hosted);
+  }
+
+  async beat(
+    process: Process,
+    rooms: readonly RoomRecord[],
+    descriptions: Readonly<Record<string, string>>,
+  ): Promise<Beat> {
+    const { id, games, leaseMs } = process;
+    const nowMs = this.clock();
+    this.processes.set(id, { process, sinceMs: nowMs });
+    const served = games.map(({ stateHash: key }) => {
+      const description = descriptions[key] ?? this.definitions.get(key)?.description;
+      this.definitions.set(key, { description, retiresAtMs: nowMs + leaseMs + RETIRED_AFTER_MS });
+      return description;
+    });
+    const lost = rooms.filter((room) => this.tryWrite(id, room) === 'lost');
+    this.expire(nowMs);
+    const peers = [...this.processes.keys()].flatMap((other) => this.peer(other) ?? []);
+    const dedicated = this.rooms.filter(({ hosted }) => !hosted);
+    const assigned = dedicated.filter(({ owner, runner }) => owner === id && runner === '');
     return {
       peers: this.isClosing ? [] : peers.filter(({ isDraining }) => !isDraining),
-      lost,
-      unclaimed: unclaimed.map(({ code }) => code),
+      lost: lost.map(({ code }) => code),
+      assigned: assigned.map(({ code }) => code),
+      orphans: dedicated
+        .filter((room) => this.isOrphanFor(process, room))
+        .map(({ code, key }) => ({ code, key })),
+      lacksDescriptions: served.includes(undefined),
     };
   }
 
-  async put(by: string, room: RoomRecord): Promise<boolean> {
-    return this.write(by, room);
+  async write(by: string, room: RoomRecord, changes?: Changes): Promise<WriteResult> {
+    return this.tryWrite(by, room, changes);
   }
 
   async get(code: string): Promise<Found | undefined> {
-    const room = this.entries.get(code)?.room;
-    return room && { room, owner: this.peer(room.owner) };
+    return this.found(code);
   }
 
   async list(
@@ -74,8 +99,8 @@ export class MemoryStore implements Store {
       .filter(isListed)
       .sort(byFreeSeats)
       .flatMap((room) => {
-        const owner = this.peer(room.owner);
-        return owner?.isOverdue === false ? { room, owner } : [];
+        const it = this.found(room.code);
+        return it?.owner?.isOverdue === false ? { ...it, owner: it.owner } : [];
       });
     return found.slice(0, count);
   }
@@ -84,7 +109,7 @@ export class MemoryStore implements Store {
     const room = this.rooms.find(
       (it) => it.definition === definition && holds(it.reclaimableBy, [account]),
     );
-    return room && this.get(room.code);
+    return room && this.found(room.code);
   }
 
   async share(
@@ -100,22 +125,44 @@ export class MemoryStore implements Store {
     return { value: entry.value, uses: entry.uses };
   }
 
-  async claim(by: string, code: string, fence: number): Promise<boolean> {
-    const room = this.entryAt(code, fence)?.room;
-    if (!room || (room.owner !== by && this.peer(room.owner))) return false;
-    return this.write(by, { ...room, owner: by, fence: fence + 1 });
+  async claim(by: string, { code, fence, version }: RoomRecord): Promise<boolean> {
+    const { room } = this.entries.get(code) ?? {};
+    if (room?.fence !== fence || room.version !== version || room.isClosed) return false;
+    if (room.owner !== by && this.peer(room.owner)) return false;
+    return this.tryWrite(by, { ...room, owner: by, fence: fence + 1, version: 0 }) === 'kept';
   }
 
-  async save(code: string, fence: number, changes: Changes): Promise<boolean> {
-    return this.entryAt(code, fence)?.checkpoint.apply(changes) ?? false;
+  async load(code: string, cursor?: string): Promise<RecordPage> {
+    const entry = this.entries.get(code);
+    if (!entry) return { records: new Map(), cursor: undefined };
+    const { records } = entry.checkpoint;
+    const [from, to] = [Number(cursor ?? 0), Number(cursor ?? 0) + RECORDS_PER_PAGE];
+    entry.keys ??= [...records.keys()];
+    const page = entry.keys
+      .slice(from, to)
+      .map((key) => [key, records.get(key) as Uint8Array] as const);
+    return { records: new Map(page), cursor: to < records.size ? String(to) : undefined };
   }
 
-  async load(code: string): Promise<Records> {
-    return this.entries.get(code)?.checkpoint.records ?? new Map();
+  async description(key: string): Promise<string | undefined> {
+    return this.definitions.get(key)?.description;
+  }
+
+  async blame(code: string): Promise<void> {
+    const entry = this.entries.get(code);
+    if (entry)
+      this.entries.set(code, { ...entry, room: { ...entry.room, hangs: entry.room.hangs + 1 } });
   }
 
   async leave(id: string): Promise<void> {
     this.processes.delete(id);
+  }
+
+  /** The process is known to have ended, so its rooms need wait for no lease and no vote. */
+  onExit(id: string): void {
+    this.processes.delete(id);
+    const runners = new Set(this.rooms.map(({ runner }) => runner));
+    this.exited = new Set([...this.exited, id].filter((other) => runners.has(other)));
   }
 
   /** All the workers are stopping, so none is offered another's rooms. */
@@ -129,9 +176,32 @@ export class MemoryStore implements Store {
     );
   }
 
-  private entryAt(code: string, fence: number): Entry | undefined {
-    const entry = this.entries.get(code);
-    return entry?.room.fence === fence && !entry.room.isClosed ? entry : undefined;
+  private found(code: string): Found | undefined {
+    const { room, ranAtMs = 0 } = this.entries.get(code) ?? {};
+    const unwrittenMs = this.exited.has(room?.runner ?? '')
+      ? Number.POSITIVE_INFINITY
+      : this.clock() - ranAtMs;
+    return room && { room, owner: this.peer(room.owner), unwrittenMs };
+  }
+
+  private isOrphanFor(process: Process, room: RoomRecord): boolean {
+    const nowMs = this.clock();
+    const { writtenAtMs } = this.entries.get(room.code) as Entry;
+    const isRetired = nowMs >= (this.definitions.get(room.key)?.retiresAtMs ?? 0);
+    const isOverdue = nowMs - writtenAtMs > process.leaseMs + ORPHAN_AFTER_MS;
+    const isAbandoned = room.owner === '' || (this.isClosing && !this.peer(room.owner));
+    return (
+      (isOverdue || isAbandoned) &&
+      (canContinue(process, room) || (isRetired && process.games.length > 0))
+    );
+  }
+
+  private expire(nowMs: number): void {
+    for (const [code, { room, writtenAtMs }] of this.entries) {
+      const keptMs = room.isClosed && room.fence === 0 ? CLOSED_KEPT_MS : ROOM_KEPT_MS;
+      if (writtenAtMs + keptMs < nowMs) this.entries.delete(code);
+    }
+    for (const [key, { untilMs }] of this.shared) if (untilMs < nowMs) this.shared.delete(key);
   }
 
   private peer(id: string): Peer | undefined {
@@ -143,13 +213,23 @@ export class MemoryStore implements Store {
     return undefined;
   }
 
-  private write(by: string, room: RoomRecord): boolean {
-    const { room: old, checkpoint = new KeptCheckpoint() } = this.entries.get(room.code) ?? {};
-    if (old && old.fence > room.fence) return false;
-    if (old?.fence === room.fence && old.owner !== by && old.owner !== '') return false;
+  private tryWrite(by: string, room: RoomRecord, changes?: Changes): WriteResult {
+    const nowMs = this.clock();
+    const {
+      room: old,
+      checkpoint = new KeptCheckpoint(),
+      ranAtMs = nowMs,
+    } = this.entries.get(room.code) ?? {};
+    if (old && old.fence > room.fence) return 'lost';
+    if (old?.fence === room.fence && old.owner !== by) return 'lost';
+    if (old?.fence === room.fence && old.version >= room.version) return 'refused';
+    const isHandedOver = room.owner !== by && room.owner !== '';
+    if (isHandedOver && (this.isClosing || this.peer(room.owner)?.isDraining !== false))
+      return 'refused';
+    if (changes && !checkpoint.apply(changes)) return 'refused';
     if (room.isClosed) checkpoint.clear();
-    const keptUntilMs = this.clock() + (room.isClosed ? CLOSED_KEPT_MS : ROOM_KEPT_MS);
-    this.entries.set(room.code, { room, checkpoint, keptUntilMs });
-    return true;
+    const times = { writtenAtMs: nowMs, ranAtMs: room.runner === by ? nowMs : ranAtMs };
+    this.entries.set(room.code, { room, checkpoint, ...times });
+    return 'kept';
   }
 }

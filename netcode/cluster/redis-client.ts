@@ -77,8 +77,8 @@ export class RedisClient<Script extends string> {
     return script.call(this.redis, args).catch(this.fail);
   }
 
-  readHash(key: string): Promise<Record<string, Buffer>> {
-    return this.redis.hgetallBuffer(key).catch(this.fail);
+  scanHash(key: string, cursor: string, count: number): Promise<[Buffer, Buffer[]]> {
+    return this.redis.hscanBuffer(key, cursor, 'COUNT', count).catch(this.fail);
   }
 
   close(): void {

@@ -1,9 +1,18 @@
 /** The store's calls in Lua, which Redis and Valkey run atomically. Records are JSON. */
-import { CLOSED_KEPT_MS, PEERS_LISTED, ROOM_KEPT_MS, SEAT_INDEX_KEPT_MS } from './store.js';
+import {
+  CLOSED_KEPT_MS,
+  ORPHANS_LISTED,
+  PEERS_LISTED,
+  ROOM_KEPT_MS,
+  SEAT_INDEX_KEPT_MS,
+} from './store.js';
+import { ORPHAN_AFTER_MS, RETIRED_AFTER_MS } from './timing.js';
 
 export const PREFIX = 'tautline:';
 
 const SHARED = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local function call(command, key, ...) return redis.call(command, '${PREFIX}' .. key, ...) end
 local function read(key)
   local json = call('GET', key)
@@ -15,11 +24,15 @@ local function peer(id)
   process.isOverdue = call('PTTL', 'process:' .. id) < process.leaseMs / 2
   return process
 end
+-- A record of format 1 does not say.
+local function ranAt(room)
+  return room.ranAtMs or now - ${ROOM_KEPT_MS} + call('PTTL', 'room:' .. room.code)
+end
 local function found(code)
   local room = read('room:' .. code)
   if not room then return {} end
   local owner = peer(room.owner)
-  return { cjson.encode(room), owner and cjson.encode(owner) }
+  return { cjson.encode(room), now - ranAt(room), owner and cjson.encode(owner) }
 end
 local function words(list)
   local all = {}
@@ -40,12 +53,11 @@ local function gamesOf(process)
   return #names > 0 and names or { '' }
 end
 
-local function put(by, room)
+local function put(by, room, old)
   local code = room.code
-  local old = read('room:' .. code)
-  if old and old.fence > room.fence then return false end
-  if old and old.fence == room.fence and old.owner ~= by and old.owner ~= '' then return false end
-  call('SET', 'room:' .. code, cjson.encode(room), 'PX', room.isClosed and ${CLOSED_KEPT_MS} or ${ROOM_KEPT_MS})
+  room.ranAtMs = old and room.runner ~= by and ranAt(old) or now
+  local keptMs = room.isClosed and room.fence == 0 and ${CLOSED_KEPT_MS} or ${ROOM_KEPT_MS}
+  call('SET', 'room:' .. code, cjson.encode(room), 'PX', keptMs)
   if room.isClosed then call('UNLINK', 'checkpoint:' .. code) end
   local isListed = room.isPublic and not room.isLocked and not room.isClosed and room.owner ~= ''
   for _, list in ipairs(listsOf(room.definition, room.hosted, room.terms)) do
@@ -59,44 +71,121 @@ local function put(by, room)
   for _, account in ipairs(words(room.reclaimableBy)) do
     call('SET', 'seat:' .. account .. ':' .. room.definition, code, 'PX', ${SEAT_INDEX_KEPT_MS})
   end
-  if not room.hosted then
-    local isUnclaimed = room.owner == '' and not room.isClosed
-    call(isUnclaimed and 'SADD' or 'SREM', 'unclaimed:' .. room.key, code)
+  if room.hosted then return end
+  -- Dedicated rooms are in the order of treceiver last writes, so orphans come first.
+  if room.isClosed then call('ZREM', 'written:' .. room.key, code)
+  else call('ZADD', 'written:' .. room.key, room.owner == '' and 0 or now, code) end
+end
+
+local function apply(code, changes)
+  local key, at = 'checkpoint:' .. code, 1
+  local function uint()
+    local byte = changes:byte(at)
+    at = at + 1
+    return byte < 128 and byte or byte - 128 + 128 * uint()
   end
+  local serial = uint()
+  if serial == 0 then call('UNLINK', key)
+  elseif tonumber(call('HGET', key, 'serial')) ~= serial - 1 then return false end
+  call('HSET', key, 'serial', serial)
+  while at <= #changes do
+    local field = string.format('%d', uint())
+    local length = uint()
+    if length == 0 then call('HDEL', key, field)
+    else call('HSET', key, field, changes:sub(at, at + length - 1)) end
+    at = at + length
+  end
+  call('PEXPIRE', key, ${ROOM_KEPT_MS})
   return true
+end
+
+local function write(by, room, changes)
+  local old = read('room:' .. room.code)
+  if old and old.fence > room.fence then return 'lost' end
+  if old and old.fence == room.fence then
+    if old.owner ~= by then return 'lost' end
+    if (old.version or 0) >= room.version then return 'refused' end
+  end
+  local isHandedOver = room.owner ~= by and room.owner ~= ''
+  local receiver = isHandedOver and peer(room.owner)
+  if isHandedOver and (not receiver or receiver.isDraining) then return 'refused' end
+  if changes ~= '' and not apply(room.code, changes) then return 'refused' end
+  put(by, room, old)
+  if isHandedOver then
+    call('SADD', 'assigned:' .. room.owner, room.code)
+    call('PEXPIRE', 'assigned:' .. room.owner, ${ROOM_KEPT_MS})
+  end
+  return 'kept'
 end
 `;
 
-const BODIES = {
-  beat: `
-    local me, lost, peers = cjson.decode(ARGV[1]), {}, {}
-    call('SET', 'process:' .. me.id, ARGV[1], 'PX', me.leaseMs)
-    for _, game in ipairs(gamesOf(me)) do
-      call('SADD', 'games', game)
-      if me.isDraining then call('ZREM', 'load:' .. game, me.id)
-      else call('ZADD', 'load:' .. game, me.load, me.id) end
+const BEAT = `
+local function peersOf()
+  local peers = {}
+  for _, game in ipairs(call('SMEMBERS', 'games')) do
+    local ids = call('ZRANGE', 'load:' .. game, 0, ${PEERS_LISTED - 1})
+    if #ids == 0 then call('SREM', 'games', game) end
+    for _, id in ipairs(ids) do
+      local process = peer(id)
+      if process then table.insert(peers, cjson.encode(process)) else call('ZREM', 'load:' .. game, id) end
     end
-    for _, room in ipairs(cjson.decode(ARGV[2])) do
-      if not put(me.id, room) then table.insert(lost, room.code) end
-    end
-    for _, game in ipairs(call('SMEMBERS', 'games')) do
-      local ids = call('ZRANGE', 'load:' .. game, 0, ${PEERS_LISTED - 1})
-      if #ids == 0 then call('SREM', 'games', game) end
-      for _, id in ipairs(ids) do
-        local process = peer(id)
-        if process then table.insert(peers, cjson.encode(process)) else call('ZREM', 'load:' .. game, id) end
-      end
-    end
-    local unclaimed = {}
-    for _, game in ipairs(gamesOf(me)) do
-      for _, code in ipairs(call('SRANDMEMBER', 'unclaimed:' .. game, 32)) do
-        if call('EXISTS', 'room:' .. code) == 1 then table.insert(unclaimed, code)
-        else call('SREM', 'unclaimed:' .. game, code) end
-      end
-    end
-    return { peers, lost, unclaimed }`,
+  end
+  return peers
+end
 
-  put: `return put(ARGV[1], cjson.decode(ARGV[2])) and 1 or 0`,
+local function assignedTo(id)
+  local codes = {}
+  for _, code in ipairs(call('SMEMBERS', 'assigned:' .. id)) do
+    local room = read('room:' .. code)
+    if room and room.owner == id and room.runner == '' and not room.isClosed then table.insert(codes, code)
+    else call('SREM', 'assigned:' .. id, code) end
+  end
+  return codes
+end
+
+local function orphansFor(me, served)
+  local orphans, before = {}, now - me.leaseMs - ${ORPHAN_AFTER_MS}
+  for _, key in ipairs(#me.games > 0 and call('SMEMBERS', 'definitions') or {}) do
+    local list = 'written:' .. key
+    local isRetired = call('EXISTS', 'served:' .. key) == 0
+    if isRetired and call('ZCARD', list) == 0 then call('SREM', 'definitions', key) end
+    local count = (served[key] or isRetired) and call('ZCOUNT', list, '-inf', before) or 0
+    -- From anywhere among them, so that those which cannot be had do not hide the rest.
+    local first = count > ${ORPHANS_LISTED} and time[2] % count or 0
+    for _, code in ipairs(count > 0 and call('ZRANGE', list, first, math.min(count, first + ${ORPHANS_LISTED}) - 1) or {}) do
+      if call('EXISTS', 'room:' .. code) == 1 then table.insert(orphans, { code, key })
+      else call('ZREM', list, code) end
+    end
+  end
+  return orphans
+end
+
+local me, lost, served, lacking = cjson.decode(ARGV[1]), {}, {}, 0
+call('SET', 'process:' .. me.id, ARGV[1], 'PX', me.leaseMs)
+for _, game in ipairs(gamesOf(me)) do
+  call('SADD', 'games', game)
+  if me.isDraining then call('ZREM', 'load:' .. game, me.id)
+  else call('ZADD', 'load:' .. game, me.load, me.id) end
+end
+for key, description in pairs(cjson.decode(ARGV[3])) do call('SET', 'description:' .. key, description) end
+for _, game in ipairs(me.games) do
+  local key = game.stateHash
+  served[key] = true
+  call('SADD', 'definitions', key)
+  call('SET', 'served:' .. key, 1, 'PX', me.leaseMs + ${RETIRED_AFTER_MS})
+  lacking = lacking + 1 - call('PEXPIRE', 'description:' .. key, ${2 * ROOM_KEPT_MS})
+  -- Format 1 kept the rooms that were let go of in a set.
+  for _, code in ipairs(call('SPOP', 'unclaimed:' .. key, 100)) do call('ZADD', 'written:' .. key, 'NX', 0, code) end
+end
+for _, room in ipairs(cjson.decode(ARGV[2])) do
+  if write(me.id, room, '') == 'lost' then table.insert(lost, room.code) end
+end
+return { peersOf(), lost, assignedTo(me.id), orphansFor(me, served), lacking }`;
+
+const BODIES = {
+  beat: BEAT,
+
+  write: `return write(ARGV[1], cjson.decode(ARGV[2]), ARGV[3])`,
 
   get: `return found(ARGV[1])`,
 
@@ -120,7 +209,7 @@ const BODIES = {
         for _, list in ipairs(lists) do call('ZREM', list, code) end
       else
         rank = rank + 1
-        if matches then table.insert(rooms, { cjson.encode(room), cjson.encode(owner) }) end
+        if matches then table.insert(rooms, { cjson.encode(room), now - ranAt(room), cjson.encode(owner) }) end
       end
     end
     return rooms`,
@@ -134,31 +223,19 @@ const BODIES = {
   claim: `
     local by, room = ARGV[1], read('room:' .. ARGV[2])
     if not room or room.isClosed or room.fence ~= tonumber(ARGV[3]) then return 0 end
-    if room.owner ~= by and peer(room.owner) then return 0 end
-    room.owner, room.fence = by, room.fence + 1
-    return put(by, room) and 1 or 0`,
-
-  save: `
-    local room, key, changes, at = read('room:' .. ARGV[1]), 'checkpoint:' .. ARGV[1], ARGV[3], 1
-    if not room or room.isClosed or room.fence ~= tonumber(ARGV[2]) then return 0 end
-    local function uint()
-      local byte = changes:byte(at)
-      at = at + 1
-      return byte < 128 and byte or byte - 128 + 128 * uint()
-    end
-    local serial = uint()
-    if serial == 0 then call('UNLINK', key)
-    elseif tonumber(call('HGET', key, 'serial')) ~= serial - 1 then return 0 end
-    call('HSET', key, 'serial', serial)
-    while at <= #changes do
-      local field = string.format('%d', uint())
-      local length = uint()
-      if length == 0 then call('HDEL', key, field)
-      else call('HSET', key, field, changes:sub(at, at + length - 1)) end
-      at = at + length
-    end
-    call('PEXPIRE', key, ${ROOM_KEPT_MS})
+    if (room.version or 0) ~= tonumber(ARGV[4]) or (room.owner ~= by and peer(room.owner)) then return 0 end
+    room.runner = room.runner or room.owner
+    room.owner, room.fence, room.version = by, room.fence + 1, 0
+    put(by, room, room)
     return 1`,
+
+  description: `return call('GET', 'description:' .. ARGV[1])`,
+
+  blame: `
+    local room = read('room:' .. ARGV[1])
+    if not room then return 0 end
+    room.hangs = room.hangs + 1
+    return call('SET', 'room:' .. room.code, cjson.encode(room), 'KEEPTTL')`,
 
   leave: `
     local process = read('process:' .. ARGV[1])

@@ -1,11 +1,30 @@
 /** The store in Redis or Valkey. No game packet passes through it. */
-import type { Changes, Records } from '../migration/format/records.js';
+import type { Changes } from '../migration/format/records.js';
 import { RedisClient } from './redis-client.js';
 import { PREFIX, SCRIPTS, type ScriptName } from './redis-scripts.js';
-import type { Beat, Found, Peer, Process, RoomRecord, Sharing, Store } from './store.js';
+import type {
+  Beat,
+  Found,
+  Peer,
+  Process,
+  RecordPage,
+  RoomRecord,
+  Sharing,
+  Store,
+  WriteResult,
+} from './store.js';
+import { DEFAULT_MAX_OUTAGE_MS } from './timing.js';
 
-/** What a room that was stored with a checkpoint of format 1 lacks. */
-const PLAIN_ROOM = { isLocked: false, shown: '{}', terms: '', reclaimableBy: '' };
+const RECORDS_PER_PAGE = 1000;
+
+type Written = [
+  peers: string[],
+  lost: string[],
+  assigned: string[],
+  orphans: [string, string][],
+  lacking: number,
+];
+type FoundReply = [room?: string, unwrittenMs?: number, owner?: string];
 
 export class RedisStore implements Store {
   readonly isDurable = true;
@@ -16,17 +35,26 @@ export class RedisStore implements Store {
     return new RedisStore(await RedisClient.open(url, SCRIPTS));
   }
 
-  async beat(process: Process, rooms: readonly RoomRecord[]): Promise<Beat> {
-    const [peers, lost, unclaimed] = await this.redis.run<[string[], string[], string[]]>('beat', [
-      JSON.stringify(process),
-      JSON.stringify(rooms),
-    ]);
-    // One that runs several games is named once for each.
-    return { peers: [...new Set(peers)].flatMap((json) => peerIn(json) ?? []), lost, unclaimed };
+  async beat(
+    process: Process,
+    rooms: readonly RoomRecord[],
+    descriptions: Readonly<Record<string, string>>,
+  ): Promise<Beat> {
+    const args = [process, rooms, descriptions].map((it) => JSON.stringify(it));
+    const [peers, lost, assigned, orphans, lacking] = await this.redis.run<Written>('beat', args);
+    return {
+      // One that runs several games is named once for each.
+      peers: [...new Set(peers)].flatMap((json) => peerIn(json) ?? []),
+      lost,
+      assigned,
+      orphans: orphans.map(([code, key]) => ({ code, key })),
+      lacksDescriptions: lacking > 0,
+    };
   }
 
-  async put(by: string, room: RoomRecord): Promise<boolean> {
-    return (await this.redis.run('put', [by, JSON.stringify(room)])) === 1;
+  write(by: string, room: RoomRecord, changes?: Changes): Promise<WriteResult> {
+    const bytes = changes ? Buffer.from(changes.buffer, changes.byteOffset, changes.length) : '';
+    return this.redis.run('write', [by, JSON.stringify(room), bytes]);
   }
 
   async get(code: string): Promise<Found | undefined> {
@@ -40,7 +68,7 @@ export class RedisStore implements Store {
     count: number,
   ): Promise<Required<Found>[]> {
     const args = [definition, String(hosted), terms.join(' '), count];
-    return (await this.redis.run<string[][]>('list', args)).map(foundIn) as Required<Found>[];
+    return (await this.redis.run<FoundReply[]>('list', args)).map(foundIn) as Required<Found>[];
   }
 
   async findSeat(definition: string, account: string): Promise<Found | undefined> {
@@ -61,18 +89,27 @@ export class RedisStore implements Store {
     return { value, uses };
   }
 
-  async claim(by: string, code: string, fence: number): Promise<boolean> {
-    return (await this.redis.run('claim', [by, code, fence])) === 1;
+  async claim(by: string, { code, fence, version }: RoomRecord): Promise<boolean> {
+    return (await this.redis.run('claim', [by, code, fence, version])) === 1;
   }
 
-  async save(code: string, fence: number, changes: Changes): Promise<boolean> {
-    const bytes = Buffer.from(changes.buffer, changes.byteOffset, changes.length);
-    return (await this.redis.run('save', [code, fence, bytes])) === 1;
+  async load(code: string, cursor = '0'): Promise<RecordPage> {
+    const key = `${PREFIX}checkpoint:${code}`;
+    const [next, pairs] = await this.redis.scanHash(key, cursor, RECORDS_PER_PAGE);
+    const records = new Map<number, Uint8Array>();
+    for (let at = 0; at < pairs.length; at += 2) {
+      const name = String(pairs[at]);
+      if (name !== 'serial') records.set(Number(name), pairs[at + 1] as Buffer);
+    }
+    return { records, cursor: String(next) === '0' ? undefined : String(next) };
   }
 
-  async load(code: string): Promise<Records> {
-    const { serial: _, ...records } = await this.redis.readHash(`${PREFIX}checkpoint:${code}`);
-    return new Map(Object.entries(records).map(([key, bytes]) => [Number(key), bytes]));
+  async description(key: string): Promise<string | undefined> {
+    return (await this.redis.run<string | null>('description', [key])) ?? undefined;
+  }
+
+  async blame(code: string): Promise<void> {
+    await this.redis.run('blame', [code]);
   }
 
   async leave(id: string): Promise<void> {
@@ -84,11 +121,24 @@ export class RedisStore implements Store {
   }
 }
 
-function foundIn([room, owner]: readonly string[]): Found | undefined {
+function foundIn([room, unwrittenMs = 0, owner]: FoundReply): Found | undefined {
   if (room === undefined) return undefined;
+  return { room: roomIn(room), unwrittenMs, owner: owner ? processIn(owner) : undefined };
+}
+
+/** One that was stored with a checkpoint of format 1 lacks much. */
+function roomIn(json: string): RoomRecord {
+  const { ranAtMs: _, ...room } = JSON.parse(json);
   return {
-    room: { ...PLAIN_ROOM, ...JSON.parse(room) },
-    owner: owner ? processIn(owner) : undefined,
+    ...{ isLocked: false, shown: '{}', terms: '', reclaimableBy: '', closeReason: '' },
+    ...{ version: 0, hangs: 0, crashes: 0 },
+    ...{
+      runner: room.owner,
+      runnerUrl: '',
+      maxOutageMs: DEFAULT_MAX_OUTAGE_MS,
+      voters: room.seats,
+    },
+    ...room,
   };
 }
 

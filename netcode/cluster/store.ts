@@ -1,12 +1,15 @@
 /** What the processes of a cluster share. Each call is atomic, and is all the agreement that they need. */
 import { createHash } from 'node:crypto';
+import type { CloseReason } from '../game/rules.js';
 import type { Changes, Records } from '../migration/format/records.js';
 import type { Listing } from '../protocol/listing.js';
 
 /** How long a room is kept after its owner last wrote it. */
 export const ROOM_KEPT_MS = 24 * 3600_000;
-/** A closed room is remembered, or an owner that slept through its end could bring it back. */
+/** A closed room is remembered for its players. One that has had other owners is kept as if open, lest they bring it back. */
 export const CLOSED_KEPT_MS = 10 * 60_000;
+/** Of each definition, in the answer to one beat. */
+export const ORPHANS_LISTED = 16;
 /** For each definition. */
 export const PEERS_LISTED = 8;
 
@@ -28,6 +31,9 @@ export interface Process {
   /** Its players and guests. */
   readonly load: number;
   readonly isDraining: boolean;
+  /** It has no headroom for newcomers. */
+  readonly isFull: boolean;
+  readonly takesHosts: boolean;
   readonly leaseMs: number;
 }
 
@@ -37,7 +43,7 @@ export interface Peer extends Process {
 }
 
 /** Lists are words between spaces, and `shown` is JSON, because Redis's scripts would garble anything nested. */
-export interface RoomRecord extends Omit<Listing, 'options' | 'published'> {
+export interface RoomRecord extends Omit<Listing, 'options' | 'published'>, Runner {
   readonly definition: string;
   readonly isPublic: boolean;
   readonly isLocked: boolean;
@@ -47,21 +53,46 @@ export interface RoomRecord extends Omit<Listing, 'options' | 'published'> {
   readonly terms: string;
   /** The digests of the accounts that may take a seat back. */
   readonly reclaimableBy: string;
-  /** Empty once it has been let go of. */
+  /** Empty once it has been let go of. Its owner hands it over by naming the next. */
   readonly owner: string;
   /** The fencing token: it rises with each claim, and a write with a lower one is refused. */
   readonly fence: number;
+  /** Rises with each write under one fence, so that a late one undoes nothing. */
+  readonly version: number;
   /** What it takes to claim it: a dedicated room's state hash, or a host's token. */
   readonly key: string;
   /** The tokens of a dedicated room's seats. */
   readonly seats: string;
+  /** How often its rules have hung a process, and how many owners it has lost in a short time. */
+  readonly hangs: number;
+  readonly crashes: number;
+  /** Set from when it begins to close. */
+  readonly closeReason: CloseReason | '';
   readonly isClosed: boolean;
 }
+
+/** The process that may be running a dedicated room, with or without the store. A new owner is not that at once. */
+export interface Runner {
+  /** Empty if none may. */
+  readonly runner: string;
+  readonly runnerUrl: string;
+  /** How long it may go on after its last write. */
+  readonly maxOutageMs: number;
+  /** The tokens of the seats, half of which it must then hear. */
+  readonly voters: string;
+}
+
+export const NO_RUNNER: Runner = { runner: '', runnerUrl: '', maxOutageMs: 0, voters: '' };
+
+/** `lost` if the room is another's. `refused` if only this write will not do. */
+export type WriteResult = 'kept' | 'refused' | 'lost';
 
 export interface Found {
   readonly room: RoomRecord;
   /** Only while its lease lasts. */
   readonly owner?: Peer;
+  /** Since its runner last wrote it. */
+  readonly unwrittenMs: number;
 }
 
 export interface Sharing {
@@ -75,17 +106,34 @@ export interface Beat {
   readonly peers: readonly Peer[];
   /** The codes of the rooms that another has taken. */
   readonly lost: readonly string[];
-  /** Some dedicated rooms that were let go of, and that this process could run. */
-  readonly unclaimed: readonly string[];
+  /** The codes of all the rooms that have been handed to this process, and that it has yet to claim. */
+  readonly assigned: readonly string[];
+  /** Some dedicated rooms that nobody writes: of this process's definitions, or of retired ones. */
+  readonly orphans: readonly Pick<RoomRecord, 'code' | 'key'>[];
+  /** The next beat must describe this process's definitions. */
+  readonly lacksDescriptions: boolean;
+}
+
+export interface RecordPage {
+  readonly records: Records;
+  /** Asks for the next page, if there is one. */
+  readonly cursor: string | undefined;
 }
 
 export interface Store {
   /** Whether it outlives the processes, so that rooms can wait in it for the next. */
   readonly isDurable: boolean;
-  /** Renews the process's lease, and writes its rooms. */
-  beat(process: Process, rooms: readonly RoomRecord[]): Promise<Beat>;
-  /** False if another has taken the room. */
-  put(by: string, room: RoomRecord): Promise<boolean>;
+  /** Renews the process's lease, and writes its rooms. `descriptions` are by state hash. */
+  beat(
+    process: Process,
+    rooms: readonly RoomRecord[],
+    descriptions: Readonly<Record<string, string>>,
+  ): Promise<Beat>;
+  /**
+   * Writes both or neither. It is refused if the changes do not follow on what is kept, or if it
+   * hands the room to a process that is stopping.
+   */
+  write(by: string, room: RoomRecord, changes?: Changes): Promise<WriteResult>;
   get(code: string): Promise<Found | undefined>;
   /**
    * Public rooms that are not locked, have a living owner and have all of `terms`: those with a
@@ -101,11 +149,14 @@ export interface Store {
   findSeat(definition: string, account: string): Promise<Found | undefined>;
   /** Gives what the first to use this key offered, and how many have used it, with this caller. */
   share(key: string, offer: string, sharing: Sharing): Promise<{ value: string; uses: number }>;
-  /** Takes a room whose fence is still `fence`, and which no other living process owns. */
-  claim(by: string, code: string, fence: number): Promise<boolean>;
-  /** False if the fence is not the room's, or the changes do not follow on what is kept. */
-  save(code: string, fence: number, changes: Changes): Promise<boolean>;
-  load(code: string): Promise<Records>;
+  /** Takes a room that is still as it was seen, and which no other living process owns. */
+  claim(by: string, seen: Pick<RoomRecord, 'code' | 'fence' | 'version'>): Promise<boolean>;
+  /** A page of the room's checkpoint, small enough to read without holding other rooms up. */
+  load(code: string, cursor?: string): Promise<RecordPage>;
+  /** Of the definition with that state hash. */
+  description(key: string): Promise<string | undefined>;
+  /** Counts a hang against the room. Its owner's next write, if it lives to make one, takes that back. */
+  blame(code: string): Promise<void>;
   /** Ends the process's lease. */
   leave(id: string): Promise<void>;
   close(): void;
@@ -130,8 +181,12 @@ export function servedBy(
 }
 
 export function canContinue(
-  { games }: Pick<Process, 'games'>,
+  { games, takesHosts }: Process,
   room: Pick<RoomRecord, 'hosted' | 'key'>,
 ): boolean {
-  return room.hosted || games.some(({ stateHash }) => stateHash === room.key);
+  return room.hosted ? takesHosts : games.some(({ stateHash }) => stateHash === room.key);
+}
+
+export function takesNewcomers({ isDraining, isFull }: Process): boolean {
+  return !isDraining && !isFull;
 }

@@ -1,7 +1,6 @@
 /** Every room of a process, dedicated or hosted, by its code. */
 import { randomInt } from 'node:crypto';
 import { Tally } from '../../transport/visitors.js';
-import type { Changes } from '../migration/format/records.js';
 import { roomNotFound } from '../protocol/errors.js';
 import { type Listing, matches } from '../protocol/listing.js';
 import { AddressRates, type RelayLimits, tooMany } from './limits.js';
@@ -25,11 +24,7 @@ export interface ListedRoom extends Listing {
   /** It goes on in another process, so its players are told to dial again. */
   sendOn(url: string | undefined): void;
   /** Tells its clients which other processes to dial, should this one go. */
-  announce?(addresses: readonly string[]): void;
-  /** A dedicated room stops, and gives its last changes; none if it is opening or closing. */
-  stop?(): Promise<Changes | undefined>;
-  /** It could not be handed on after all. */
-  carryOn?(): void;
+  announce(addresses: readonly string[]): void;
 }
 
 type Occupancy = Pick<Listing, 'players' | 'maxPlayers'>;

@@ -15,6 +15,7 @@ import { networkOf } from '../../transport/visitors.js';
 import type { Game } from '../game/define-game.js';
 import { ConnectionError } from '../protocol/errors.js';
 import { decodeHostSignal, type Host, type Ticket } from '../protocol/hosting.js';
+import { decodeIdentitySignal, type Identified } from '../protocol/identity.js';
 import { JOIN_REQUEST, type JoinRequest, plainCode } from '../protocol/join.js';
 import { decodeListSignal, type List, type Listed, termsOf } from '../protocol/listing.js';
 import type { Identity } from '../room/identity.js';
@@ -50,6 +51,8 @@ export interface GatewayOptions {
   readonly takesHosts: boolean;
   readonly dedicated: DedicatedRooms | undefined;
   readonly cluster: Routing | undefined;
+  /** `admit` resolves once the process has room for a newcomer, and otherwise rejects. */
+  readonly headroom: { admit(): Promise<void> };
   readonly authenticate: Authenticate | undefined;
   readonly clock: () => number;
   onRefused: NonNullable<Service['onRefused']>;
@@ -102,6 +105,11 @@ export class Gateway implements Service {
 
   private async greet({ socket, visitor }: Party, text: string): Promise<void> {
     const { hosted, cluster, clock } = this.options;
+    if (cluster && decodeIdentitySignal(text)?.type === 'identify') {
+      sendSignal<Identified>(socket, { type: 'identity', id: cluster.processId });
+      this.pending.remove(socket);
+      return socket.close();
+    }
     const signal = firstSignalIn(text);
     if (!('version' in signal)) {
       hosted.attach(signal.ticket, { socket, visitor }, clock());
@@ -134,6 +142,7 @@ export class Gateway implements Service {
         'This server relays for no hosts. Join one of its rooms.',
       );
     const { route, identity } = await this.routeAndIdentify(host, party.visitor);
+    if (route.url === undefined && host.token === undefined) await this.options.headroom.admit();
     if (!this.pending.remove(party.socket)) return;
     if (route.url !== undefined) redirect(party.socket, route.url);
     else this.options.hosted.host(party, host, identity.account, route, this.options.clock());
@@ -148,6 +157,9 @@ export class Gateway implements Service {
     const mayHaveSeat = identity.account !== undefined && isOpenJoin(request) && !vouched;
     if (cluster && mayHaveSeat && route.url === undefined && !this.heldRoom(join, identity))
       route = await cluster.routeToSeat(definition, { request, identity });
+    const isNewcomer = join.token === undefined && request.seat === undefined;
+    if (route.url === undefined && isNewcomer && !this.heldRoom(join, identity))
+      await this.options.headroom.admit();
     if (!this.pending.remove(party.socket)) return;
     if (route.url !== undefined) return redirect(party.socket, route.url, route.pass);
 

@@ -32,6 +32,7 @@ export interface Vouched {
 }
 
 export interface Routing {
+  readonly processId: string;
   readonly isDraining: boolean;
   /** Where else a client can dial, should this process die. */
   addressesFor(definition: string): string[];

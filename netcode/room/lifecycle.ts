@@ -167,7 +167,10 @@ export class RoomLifecycle {
   /** Whoever has seen the room must be in its checkpoint, or a crash would cost them their `onLeave`. */
   private admit(seat: Seat): void {
     seat.enter();
-    this.parts.writeAhead.afterCommit(() => seat.isPlaying && seat.admit());
+    this.parts.writeAhead.afterCommit(() => {
+      if (seat.isPlaying) seat.admit();
+      this.parts.onChanged();
+    });
   }
 
   private refuse(seat: Seat, told: ConnectionError): void {

@@ -36,6 +36,8 @@ export class Seat implements AccountSeat {
   status: SeatStatus = 'waiting';
   /** Once it is set the player is out of the room, though their rules may have yet to finish. */
   leaveReason: LeaveReason | undefined;
+  /** Its client has been let in. */
+  isAdmitted = false;
   isAway = false;
   /** The room's tick when its client was last heard. */
   heardTick: number;
@@ -62,7 +64,6 @@ export class Seat implements AccountSeat {
   readonly account: string | undefined;
   auth: unknown;
   private readonly inbox: Inbox;
-  private isAdmitted = false;
   private lastStats: ConnectionStats = NO_STATS;
 
   /** `token` is the secret with which its client comes back. */

@@ -12,7 +12,9 @@ import { checkPageFolder } from './page-folder.js';
 import { checkWorkers } from './preflight.js';
 import { type Relay, type RelayOptions, relay } from './relay.js';
 import { serve } from './serve.js';
-import { reportToSupervisor, superviseWorkers, supervisorsStore, workerIndex } from './workers.js';
+import { superviseWorkers } from './supervisor.js';
+import { startWatchdog } from './watchdog.js';
+import { reportToSupervisor, supervisorsStore, workerIndex } from './workers.js';
 
 interface Flags extends Omit<RelayOptions, 'authenticate' | 'tls' | 'log' | 'server'> {
   readonly port: number;
@@ -148,10 +150,11 @@ async function run(gameFiles: readonly string[], flags: Flags): Promise<void> {
   if (flags.workers > 1 && workerIndex === undefined) {
     const ofEach = Array.from({ length: flags.workers }, (_, index) => portsOf(flags, index));
     await checkWorkers(start, options, ofEach);
-    superviseWorkers(flags.workers, log);
+    superviseWorkers(flags.workers, log, flags.leaseMs);
     return;
   }
   const server = await start({
+    ...(games.length > 0 && { beforeRules: startWatchdog(flags) }),
     ...options,
     ...(workerIndex !== undefined && {
       ...portsOf(flags, workerIndex),

@@ -1,23 +1,23 @@
-/** The Node process: ports, the gateway, a page's folder, health and metrics. */
+/** The Node process around a server's core: ports, a page's folder, health and metrics. */
 import type { RequestListener } from 'node:http';
-import type { Registry } from 'prom-client';
+import { performance } from 'node:perf_hooks';
 import serveStatic from 'serve-static';
-import { type Listener, type NetworkOptions, openPorts } from '../../transport/ports.js';
-import { Cluster, type ClusterOptions } from '../cluster/cluster.js';
-import type { Authenticate } from '../relay/authentication.js';
-import { Directory } from '../relay/directory.js';
-import { Gateway } from '../relay/gateway.js';
-import { HostedRooms } from '../relay/hosted-rooms.js';
-import { type RelayLimits, resolveLimits } from '../relay/limits.js';
+import { type Listener, openPorts } from '../../transport/ports.js';
+import { clusterSettingsOf } from '../cluster/options.js';
+import { probeBySocket } from '../cluster/probe.js';
+import type { Store } from '../cluster/store.js';
+import type { Game } from '../game/define-game.js';
+import { startWorker } from '../jobs/start-worker.js';
 import { CONSOLE, type Log, sparing } from '../relay/log.js';
-import { RelayMetrics } from '../relay/metrics.js';
-import type { Rooms } from './rooms.js';
+import { Accounts } from '../room/accounts.js';
+import { type CoreOptions, type Readiness, ServerCore } from './server-core.js';
 
-export interface RelayOptions extends NetworkOptions, ClusterOptions, Partial<RelayLimits> {
+/** One for the whole process, as all its servers may well share a database. */
+const accounts = new Accounts();
+
+export interface RelayOptions extends CoreOptions {
   /** A folder of files to serve on the same port, such as the game's page. */
   readonly page?: string;
-  /** Sees each join, each host and each listing before anything is set aside for it. */
-  readonly authenticate?: Authenticate;
   /** Serves `/metrics` on this port; 0 takes a free one. Default: none. */
   readonly metricsPort?: number;
   /** Default `'127.0.0.1'`. */
@@ -28,91 +28,79 @@ export interface RelayOptions extends NetworkOptions, ClusterOptions, Partial<Re
 
 export interface Relay extends Listener {
   readonly metricsPort: number | undefined;
-}
-
-export interface RelayParts {
-  readonly directory: Directory;
-  readonly limits: RelayLimits;
-  readonly registry: Registry;
-  readonly log: Log;
+  /** What `/readyz` says. */
+  readonly readiness: Readiness;
 }
 
 /** Signaling and forwarding for rooms that run in players' pages. It needs no game code. */
-export function relay(options: RelayOptions): Promise<Relay> {
-  return startRelay(options, () => undefined);
+export async function relay(options: RelayOptions): Promise<Relay> {
+  return (await startServer([], options)).relay;
 }
 
-export async function startRelay(
-  options: RelayOptions & { readonly relay?: boolean },
-  makeDedicated: (parts: RelayParts) => Rooms | undefined,
-): Promise<Relay> {
+export async function startServer(
+  games: readonly Game[],
+  options: RelayOptions,
+): Promise<{ relay: Relay; core: ServerCore }> {
   if (options.server && options.page !== undefined)
     throw new TypeError('With server, leave page out: that server answers plain requests.');
   const log = sparing(options.log ?? CONSOLE);
-  const limits = resolveLimits(options);
-  const directory = new Directory(limits);
-  const metrics: RelayMetrics = new RelayMetrics(directory, () => hosted.guests);
-  const dedicated = makeDedicated({ directory, limits, registry: metrics.registry, log });
-  const cluster = await Cluster.join(options, { directory, log, dedicated });
-  if (dedicated) dedicated.member = cluster?.member;
-  const hosted: HostedRooms = new HostedRooms({
-    directory,
-    limits,
-    isClustered: cluster !== undefined,
-    onForwarded: (bytes) => metrics.forwardedBytes.inc(bytes),
-  });
-  const gateway = new Gateway({
-    directory,
-    maxHandshakes: limits.maxHandshakes,
-    hosted,
-    takesHosts: options.relay ?? true,
-    dedicated,
-    cluster: cluster?.router,
-    authenticate: options.authenticate,
-    clock: () => performance.now(),
-    onRefused({ code, message }, { address, origin }) {
-      metrics.refusals.inc({ code });
-      log.warn({ code, address, origin, reason: message }, 'A client was refused.');
-    },
-    onError: (err) => log.error({ err }, 'A handshake failed.'),
-  });
-  const listener = await openPorts(options, gateway, pages(options.page, cluster)).catch(
-    async (error: unknown) => {
-      await cluster?.member.stop();
-      throw error;
-    },
-  );
-  const { metricsPort, metricsHost } = options;
-  const scraping = await (metricsPort === undefined
-    ? undefined
-    : metrics.listen(metricsPort, metricsHost)
-  )?.catch(async (error: unknown) => {
-    await Promise.all([listener.close(), cluster?.member.stop()]);
+  const store = await openStore(options);
+  const { worker, stop } = startWorker({ onError: (err) => log.error({ err }, 'A job failed.') });
+  /** What has been opened, should a later step fail. */
+  const opened: (() => unknown)[] = [stop, () => store?.close()];
+  try {
+    const parts = { games, worker, log, accounts, store, probe: probeBySocket };
+    const core = new ServerCore(options, { ...parts, measureBusy: busyMeter() });
+    const listener = await openPorts(options, core.gateway, pages(options.page, core));
+    opened.push(listener.close);
+    const { metricsPort, metricsHost } = options;
+    const scraping =
+      metricsPort === undefined ? undefined : await core.metrics.listen(metricsPort, metricsHost);
+    await core.start(listener.port);
+    const closePorts = (): Promise<unknown> => Promise.all([listener.close(), scraping?.close()]);
+    let closing: Promise<void> | undefined;
+    const relay: Relay = {
+      ...listener,
+      metricsPort: scraping?.port,
+      get readiness() {
+        return core.readiness;
+      },
+      close: () => (closing ??= core.shutDown(closePorts).then(stop)),
+    };
+    return { relay, core };
+  } catch (error) {
+    await Promise.all(opened.map((close) => close()));
     throw error;
-  });
-  await cluster?.start(listener.port);
-  const shutDown = async (): Promise<void> => {
-    await cluster?.drain();
-    await Promise.all([listener.close(), scraping?.close()]);
-    await dedicated?.closed();
-    await cluster?.member.stop();
-  };
-  let closing: Promise<void> | undefined;
-  return {
-    ...listener,
-    metricsPort: scraping?.port,
-    close: () => (closing ??= shutDown()),
+  }
+}
+
+async function openStore(options: RelayOptions): Promise<Store | undefined> {
+  const { redis, store } = options;
+  if (!clusterSettingsOf(options) || store) return store;
+  return (await import('../cluster/redis-store.js')).RedisStore.open(redis as string);
+}
+
+function busyMeter(): () => number {
+  let before = performance.eventLoopUtilization();
+  return () => {
+    const now = performance.eventLoopUtilization();
+    const { utilization } = performance.eventLoopUtilization(now, before);
+    before = now;
+    return utilization || 0;
   };
 }
 
-function pages(folder: string | undefined, cluster: Cluster | undefined): RequestListener {
+function pages(folder: string | undefined, core: ServerCore): RequestListener {
   const files = folder === undefined ? undefined : serveStatic(folder, { fallthrough: false });
   return (request, response) => {
+    const { readiness } = core;
     const fail = (status = 404): unknown =>
       response.headersSent
         ? response.destroy()
         : response.writeHead(status, { 'content-length': 0 }).end();
-    if (request.url === '/healthz' && cluster?.member.isDraining) fail(503);
+    if (request.url === '/readyz')
+      response.writeHead(readiness === 'ready' ? 200 : 503).end(`${readiness}\n`);
+    else if (request.url === '/healthz' && readiness === 'stopping') fail(503);
     else if (request.url === '/healthz') response.end('ok\n');
     else if (files) files(request, response, (error) => fail(error?.status));
     else fail();

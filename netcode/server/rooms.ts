@@ -7,14 +7,13 @@ import { definitionMismatch } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
 import type { Visitor } from '../../transport/ports.js';
 import { networkOf } from '../../transport/visitors.js';
-import type { Member } from '../cluster/member.js';
-import type { ContinuedRooms } from '../cluster/room-mover.js';
-import { type RoomRecord, type ServedGame, servedBy } from '../cluster/store.js';
+import type { Continuation, ContinuedRooms } from '../cluster/leased-room.js';
+import type { Member, RoomHold } from '../cluster/member.js';
+import { type ServedGame, servedBy } from '../cluster/store.js';
 import type { Game } from '../game/define-game.js';
+import { JobQueue } from '../jobs/job-queue.js';
 import type { JobWorker } from '../jobs/job-worker.js';
-import { stateHashOf } from '../migration/format/encoding.js';
-import { openCheckpoint } from '../migration/format/open.js';
-import type { Records } from '../migration/format/records.js';
+import { runAsJobs } from '../jobs/steps.js';
 import { type MigratableOptions, MigratableRoom } from '../migration/migratable-room.js';
 import { ConnectionError } from '../protocol/errors.js';
 import type { JoinReply } from '../protocol/join.js';
@@ -24,26 +23,26 @@ import type { RelayLimits } from '../relay/limits.js';
 import type { Log } from '../relay/log.js';
 import type { Join } from '../relay/routing.js';
 import type { Party } from '../relay/splice.js';
-import { Accounts } from '../room/accounts.js';
+import type { Accounts } from '../room/accounts.js';
 import { accepted } from '../room/admission.js';
 import type { Identity } from '../room/identity.js';
 import type { ProblemListener } from '../room/problems.js';
 import { newTerms } from '../room/room-terms.js';
+import { Catalogue } from './catalogue.js';
 import { DedicatedRoom, type Listed } from './dedicated-room.js';
 import { ProblemLog } from './problem-log.js';
 import type { RoomMetrics } from './room-metrics.js';
 
-const CHECKPOINT_MS = 1000;
-
-/** One for the whole process, as all its servers may well share a database. */
-const accounts = new Accounts();
-
 export interface RoomsOptions extends Partial<ProblemListener> {
   /** How long a silent player keeps their seat. Default 30,000. */
   readonly graceMs?: number;
+  /** @internal Called with a room's code before its rules run. */
+  readonly beforeRules?: (code: string) => void;
 }
 
 export interface RoomsParts {
+  readonly games: readonly Game[];
+  readonly accounts: Accounts;
   readonly directory: Directory;
   readonly limits: RelayLimits;
   readonly metrics: RoomMetrics;
@@ -53,31 +52,24 @@ export interface RoomsParts {
 
 export class Rooms implements DedicatedRooms, ContinuedRooms {
   readonly games: readonly ServedGame[];
+  readonly descriptions: ContinuedRooms['descriptions'];
   /** With those that are closing, whose last rules have yet to finish. */
   readonly all = new Set<DedicatedRoom>();
   member: Member | undefined;
+  seatCount = 0;
   private readonly problems: ProblemLog;
   private readonly clients: AcceptedClients;
-  private readonly byDefinition: ReadonlyMap<string, Game>;
+  private readonly catalogue: Catalogue;
+  private isRefusing = false;
   private onAllClosed: (() => void) | undefined;
-  private seatCount = 0;
 
   constructor(
-    games: readonly Game[],
     private readonly parts: RoomsParts,
-    options: RoomsOptions,
+    private readonly options: RoomsOptions,
   ) {
-    this.byDefinition = new Map(games.map((game) => [game.schema.hash, game]));
-    if (this.byDefinition.size < games.length) {
-      throw new TypeError(
-        'Two of the games have the same definition, so a page could not say which it wants. Give one a version.',
-      );
-    }
-    this.games = games.map(({ schema }) => ({
-      definition: schema.hash,
-      stateHash: stateHashOf(schema),
-      maxPlayers: schema.settings.maxPlayers,
-    }));
+    this.catalogue = new Catalogue(parts.games);
+    this.games = this.catalogue.served;
+    this.descriptions = this.catalogue.descriptions;
     this.problems = new ProblemLog(parts.log, parts.metrics, options);
     this.clients = new AcceptedClients(newToken, {
       graceMs: options.graceMs,
@@ -90,7 +82,7 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
   }
 
   gameOf(definition: string): Game | undefined {
-    return this.byDefinition.get(definition);
+    return this.catalogue.gameOf(definition);
   }
 
   knows(token: string | undefined): boolean {
@@ -110,12 +102,22 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
     });
   }
 
-  continueRoom(record: RoomRecord, epoch: number, records: Records): void {
-    const game = this.gameOf(record.definition) as Game;
-    const checkpoint = openCheckpoint(game.schema, records);
-    if (checkpoint.seats.length === 0) checkpoint.terms.emptySinceTick ??= checkpoint.tick;
-    const room = this.parts.directory.adopt(this.build(game, record, epoch, checkpoint));
-    this.parts.log.info({ room: room.code, tick: checkpoint.tick }, 'A room was continued.');
+  succeeds(description: string): boolean {
+    return this.catalogue.successorOf(description) !== undefined;
+  }
+
+  async continueRoom(continuation: Continuation): Promise<void> {
+    const { directory, log, worker } = this.parts;
+    const { record } = continuation;
+    const queue = new JobQueue(worker);
+    const hold = this.member?.holdOf(record.code);
+    const [game, saved] = await runAsJobs(this.catalogue.open(continuation), queue);
+    const closeReason = saved.closeReason ?? continuation.closeReason;
+    if (saved.seats.length === 0) saved.terms.emptySinceTick ??= saved.tick;
+    const room = this.build(game, record, record.fence, { ...saved, closeReason }, hold);
+    await runAsJobs(room.migratable.restore(), queue);
+    this.all.add(directory.adopt(room));
+    log.info({ room: room.code, tick: saved.tick }, 'A room was continued.');
     room.migratable.start();
   }
 
@@ -123,8 +125,12 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
     this.clients.update(nowMs);
   }
 
+  refuseNewRooms(): void {
+    this.isRefusing = true;
+  }
+
   close(): void {
-    for (const { authority } of this.all) authority.lifecycle.close('server-closed', shutDown());
+    for (const room of this.all) room.close('server-closed');
   }
 
   abort(): void {
@@ -156,7 +162,7 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
       reserve,
       isResuming: join.token !== undefined,
     };
-    return room.migratable.admit(connection, applicant).reply;
+    return room.admit(connection, applicant);
   }
 
   private reserve(visitor: Visitor): () => void {
@@ -171,6 +177,7 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
 
   private open(game: Game, { request }: Join, visitor: Visitor): DedicatedRoom {
     const { directory, log, worker } = this.parts;
+    if (this.isRefusing) throw shutDown();
     const { schema } = game;
     const most = schema.settings.maxPlayers;
     const { private: isPrivate, maxPlayers = most, options = request.match } = request.create ?? {};
@@ -187,9 +194,11 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
     release();
 
     const { definition, stateHash: key } = servedBy(this, schema.hash) as ServedGame;
-    const room = directory.open(networkOf(visitor.address), worker.clock(), (code) =>
-      this.build(game, { code, definition, key, maxPlayers, isPublic: !isPrivate }, 0, terms),
-    );
+    const room = directory.open(networkOf(visitor.address), worker.clock(), (code) => {
+      const listed = { code, definition, key, maxPlayers, isPublic: !isPrivate };
+      return this.build(game, listed, 0, terms, this.member?.holdOf(code));
+    });
+    this.all.add(room);
     log.info({ room: room.code }, 'A room opened.');
     room.migratable.start();
     return room;
@@ -200,12 +209,13 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
     listed: Listed,
     epoch: number,
     from: MigratableOptions['from'],
+    hold: RoomHold | undefined,
   ): DedicatedRoom {
-    const { worker, metrics, directory, log } = this.parts;
+    const { worker, metrics, directory, log, accounts } = this.parts;
+    const { clients } = this;
     const { code, maxPlayers } = listed;
-    const unlist = (): unknown => directory.peek(code) === room && directory.remove(room);
     const forget = (): void => {
-      unlist();
+      if (directory.peek(code) === room) directory.remove(room);
       this.all.delete(room);
       this.problems.onRoomGone(code);
       if (this.all.size === 0) this.onAllClosed?.();
@@ -213,35 +223,27 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
     const migratable = new MigratableRoom(game, {
       onError: this.problems.onError,
       onOverload: this.problems.onOverload,
-      ...this.clusterOptionsOf(code),
+      store: hold?.store,
+      mayRun: (nowMs) => {
+        this.options.beforeRules?.(code);
+        return hold?.mayRun(nowMs) ?? true;
+      },
       ...{ code, maxPlayers, epoch, from, worker, accounts, newToken },
       graceMs: this.clients.graceMs,
       seed: randomInt(2 ** 32),
       onCorrection: (cause) => metrics.corrections.inc({ cause }),
       afterTick: (startedMs) => metrics.tickSeconds.observe((worker.clock() - startedMs) / 1000),
-      onChanged: () => (room.authority.lifecycle.closing ? unlist() : directory.onChanged?.(room)),
+      onChanged: () => directory.peek(code) === room && directory.onChanged?.(room),
       onClosed() {
         log.info({ room: code }, 'A room closed.');
         forget();
       },
     });
-    const room: DedicatedRoom = new DedicatedRoom(listed, migratable, this.clients, forget);
-    this.all.add(room);
+    const room: DedicatedRoom = new DedicatedRoom(listed, migratable, {
+      clients,
+      clock: worker.clock,
+      onGone: forget,
+    });
     return room;
-  }
-
-  private clusterOptionsOf(code: string): Pick<MigratableOptions, 'mayRun' | 'store'> {
-    const { member } = this;
-    if (!member) return {};
-    return {
-      mayRun: (nowMs) => member.mayRun(nowMs),
-      store: {
-        intervalMs: CHECKPOINT_MS,
-        get isWanted() {
-          return member.isInTouch;
-        },
-        save: (changes, onDone) => member.save(code, changes).then(onDone),
-      },
-    };
   }
 }

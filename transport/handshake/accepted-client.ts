@@ -68,6 +68,10 @@ export class AcceptedClient {
     }
   }
 
+  announce(addresses: readonly string[]): void {
+    this.signal({ type: 'addresses', addresses });
+  }
+
   /** The client is told to dial again, and not that its connection has ended. */
   redirect(url: string | undefined): void {
     this.farewell = { type: 'redirect', url };

@@ -89,6 +89,11 @@ export class AcceptedClients {
     this.byConnection.get(connection)?.redirect(url);
   }
 
+  /** Tells a client which other processes to dial, should this one go. */
+  announce(connection: Connection, addresses: readonly string[]): void {
+    this.byConnection.get(connection)?.announce(addresses);
+  }
+
   /** Ends every connection once its messages are delivered. */
   close(nowMs: number, reason: ConnectionError): void {
     for (const { connection } of this.byToken.values()) connection.close(nowMs, reason);

@@ -26,8 +26,8 @@ export class SentPackets {
   bytesInFlight = 0;
   /** When the oldest packet left that nothing later has been acked for. */
   unansweredSinceMs: number | undefined;
+  newestAckedSentAtMs = 0;
   private newestAcked = 0;
-  private newestAckedSentAtMs = 0;
   private readonly unsettled: SentPacket[] = [];
 
   constructor(private readonly onSettled: (packet: SentPacket, delivered: boolean) => void) {}

@@ -5,7 +5,7 @@ import type { Schema } from '../../game/schema.js';
 import { runAtOnce, type Steps, slicesOf } from '../../jobs/steps.js';
 import type { SavedJob } from '../../room/game-jobs.js';
 import type { Checkpoint, SavedEntity, SavedPast, SavedSeat } from '../../room/saved-room.js';
-import { CheckpointError, checksumOf, PAST_KEY, ROOM_KEY } from './encoding.js';
+import { CheckpointError, checksumOf, PAST_KEY, ROOM_KEY, stateHashOf } from './encoding.js';
 import { type Records, recordsOf } from './records.js';
 import { readRoom } from './room-record.js';
 import { readEntity, readJob, readPast } from './world-records.js';
@@ -15,9 +15,14 @@ export function openCheckpoint(schema: Schema, saved: Records | Uint8Array): Che
   return runAtOnce(openInSteps(schema, saved));
 }
 
-export function* openInSteps(schema: Schema, saved: Records | Uint8Array): Steps<Checkpoint> {
+export function* openInSteps(
+  schema: Schema,
+  saved: Records | Uint8Array,
+  stateHash: string = stateHashOf(schema),
+): Steps<Checkpoint> {
   try {
-    const checkpoint = yield* read(schema, saved instanceof Uint8Array ? recordsOf(saved) : saved);
+    const records = saved instanceof Uint8Array ? recordsOf(saved) : saved;
+    const checkpoint = yield* read(schema, stateHash, records);
     yield* check(schema, checkpoint);
     return checkpoint;
   } catch (error) {
@@ -26,10 +31,10 @@ export function* openInSteps(schema: Schema, saved: Records | Uint8Array): Steps
   }
 }
 
-function* read(schema: Schema, records: Records): Steps<Checkpoint> {
+function* read(schema: Schema, stateHash: string, records: Records): Steps<Checkpoint> {
   const head = records.get(ROOM_KEY);
   if (!head) throw new MalformedError("the room's record is missing");
-  const room = readRoom(head, schema);
+  const room = readRoom(head, schema, stateHash);
   const count = records.size - 1;
   demand(count === room.count, `it has ${count} records in place of ${room.count}`);
   let checksum = 0;

@@ -16,7 +16,6 @@ import {
   ROOM_KEY,
   readList,
   readValue,
-  stateHashOf,
   writeList,
 } from './encoding.js';
 import { readSeat, writeSeat } from './seat-record.js';
@@ -66,6 +65,7 @@ export function writeRoom(
 export function readRoom(
   bytes: Uint8Array,
   schema: Schema,
+  stateHash: string,
 ): SavedRoom & Totals & { origin?: Origin } {
   const body = bytes.subarray(0, -CHECKSUM_BYTES);
   const reader = new BitReader(body);
@@ -78,7 +78,7 @@ export function readRoom(
   if (new BitReader(bytes.subarray(-CHECKSUM_BYTES)).bits(32) !== checksumOf(ROOM_KEY, body)) {
     throw new MalformedError("the checksum of the room's record is wrong");
   }
-  if (nameCodec.read(reader) !== stateHashOf(schema)) {
+  if (nameCodec.read(reader) !== stateHash) {
     throw new CheckpointError(
       'The checkpoint is from another definition of the game. Continue it with the one that took it.',
     );

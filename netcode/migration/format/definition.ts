@@ -1,0 +1,86 @@
+/** What it takes to read a game's checkpoints without its code. It is stored beside them, as JSON. */
+import type { Codec } from '../../game/codecs/codec.js';
+import { countCodec } from '../../game/codecs/discrete.js';
+import { listCodec } from '../../game/codecs/list.js';
+import { entity } from '../../game/entity-options.js';
+import { Field, type Fields, t } from '../../game/field.js';
+import type { FieldInfo } from '../../game/record-type.js';
+import { Schema } from '../../game/schema.js';
+
+type DescribedFields = readonly (readonly [name: string, signature: string, refersTo?: string])[];
+type Described = readonly (readonly [name: string, fields: DescribedFields])[];
+
+interface Description {
+  readonly tickRate: number;
+  readonly avatar: string;
+  readonly input: DescribedFields;
+  readonly room: DescribedFields;
+  readonly published: DescribedFields;
+  readonly entities: Described;
+  readonly jobs: Described;
+}
+
+export function describeDefinition(schema: Schema): string {
+  const describe = ({ fields }: { fields: readonly FieldInfo[] }): DescribedFields =>
+    fields.map(({ name, codec, refersTo }) =>
+      refersTo === undefined ? [name, codec.signature] : [name, codec.signature, refersTo],
+    );
+  const description: Description = {
+    tickRate: schema.settings.tickRate,
+    avatar: schema.avatar.name,
+    input: describe(schema.input),
+    room: describe(schema.room),
+    published: describe(schema.published),
+    entities: schema.entities.items.map((type) => [type.name, describe(type)]),
+    jobs: schema.jobs.items.map((type) => [type.name, describe(type)]),
+  };
+  return JSON.stringify(description);
+}
+
+/** Good for reading checkpoints only: its hash is not the one that was described. */
+export function describedSchema(json: string): Schema {
+  const { tickRate, avatar, input, room, published, entities, jobs }: Description =
+    JSON.parse(json);
+  const shape = {
+    ...{ avatar, actions: {}, toRoom: {}, toClient: {}, join: {} },
+    ...{ input: fieldsOf(input), room: fieldsOf(room), published: fieldsOf(published) },
+    entities: Object.fromEntries(entities.map(([name, it]) => [name, entity(fieldsOf(it))])),
+    jobs: Object.fromEntries(jobs.map(([name, it]) => [name, fieldsOf(it)])),
+  };
+  return new Schema(shape, { tickRate }, []);
+}
+
+function fieldsOf(described: DescribedFields): Fields {
+  return Object.fromEntries(
+    described.map(([name, signature, refersTo]) => [
+      name,
+      new Field({ codec: codecOf(signature), kind: 'value', refersTo }, 'everyone'),
+    ]),
+  );
+}
+
+function codecOf(signature: string): Codec {
+  const [name = '', ...words] = signature.split(' ');
+  const [first = 0, second = 0] = words.map(Number);
+  const [precision, min, max] = words.slice(-3).map(Number);
+  if (name === 'count') return countCodec;
+  if (name === 'list') return listCodec(codecOf(words.slice(1).join(' ')), first);
+  const makers: Record<string, () => Field> = {
+    bool: t.bool,
+    id: t.id,
+    stick: t.stick,
+    effect: t.effect,
+    int: () => t.int(first, second),
+    text: () => t.text(first),
+    enum: () => t.enum(JSON.parse(words.join(' '))),
+    float: () => t.float({ precision, min, max }),
+    vec2: () => t.vec2({ precision, min, max }),
+    vec3: () => t.vec3({ precision, min, max }),
+    quat: () => t.quat({ precision: first }),
+    // The signature has the bits, and this is midway among the precisions that give them.
+    angle: () => t.angle({ precision: (2 * Math.PI) / 2 ** (first - 0.5) }),
+  };
+  const field = makers[name]?.();
+  if (!field) throw new TypeError(`This version of tautline has no field type "${name}".`);
+  return field.spec.codec;
+}
