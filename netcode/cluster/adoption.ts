@@ -96,6 +96,11 @@ export class Adoption {
       const record = { ...seen, fence: lease.fence };
       const records = await this.load(room);
       if (lease.state === 'ended') return false;
+      if (records.size === 0) {
+        log.warn({ room }, 'A room was lost before it had a checkpoint.');
+        await member.end(room, { isClosed: true });
+        return false;
+      }
       await (dedicated as ContinuedRooms).continueRoom({
         record,
         records,

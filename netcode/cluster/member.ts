@@ -219,7 +219,7 @@ export class Member {
   private tellSoon(lease: RoomLease): void {
     const { changed } = this;
     const tell = (): void => {
-      for (const it of changed) if (it.nextRecord()) it.write().catch(() => {});
+      for (const it of changed) if (it.isCurrent) it.write().catch(() => {});
       changed.clear();
     };
     if (changed.size === 0) queueMicrotask(tell);

@@ -72,6 +72,10 @@ local function put(by, room, old)
     call('SET', 'seat:' .. account .. ':' .. room.definition, code, 'PX', ${SEAT_INDEX_KEPT_MS})
   end
   if room.hosted then return end
+  if room.owner ~= '' and room.runner == '' then
+    call('SADD', 'assigned:' .. room.owner, code)
+    call('PEXPIRE', 'assigned:' .. room.owner, ${ROOM_KEPT_MS})
+  end
   -- Dedicated rooms are in the order of treceiver last writes, so orphans come first.
   if room.isClosed then call('ZREM', 'written:' .. room.key, code)
   else call('ZADD', 'written:' .. room.key, room.owner == '' and 0 or now, code) end
@@ -111,10 +115,6 @@ local function write(by, room, changes)
   if isHandedOver and (not receiver or receiver.isDraining) then return 'refused' end
   if changes ~= '' and not apply(room.code, changes) then return 'refused' end
   put(by, room, old)
-  if isHandedOver then
-    call('SADD', 'assigned:' .. room.owner, room.code)
-    call('PEXPIRE', 'assigned:' .. room.owner, ${ROOM_KEPT_MS})
-  end
   return 'kept'
 end
 `;

@@ -55,6 +55,11 @@ export class RoomLease {
     this.sinceMs = holder.clock();
   }
 
+  /** Whether the store is to be told how the room stands. */
+  get isCurrent(): boolean {
+    return this.state !== 'ended' && this.state !== 'handing-over';
+  }
+
   isHeld(nowMs: number): boolean {
     return nowMs - this.renewedAtMs < this.holder.leaseMs && nowMs >= this.trustedFromMs;
   }
@@ -83,8 +88,7 @@ export class RoomLease {
 
   /** For a beat. Undefined while there is nothing to write. */
   nextRecord(): RoomRecord | undefined {
-    const isWritten = this.state === 'ended' ? this.last : this.state !== 'handing-over';
-    return isWritten ? this.build(this.last) : undefined;
+    return this.isCurrent || this.last ? this.build(this.last) : undefined;
   }
 
   /** A beat that was sent then has been answered, and has not lost the room. */
@@ -156,7 +160,12 @@ type Hold = keyof Runner | 'hangs' | 'crashes' | 'owner' | 'fence' | 'version' |
 function listingOf(room: ListedRoom): Omit<RoomRecord, Hold> {
   const { code, players, maxPlayers, hosted, definition, key, options, published } = room;
   return {
-    ...{ code, players, maxPlayers, hosted, definition, key },
+    code,
+    players,
+    maxPlayers,
+    hosted,
+    definition,
+    key,
     isPublic: room.isPublic,
     isLocked: room.isLocked,
     shown: JSON.stringify({ options, published }),

@@ -106,7 +106,7 @@ export interface Beat {
   readonly peers: readonly Peer[];
   /** The codes of the rooms that another has taken. */
   readonly lost: readonly string[];
-  /** The codes of all the rooms that have been handed to this process, and that it has yet to claim. */
+  /** The codes of all the rooms that have been handed to this process, and that it has yet to run. */
   readonly assigned: readonly string[];
   /** Some dedicated rooms that nobody writes: of this process's definitions, or of retired ones. */
   readonly orphans: readonly Pick<RoomRecord, 'code' | 'key'>[];

@@ -1,6 +1,5 @@
 /** What can go wrong around a move, with all of a cluster's servers in this process. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Redis } from 'ioredis';
 import { defineGame, entity, t } from 'tautline';
 import { join, listRooms } from 'tautline/client';
 import { host } from 'tautline/host';
@@ -10,7 +9,7 @@ import { describeWith } from '../harness/needs.js';
 import { closing, codeOf, opening, raw } from '../live/party.js';
 import { bot, chimesOf, soon } from './bot.js';
 import parked from './parked-format-1.json' with { type: 'json' };
-import { startRedis, startServer } from './processes.js';
+import { fillRedis, startRedis, startServer } from './processes.js';
 import tally from './tally.js';
 
 const withRules = (rules) => ({ ...tally, rules: { ...tally.rules, ...rules } });
@@ -77,14 +76,7 @@ describeWith(['redis'], 'a cluster', () => {
 
   test('continues a room that was parked in format 1, whose accounts take their seats back', async () => {
     const redis = await startRedis();
-    const store = new Redis(redis.url);
-    await store.mset(parked.strings);
-    for (const [key, members] of Object.entries(parked.sets)) await store.sadd(key, members);
-    for (const [key, fields] of Object.entries(parked.hashes)) {
-      for (const [name, value] of Object.entries(fields))
-        await store.hset(key, name, Buffer.from(value, 'base64'));
-    }
-    store.disconnect();
+    await fillRedis(redis, parked);
     const authenticate = ({ credentials }) => credentials ?? true;
     const server = await closing(serve(tally, on(redis, { leaseMs: 1000, authenticate })));
     const { url } = server;

@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { Redis } from 'ioredis';
 import { onTestFinished } from 'vitest';
 import { scratchFolder } from '../harness/browser.js';
 import { freePort, root } from '../harness/machine.js';
@@ -28,6 +29,19 @@ export async function startRedis(port) {
   const redis = start('redis-server', args);
   await soon(() => redis.lines.join()).toContain('Ready to accept');
   return { ...redis, port: chosen, url: `redis://127.0.0.1:${chosen}` };
+}
+
+/** With keys as an earlier version of the server left them. */
+export async function fillRedis({ url }, { strings, sets, sortedSets = {}, hashes }) {
+  const store = new Redis(url);
+  await store.mset(strings);
+  for (const [key, members] of Object.entries(sets)) await store.sadd(key, members);
+  for (const [key, scored] of Object.entries(sortedSets)) await store.zadd(key, ...scored);
+  for (const [key, fields] of Object.entries(hashes)) {
+    for (const [name, value] of Object.entries(fields))
+      await store.hset(key, name, Buffer.from(value, 'base64'));
+  }
+  store.disconnect();
 }
 
 export async function startServer(
