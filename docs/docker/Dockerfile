@@ -3,6 +3,7 @@
 FROM node:22-bookworm-slim
 WORKDIR /game
 COPY package.json package-lock.json tautline-*.tgz ./
+# A package that tsconfig.json extends must be among the dependencies.
 RUN npm ci --omit=dev
 # List node_modules in .dockerignore.
 COPY . .

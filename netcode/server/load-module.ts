@@ -31,7 +31,12 @@ async function registerLoader(tsconfig: string | false): Promise<void> {
   process.env.TSX_DISABLE_CACHE = '1';
   const tsx = await import('tsx/esm/api');
   const entries = entryPoints();
-  tsx.register({ tsconfig });
+  try {
+    tsx.register({ tsconfig });
+  } catch (error) {
+    const advice = 'If it extends a package, install that here too.';
+    throw new Error(`Cannot read ${tsconfig}: ${messageOf(error)} ${advice}`);
+  }
   // Node 20 has only the threaded sort of hooks. Where both exist, the other sort runs first.
   const { registerHooks } = modules as { registerHooks?: (hooks: object) => void };
   hooks.initialize(entries);

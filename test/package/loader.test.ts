@@ -79,6 +79,13 @@ describeWith(['package'], "a game's files", () => {
     await soon(() => logs.find(({ rule }) => rule)?.err.stack).toMatch(/game\.ts:6:/);
   });
 
+  test('do not run on half of a tsconfig', async () => {
+    const cwd = projectWith({ 'tsconfig.json': { extends: 'our-base/tsconfig.json' } });
+    expect(await refusalOf(cwd, 'serve corridor.ts')).toMatch(
+      /Cannot read .*tsconfig.json: File 'our-base\/tsconfig.json' not found. If it extends a package/,
+    );
+  });
+
   test('are named in one line when an import is wrong', async () => {
     const cwd = projectWith({
       'lost.ts': "import './nowhere.js';",
