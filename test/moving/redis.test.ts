@@ -186,6 +186,15 @@ describeWith(['redis', 'valkey', 'package', 'openssl'], 'the store', () => {
     ).toMatch(`error: Cannot use Redis at 127.0.0.1:${port}: It has no database`);
   });
 
+  test('is left no room by a process that stops with TAUTLINE_PARK=off', async () => {
+    const flags = ['--redis', (await startRedis()).url, '--drain-ms', 0];
+    const server = await startServer(flags, { env: { TAUTLINE_PARK: 'off' } });
+    const ann = bot(await join(tally, { url: server.url }));
+    server.child.kill('SIGTERM');
+    await soon(() => ann.closed).toBe('server-closed');
+    await soon(() => server.notes().filter(({ event }) => event === 'leave')).toHaveLength(1);
+  });
+
   test('is told the name in a rediss:// address, and must have a certificate for it', async () => {
     const cwd = projectWith();
     const request =

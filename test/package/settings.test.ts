@@ -30,6 +30,8 @@ describeWith(['package'], "the command's settings", () => {
     ['TAUTLINE_RELAY', 'no', /'no' from env 'TAUTLINE_RELAY' is invalid. Give one of: on, off/],
     ['TAUTLINE_LOG_LEVEL', 'loud', /'loud' from env 'TAUTLINE_LOG_LEVEL' is invalid/],
     ['TAUTLINE_LEASE_MS', '5', /leaseMs is 5/],
+    ['TAUTLINE_MAX_OUTAGE_MS', '5', /maxOutageMs is 5/],
+    ['TAUTLINE_MAX_BUSY_PERCENT', '101', /maxBusyPercent is 101/],
     ['TAUTLINE_ORIGINS', 'https://*.example.com', /not one exact origin/],
   ])('%s=%s stops all workers with one line', async ([variable, value, line]) => {
     const env = { [variable]: value };
