@@ -65,7 +65,11 @@ export async function startServer(
       get readiness() {
         return core.readiness;
       },
-      close: () => (closing ??= core.shutDown(closePorts).then(stop)),
+      close: () =>
+        (closing ??= core
+          .shutDown(closePorts)
+          .then(stop)
+          .finally(() => log.flush())),
     };
     return { relay, core };
   } catch (error) {
