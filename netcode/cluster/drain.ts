@@ -56,29 +56,31 @@ export class Drain {
    * they run without it if no other process can have the room, and are otherwise left to that one.
    */
   async closeAll(): Promise<void> {
-    const { member, moves } = this.parts;
-    const { directory, store, jobs, clock, leaseMs, log } = member.parts;
-    let heardAtMs = clock();
-    await moves.finished();
-    for (let rooms = directory.rooms.filter(isDedicated); rooms.length > 0; ) {
-      if (member.isInTouch) heardAtMs = clock();
-      for (const room of rooms) {
-        const lease = member.leases.get(room.code) as RoomLease;
-        const isGivenUp = clock() - heardAtMs >= LAST_LEASES * leaseMs && lease.state !== 'waived';
-        if (lease.state === 'claimed') {
-          await this.release(room, undefined);
-        } else if (isGivenUp && (lease.hasQuorum(clock()) || !store.isDurable)) {
-          log.error({ room: room.code }, 'A room is closed without the room directory.');
-          lease.state = 'waived';
-        } else if (isGivenUp) {
-          log.error({ room: room.code }, 'A room is left to its last checkpoint.');
-          await this.release(room, undefined);
-        } else {
-          room.close('server-closed');
-        }
+    const { directory, jobs, clock, leaseMs } = this.member.parts;
+    const storedAtMs = new Map<LeasedRoom, number>();
+    await this.parts.moves.finished();
+    while (directory.rooms.some(isDedicated)) {
+      for (const room of directory.rooms.filter(isDedicated)) {
+        const lease = this.member.leases.get(room.code) as RoomLease;
+        const isStored = this.member.isInTouch && lease.isStored;
+        if (isStored || !storedAtMs.has(room)) storedAtMs.set(room, clock());
+        const isOverdue = clock() - (storedAtMs.get(room) as number) >= LAST_LEASES * leaseMs;
+        if (lease.state === 'claimed') await this.release(room, undefined);
+        else if (isOverdue && lease.state !== 'waived') await this.doWithoutStore(room, lease);
+        else room.close('server-closed');
       }
       await sleep(jobs, POLL_MS / 10);
-      rooms = directory.rooms.filter(isDedicated);
+    }
+  }
+
+  private async doWithoutStore(room: LeasedRoom, lease: RoomLease): Promise<void> {
+    const { store, clock, log } = this.member.parts;
+    if (lease.isHeld(clock()) || lease.hasQuorum(clock()) || !store.isDurable) {
+      log.error({ room: room.code }, 'A room is closed without the room directory.');
+      lease.state = 'waived';
+    } else {
+      log.error({ room: room.code }, 'A room is left to its last checkpoint.');
+      await this.release(room, undefined);
     }
   }
 

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { JobQueue } from '../jobs/job-queue.js';
 import type { Reservation } from '../jobs/job-timer.js';
 import type { CheckpointStore } from '../migration/checkpoint-schedule.js';
+import type { Changes } from '../migration/format/records.js';
 import type { Directory, ListedRoom } from '../relay/directory.js';
 import type { Log } from '../relay/log.js';
 import type { ContinuedRooms } from './leased-room.js';
@@ -166,11 +167,7 @@ export class Member {
         },
         save(changes, onDone) {
           if (isWaived()) onDone(true);
-          else
-            lease.write(changes).then(
-              (result) => onDone(result === 'kept'),
-              () => onDone(false),
-            );
+          else member.save(lease, changes).then(onDone);
         },
       },
     };
@@ -192,6 +189,14 @@ export class Member {
   /** After a standstill as long as the lease, until the store has answered or another lease has passed. */
   private isInDoubt(nowMs: number): boolean {
     return nowMs - this.beatAtMs >= this.parts.leaseMs || nowMs < this.doubtedUntilMs;
+  }
+
+  private async save(lease: RoomLease, changes: Changes): Promise<boolean> {
+    const result = await lease.write(changes).catch((err: unknown) => {
+      this.parts.log.warn({ room: lease.code, err }, 'A checkpoint was not stored.');
+    });
+    lease.isStored = result === 'kept';
+    return lease.isStored;
   }
 
   private leaseOf(code: string): RoomLease {

@@ -91,14 +91,21 @@ local function apply(code, changes)
   local serial = uint()
   if serial == 0 then call('UNLINK', key)
   elseif tonumber(call('HGET', key, 'serial')) ~= serial - 1 then return false end
-  call('HSET', key, 'serial', serial)
+  -- A call costs more than a record, and all of Redis waits for this script.
+  local batch = { 'serial', serial }
+  local function flush()
+    if #batch > 0 then call('HSET', key, unpack(batch)) end
+    batch = {}
+  end
   while at <= #changes do
     local field = string.format('%d', uint())
     local length = uint()
+    if length == 0 or #batch >= 1000 then flush() end
     if length == 0 then call('HDEL', key, field)
-    else call('HSET', key, field, changes:sub(at, at + length - 1)) end
+    else batch[#batch + 1], batch[#batch + 2] = field, changes:sub(at, at + length - 1) end
     at = at + length
   end
+  flush()
   call('PEXPIRE', key, ${ROOM_KEPT_MS})
   return true
 end

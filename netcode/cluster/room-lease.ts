@@ -36,6 +36,8 @@ export class RoomLease {
   state: 'claimed' | 'starting' | 'running' | 'handing-over' | 'waived' | 'ended';
   /** What the store is yet to be told of a room that has been closed or let go of. */
   last: Partial<RoomRecord> | undefined;
+  /** Whether the store took its last checkpoint. */
+  isStored = true;
   private readonly quorum = new Quorum();
   private readonly sinceMs: number;
   private version = 0;

@@ -6,7 +6,7 @@ import type { Changes } from './format/records.js';
 /** About a millisecond's work. */
 const RECORDS_PER_STEP = 500;
 /** A whole checkpoint follows a failure, and may well fail too. */
-const RETRY_MS = { routine: 3000, commit: 250 };
+const RETRY_MS = { routine: 3000, firstCommit: 250 };
 
 export interface CheckpointStore {
   readonly intervalMs: number;
@@ -19,6 +19,7 @@ export interface CheckpointStore {
 
 export class CheckpointSchedule {
   private dueAtMs = Number.NEGATIVE_INFINITY;
+  private commitRetryMs = RETRY_MS.firstCommit;
   private isSaving = false;
   private isStepDue = false;
   /** The commits that wait for the next checkpoint to begin, and for the one in progress. */
@@ -64,7 +65,7 @@ export class CheckpointSchedule {
     if (!this.mayWrite()) return;
     if (!store.isWanted) {
       if (checkpointer.hasBegun) checkpointer.startOver();
-      this.resume(RETRY_MS.commit);
+      this.resume(RETRY_MS.firstCommit);
       return;
     }
     if (this.isSaving) return;
@@ -91,7 +92,10 @@ export class CheckpointSchedule {
         this.dueAtMs = nowMs + RETRY_MS.routine;
         this.forNext.unshift(...commits);
       }
-      this.resume(isKept ? 0 : RETRY_MS.commit);
+      this.resume(isKept ? 0 : this.commitRetryMs);
+      this.commitRetryMs = isKept
+        ? RETRY_MS.firstCommit
+        : Math.min(RETRY_MS.routine, 2 * this.commitRetryMs);
     });
   }
 }

@@ -9,7 +9,10 @@ const TICK_MS = 1000 / arena.schema.settings.tickRate;
 await asCell(async (settings) => {
   const offsets = new Map();
   const onTick = (room, { tick }) => offsets.get(room)?.push(performance.now() - tick * TICK_MS);
-  const server = await serve({ ...arena, rules: { ...arena.rules, onTick } }, { port: 0 });
+  const server = await serve(
+    { ...arena, rules: { ...arena.rules, onTick } },
+    { port: 0, maxBusyPercent: 100 },
+  );
   const stopBots = await startBots('arena-bots.ts', { ...settings, url: server.url });
 
   for (const room of server.rooms) offsets.set(room, []);

@@ -21,7 +21,7 @@ await asCell(async ({ tickRate, seconds }) => {
     onTick: (_, { tick }) => late.push(performance.now() - createdAtMs - (1000 * tick) / tickRate),
     move() {},
   });
-  const server = await serve(game, { port: 0 });
+  const server = await serve(game, { port: 0, maxBusyPercent: 100 });
   const client = await join(game, { url: server.url, dataChannel: false });
   await sleep(1000 * seconds);
   await client.leave();

@@ -12,7 +12,7 @@ const game = tautlineGame({
 
 offer({
   async listen({ host, port }) {
-    await serve(game, { host, port });
+    await serve(game, { host, port, maxBusyPercent: 100 });
   },
   begin: (round) => ledger.begin(round),
   end: () => ledger.end(),
