@@ -2,11 +2,13 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import { type AddressInfo, isIPv6 } from 'node:net';
+import { type AddressInfo, isIPv6, SocketAddress } from 'node:net';
+import { networkInterfaces } from 'node:os';
 import { Server as TlsServer } from 'node:tls';
 import { messageOf } from './errors.js';
+import type { PublicUdp } from './links/udp-entrance.js';
 import { UdpPort } from './links/udp-port.js';
-import { networkOf, plainAddress, Tally } from './visitors.js';
+import { isLoopback, networkOf, plainAddress, Tally } from './visitors.js';
 
 const ANY_ADDRESS = ['0.0.0.0', '::'];
 const FREE_PORT_TRIES = 10;
@@ -18,7 +20,7 @@ const HTTP_TIMEOUTS = {
   connectionsCheckingInterval: 2000,
 };
 
-export interface BindOptions {
+export interface BindOptions extends PublicUdp {
   /** The TCP port; 0 takes a free one. Give this or `server`. */
   readonly port?: number;
   /** The address to listen on. Default `'127.0.0.1'`; `'0.0.0.0'` admits other machines. */
@@ -114,10 +116,24 @@ async function bindBoth(http: Server, port: number, options: BindOptions): Promi
 function bindUdp(http: Server, options: BindOptions): Promise<UdpPort> {
   const { address, port } = http.address() as AddressInfo;
   const udpPort = options.udpPort || port;
-  const only = ANY_ADDRESS.includes(address) ? undefined : address;
+  const only = ANY_ADDRESS.includes(address) ? ownPublicAddress(options) : address;
   return UdpPort.open(udpPort, only).catch((cause) => {
     throw new Error(`Cannot listen on UDP port ${udpPort}. Choose another udpPort.`, { cause });
   });
+}
+
+/**
+ * Replies leave from the address that the port is bound to, which matters on a machine with two.
+ * A loopback one is left out: in a container it names the machine outside.
+ */
+function ownPublicAddress({ publicAddress }: BindOptions): string | undefined {
+  if (publicAddress === undefined || isLoopback(publicAddress)) return undefined;
+  const { address } = new SocketAddress({
+    address: publicAddress,
+    family: isIPv6(publicAddress) ? 'ipv6' : 'ipv4',
+  });
+  const own = Object.values(networkInterfaces()).flat();
+  return own.some((each) => each?.address === address) ? address : undefined;
 }
 
 function placeOf(http: Server): Pick<Binding, 'http' | 'origin' | 'port'> {

@@ -24,6 +24,8 @@ export interface ConnectionOptions {
   readonly graceMs?: number;
   /** How much longer than a round trip an ack may take before the gate closes. Default 200. */
   readonly gateMarginMs?: number;
+  /** In fragments, of each end's reliable stream. Default: a client's, which lets a server hold little. */
+  readonly lookahead?: { readonly own: number; readonly peer: number };
   /** Past this many malformed packets the connection ends. Default: they are only counted. */
   readonly maxMalformed?: number;
   /** A callback threw, which ends that one connection. Default `console.error`. */
@@ -62,62 +64,67 @@ export class Connection {
   onWakeWanted?: (atMs: number) => void;
   /** Sees every packet, either way, before it goes on. For tools that worsen a link. */
   intercept: Interceptor | undefined;
+  /** A longer message from the peer ends the connection, and little more is held of unfinished ones. */
+  maxMessageBytes: number = LIMITS.messageBytes;
   /** Kept current by the dialer, for `stats`. */
   fallback: Fallback | undefined;
 
-  private readonly counters = newCounters();
-  private readonly received = new ReceivedPackets();
-  private readonly inputs = new RedundantReceiver();
-  private readonly messages = new ReliableReceiver();
-  private readonly outbox: Outbox;
-  private readonly packetRate = new RateLimit(LIMITS.packetsPerSecond, LIMITS.packetsPerSecond);
-  private readonly floodRate = new RateLimit(
-    2 * LIMITS.packetsPerSecond,
-    4 * LIMITS.packetsPerSecond,
-  );
-  private readonly maxMalformed: number;
-  private readonly graceMs: number;
-  private readonly onError: (error: unknown) => void;
-  private readonly closeListeners: ((reason: ConnectionError) => void)[] = [];
-  private lastLink: LinkKind = 'websocket';
-  private socketLostAtMs = Number.NEGATIVE_INFINITY;
-  private heardAtMs: number;
-  private draining: Draining | undefined;
-  private endReason: ConnectionError | undefined;
+  readonly #counters = newCounters();
+  readonly #received = new ReceivedPackets();
+  readonly #inputs = new RedundantReceiver();
+  readonly #messages = new ReliableReceiver();
+  readonly #outbox: Outbox;
+  readonly #packetRate = new RateLimit(LIMITS.packetsPerSecond, LIMITS.packetsPerSecond);
+  readonly #floodRate = new RateLimit(2 * LIMITS.packetsPerSecond, 4 * LIMITS.packetsPerSecond);
+  readonly #maxMalformed: number;
+  readonly #peerLookahead: number;
+  readonly #graceMs: number;
+  readonly #onError: (error: unknown) => void;
+  readonly #closeListeners: ((reason: ConnectionError) => void)[] = [];
+  #lastLink: LinkKind = 'websocket';
+  #socketLostAtMs = Number.NEGATIVE_INFINITY;
+  #heardAtMs: number;
+  #draining: Draining | undefined;
+  #endReason: ConnectionError | undefined;
 
   constructor(nowMs: number, options: ConnectionOptions = {}) {
     const { graceMs = DEFAULT_GRACE_MS, gateMarginMs = GATE_MARGIN_MS.client } = options;
-    this.onError = options.onError ?? console.error;
+    const { own, peer } = options.lookahead ?? {
+      own: LIMITS.clientLookahead,
+      peer: LIMITS.fragmentWindow,
+    };
+    this.#peerLookahead = peer;
+    this.#onError = options.onError ?? console.error;
     const onNotice = (sequence: number, delivered: boolean): void => {
       try {
         this.onNotice?.(sequence, delivered);
       } catch (error) {
-        this.fail(error);
+        this.#fail(error);
       }
     };
-    this.outbox = new Outbox(gateMarginMs, this.received, this.counters, onNotice, nowMs);
-    this.graceMs = graceMs;
-    this.maxMalformed = options.maxMalformed ?? Number.POSITIVE_INFINITY;
-    this.heardAtMs = nowMs;
+    this.#outbox = new Outbox(gateMarginMs, own, this.#received, this.#counters, onNotice, nowMs);
+    this.#graceMs = graceMs;
+    this.#maxMalformed = options.maxMalformed ?? Number.POSITIVE_INFINITY;
+    this.#heardAtMs = nowMs;
   }
 
   get state(): ConnectionState {
-    if (this.endReason) return 'closed';
-    return this.draining ? 'closing' : 'open';
+    if (this.#endReason) return 'closed';
+    return this.#draining ? 'closing' : 'open';
   }
 
   /** Why it ended, once it has. */
   get closeReason(): ConnectionError | undefined {
-    return this.endReason;
+    return this.#endReason;
   }
 
   /** The link in use, or last in use. */
   get link(): LinkKind {
-    return this.outbox.routes.active?.link.kind ?? this.lastLink;
+    return this.#outbox.routes.active?.link.kind ?? this.#lastLink;
   }
 
   get stats(): ConnectionStats {
-    const { roundTrip, loss, budget, messages } = this.outbox;
+    const { roundTrip, loss, budget, messages } = this.#outbox;
     const { link } = this;
     return {
       link,
@@ -127,83 +134,83 @@ export class Connection {
       loss,
       budgetBytesPerSecond: budget.bytesPerSecond,
       queuedMessageBytes: messages.queuedBytes,
-      ...this.counters,
+      ...this.#counters,
     };
   }
 
   get budgetBytesPerSecond(): number {
-    return this.outbox.budget.bytesPerSecond;
+    return this.#outbox.budget.bytesPerSecond;
   }
 
   get hasHeard(): boolean {
-    return this.received.newest > 0;
+    return this.#received.newest > 0;
   }
 
   /** Until then, `stats.rttMs` is a guess. */
   get hasMeasuredRoundTrip(): boolean {
-    return this.outbox.roundTrip.measured;
+    return this.#outbox.roundTrip.measured;
   }
 
   /** Every input numbered below this has reached the peer. */
   get deliveredInputs(): number {
-    return this.outbox.inputs.deliveredCount;
+    return this.#outbox.inputs.deliveredCount;
   }
 
   /** The messages that are not known to have reached the peer, oldest first. */
   get undeliveredMessages(): Uint8Array[] {
-    return this.outbox.messages.waiting.map(({ bytes }) => bytes);
+    return this.#outbox.messages.waiting.map(({ bytes }) => bytes);
   }
 
   /** When the newest packet left that the peer has acked. Unlike hearing it, that cannot be old news. */
   get reachedAtMs(): number {
-    return this.outbox.sent.newestAckedSentAtMs;
+    return this.#outbox.sent.newestAckedSentAtMs;
   }
 
   /** Its WebSocket has closed and nothing has been heard since, as when the peer's program has just died. */
   get seemsDead(): boolean {
-    return this.heardAtMs < this.socketLostAtMs + STRAGGLERS_MS;
+    return this.#heardAtMs < this.#socketLostAtMs + STRAGGLERS_MS;
   }
 
   /** Whether the peer is in this program. Then no silence ends the connection. */
   get isLocal(): boolean {
-    return this.outbox.routes.active?.link.isLocal === true;
+    return this.#outbox.routes.active?.link.isLocal === true;
   }
 
   silentForMs(nowMs: number): number {
-    return nowMs - this.heardAtMs;
+    return nowMs - this.#heardAtMs;
   }
 
   /** Takes over an open link, in place of any other of its kind. */
   attach(link: Link, nowMs: number, onLost?: (reason: string, nowMs: number) => void): void {
-    if (this.endReason) {
+    if (this.#endReason) {
       link.close();
       return;
     }
     const isSocket = link.kind === 'websocket';
-    if (isSocket) this.socketLostAtMs = Number.NEGATIVE_INFINITY;
+    if (isSocket) this.#socketLostAtMs = Number.NEGATIVE_INFINITY;
     const send: Link['send'] = (bytes) =>
       this.intercept ? this.intercept(() => link.send(bytes)) : link.send(bytes);
-    const route = this.outbox.routes.add(link, send, (reason, atMs) => {
-      if (isSocket) this.socketLostAtMs = atMs;
+    const route = this.#outbox.routes.add(link, send, (reason, atMs) => {
+      if (isSocket) this.#socketLostAtMs = atMs;
       onLost?.(reason, atMs);
     });
     link.onPacket = (bytes, atMs) =>
       this.intercept
-        ? this.intercept((laterMs) => link.onPacket && this.receiveSafely(bytes, route, laterMs))
-        : this.receiveSafely(bytes, route, atMs);
-    link.onClose = (reason, atMs) => this.outbox.routes.lose(route, reason, atMs);
-    this.heardAtMs = nowMs;
+        ? this.intercept((laterMs) => link.onPacket && this.#receiveSafely(bytes, route, laterMs))
+        : this.#receiveSafely(bytes, route, atMs);
+    link.onClose = (reason, atMs) => this.#outbox.routes.lose(route, reason, atMs);
+    this.#heardAtMs = nowMs;
   }
 
   /** Closes every link, as if each had failed. The connection stays open for others. */
   closeLinks(reason: string, nowMs: number): void {
-    const { routes } = this.outbox;
+    const { routes } = this.#outbox;
     for (const route of routes.all) routes.lose(route, reason, nowMs);
   }
 
   /** Queues an input for the redundant stream, and returns its number; none once closing. */
   sendInput(input: Uint8Array): number | undefined {
-    return this.state === 'open' ? this.outbox.inputs.push(input) : undefined;
+    return this.state === 'open' ? this.#outbox.inputs.push(input) : undefined;
   }
 
   /**
@@ -212,13 +219,13 @@ export class Connection {
    */
   sendMessage(message: Uint8Array): boolean {
     if (this.state !== 'open') return false;
-    this.outbox.messages.push(message);
+    this.#outbox.messages.push(message);
     return true;
   }
 
   /** The largest payload that `send` takes now; 0 while the gate is closed. */
   payloadRoom(nowMs: number): number {
-    return this.outbox.payloadRoom(nowMs);
+    return this.#outbox.payloadRoom(nowMs);
   }
 
   /**
@@ -231,32 +238,32 @@ export class Connection {
         `A payload of ${payload.length} bytes is over the limit of ${LIMITS.payloadBytes}. Send it as a message.`,
       );
     }
-    const sequence = this.outbox.send(payload, nowMs);
-    const { echoAtMs } = this.outbox;
+    const sequence = this.#outbox.send(payload, nowMs);
+    const { echoAtMs } = this.#outbox;
     if (sequence !== undefined && Number.isFinite(echoAtMs)) this.onWakeWanted?.(echoAtMs);
     return sequence;
   }
 
   /** Call this every 10 to 25 ms. `connect` and `listen` do. */
   update(nowMs: number): void {
-    if (this.endReason) return;
-    if (this.silentForMs(nowMs) > this.graceMs && !this.isLocal) {
-      const seconds = this.graceMs / 1000;
+    if (this.#endReason) return;
+    if (this.silentForMs(nowMs) > this.#graceMs && !this.isLocal) {
+      const seconds = this.#graceMs / 1000;
       this.abort(
         new ConnectionError('timed-out', `Nothing was heard for ${seconds} s. Connect again.`),
       );
       return;
     }
-    this.outbox.flush(nowMs);
-    this.lastLink = this.link;
-    if (this.draining) this.keepDraining(this.draining, nowMs);
+    this.#outbox.flush(nowMs);
+    this.#lastLink = this.link;
+    if (this.#draining) this.#keepDraining(this.#draining, nowMs);
   }
 
   /** Ends the connection once the queued messages and inputs are delivered, or stop getting through. */
   close(nowMs: number, reason?: ConnectionError): void {
-    this.draining ??= {
+    this.#draining ??= {
       reason: reason ?? new ConnectionError('closed', 'The connection was closed.'),
-      bytes: this.outbox.messages.queuedBytes,
+      bytes: this.#outbox.messages.queuedBytes,
       progressAtMs: nowMs,
     };
     this.update(nowMs);
@@ -264,27 +271,27 @@ export class Connection {
 
   /** Ends the connection at once. */
   abort({ code, message }: ConnectionError): void {
-    if (this.endReason) return;
-    const reason = new ConnectionError(code, message, this.outbox.messages.queuedBytes);
-    this.endReason = reason;
-    for (const listener of this.closeListeners.splice(0)) {
+    if (this.#endReason) return;
+    const reason = new ConnectionError(code, message, this.#outbox.messages.queuedBytes);
+    this.#endReason = reason;
+    for (const listener of this.#closeListeners.splice(0)) {
       try {
         listener(reason);
       } catch (error) {
-        this.onError(error);
+        this.#onError(error);
       }
     }
-    this.outbox.routes.closeAll();
+    this.#outbox.routes.closeAll();
   }
 
   /** `listener` runs once, just before the links close; at once if they already have. */
   whenClosed(listener: (reason: ConnectionError) => void): void {
-    if (this.endReason) listener(this.endReason);
-    else this.closeListeners.push(listener);
+    if (this.#endReason) listener(this.#endReason);
+    else this.#closeListeners.push(listener);
   }
 
-  private keepDraining(draining: Draining, nowMs: number): void {
-    const { messages, inputs } = this.outbox;
+  #keepDraining(draining: Draining, nowMs: number): void {
+    const { messages, inputs } = this.#outbox;
     if (messages.queuedBytes < draining.bytes) draining.progressAtMs = nowMs;
     draining.bytes = messages.queuedBytes;
     const isStuck = nowMs - draining.progressAtMs > DRAIN_PATIENCE_MS;
@@ -292,31 +299,31 @@ export class Connection {
   }
 
   /** An exception must not reach a link: inside node-datachannel it would abort the process. */
-  private receiveSafely(bytes: Uint8Array, route: Route, nowMs: number): void {
+  #receiveSafely(bytes: Uint8Array, route: Route, nowMs: number): void {
     try {
-      this.receive(bytes, route, nowMs);
+      this.#receive(bytes, route, nowMs);
     } catch (error) {
-      this.fail(error);
+      this.#fail(error);
     }
   }
 
   /** A callback threw, so what it was given is lost, and the streams cannot keep their promises. */
-  private fail(error: unknown): void {
-    this.onError(error);
+  #fail(error: unknown): void {
+    this.#onError(error);
     this.abort(new ConnectionError('failed', 'A callback threw. The log of that side says why.'));
   }
 
-  private receive(bytes: Uint8Array, route: Route, nowMs: number): void {
-    if (!this.floodRate.allows(nowMs)) {
+  #receive(bytes: Uint8Array, route: Route, nowMs: number): void {
+    if (!this.#floodRate.allows(nowMs)) {
       this.abort(new ConnectionError('bad-peer', 'Far too many packets were sent.'));
       return;
     }
     let packet: Packet | undefined;
     try {
-      if (this.packetRate.allows(nowMs)) packet = this.vet(decodePacket(bytes), route, nowMs);
+      if (this.#packetRate.allows(nowMs)) packet = this.#vet(decodePacket(bytes), route, nowMs);
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error;
-      if (++this.counters.packetsMalformed > this.maxMalformed) {
+      if (++this.#counters.packetsMalformed > this.#maxMalformed) {
         this.abort(
           new ConnectionError('bad-peer', `The other end sends nonsense: ${error.message}.`),
         );
@@ -324,31 +331,31 @@ export class Connection {
       return;
     }
     if (!packet) {
-      this.counters.packetsIgnored++;
+      this.#counters.packetsIgnored++;
       return;
     }
-    this.counters.packetsReceived++;
-    this.counters.bytesReceived += bytes.length;
-    this.heardAtMs = nowMs;
-    this.received.add(packet.sequence, packet.probe || hasContent(packet), nowMs);
-    if (packet.run) this.inputs.add(packet.run);
-    if (packet.fragments.length > 0) this.messages.add(packet.fragments);
-    this.outbox.acknowledge(packet.acks, route, nowMs);
-    if (hasContent(packet)) this.deliver(nowMs);
+    this.#counters.packetsReceived++;
+    this.#counters.bytesReceived += bytes.length;
+    this.#heardAtMs = nowMs;
+    this.#received.add(packet.sequence, packet.probe || hasContent(packet), nowMs);
+    if (packet.run) this.#inputs.add(packet.run);
+    if (packet.fragments.length > 0) this.#messages.add(packet.fragments);
+    this.#outbox.acknowledge(packet.acks, route, nowMs);
+    this.#deliver(nowMs);
     this.afterPacket?.(nowMs);
-    if (packet.probe && !this.endReason) this.outbox.answer(route, nowMs);
+    if (packet.probe && !this.#endReason) this.#outbox.answer(route, nowMs);
     this.update(nowMs);
   }
 
   /** Everything that can refuse a packet. Returns it with whole numbers. */
-  private vet(packet: Packet, route: Route, nowMs: number): Packet | undefined {
-    this.outbox.routes.onHeard(route);
-    const sequence = this.received.identify(packet.sequence);
+  #vet(packet: Packet, route: Route, nowMs: number): Packet | undefined {
+    this.#outbox.routes.onHeard(route);
+    const sequence = this.#received.identify(packet.sequence);
     if (sequence === undefined) return undefined;
-    const ack = this.outbox.sent.identifyAck(packet.acks.ack, sequence > this.received.newest);
+    const ack = this.#outbox.sent.identifyAck(packet.acks.ack, sequence > this.#received.newest);
     const fragments =
-      packet.fragments.length > 0 ? this.messages.identify(packet.fragments) : packet.fragments;
-    const run = packet.run && this.inputs.identify(packet.run);
+      packet.fragments.length > 0 ? this.#messages.identify(packet.fragments) : packet.fragments;
+    const run = packet.run && this.#inputs.identify(packet.run);
     if (run) for (const input of run.inputs) this.checkInput?.(input, nowMs);
     if (packet.payload && this.onPayload?.(packet.payload, sequence, nowMs) === false) {
       return undefined;
@@ -364,13 +371,20 @@ export class Connection {
     };
   }
 
-  private deliver(nowMs: number): void {
-    for (let input = this.inputs.shift(); input && !this.endReason; input = this.inputs.shift()) {
-      this.onInput?.(input, this.inputs.next - 1, nowMs);
+  #deliver(nowMs: number): void {
+    for (
+      let input = this.#inputs.shift();
+      input && !this.#endReason;
+      input = this.#inputs.shift()
+    ) {
+      this.onInput?.(input, this.#inputs.next - 1, nowMs);
     }
-    for (let next = this.messages.shift(); next && !this.endReason; next = this.messages.shift()) {
+    while (!this.#endReason) {
+      const next = this.#messages.shift(this.maxMessageBytes, this.#peerLookahead);
+      if (!next) return;
       if (next === 'oversized') {
-        this.abort(new ConnectionError('bad-peer', 'The peer sent a message of over 1 MiB.'));
+        const message = `The peer sent a message of over ${this.maxMessageBytes} bytes.`;
+        this.abort(new ConnectionError('bad-peer', message));
       } else {
         this.onMessage?.(next, nowMs);
       }

@@ -14,6 +14,8 @@ export const LIMITS = {
   redundancyBytes: 256,
   /** A whole grace period of inputs at 128 Hz. */
   queuedInputs: 4096,
+  /** How far the sender may run ahead of the oldest undelivered input. */
+  inputWindow: 1024,
 
   messageBytes: 1024 * 1024,
   queuedMessageBytes: 4 * 1024 * 1024,
@@ -21,6 +23,8 @@ export const LIMITS = {
   fragmentBytes: 1024,
   /** How far the sender may run ahead of the oldest undelivered fragment. */
   fragmentWindow: 1024,
+  /** How many fragments a client may send past the end of its oldest undelivered message. */
+  clientLookahead: 256,
 
   signalsPerSecond: 20,
   signalBurst: 200,

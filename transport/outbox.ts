@@ -48,68 +48,76 @@ function bare(probe: boolean, run?: InputRun): Content {
 
 export class Outbox {
   readonly inputs = new RedundantSender();
-  readonly messages = new ReliableSender();
+  readonly messages: ReliableSender;
   readonly roundTrip = new RoundTrip();
   readonly routes = new Routes(() => this.roundTrip.forgetBase());
-  readonly sent = new SentPackets((packet, delivered) => this.settle(packet, delivered));
+  readonly sent = new SentPackets((packet, delivered) => this.#settle(packet, delivered));
   readonly budget: ByteBudget;
   loss = 0;
   /** When a changed input is to be sent again, sooner than the next `send` would. */
   echoAtMs = Number.POSITIVE_INFINITY;
-  private sentChanges = 0;
-  private readonly gate: SendGate;
-  private readonly writer = new BitWriter(BLOCK_BYTES);
-  private ackedAtMs: number;
+  #sentChanges = 0;
+  readonly #gate: SendGate;
+  readonly #writer = new BitWriter(BLOCK_BYTES);
+  #ackedAtMs: number;
+  readonly #received: ReceivedPackets;
+  readonly #counters: Counters;
+  readonly #onNotice: (sequence: number, delivered: boolean) => void;
 
   constructor(
     gateMarginMs: number,
-    private readonly received: ReceivedPackets,
-    private readonly counters: Counters,
-    private readonly onNotice: (sequence: number, delivered: boolean) => void,
+    lookahead: number,
+    received: ReceivedPackets,
+    counters: Counters,
+    onNotice: (sequence: number, delivered: boolean) => void,
     nowMs: number,
   ) {
+    this.#received = received;
+    this.#counters = counters;
+    this.#onNotice = onNotice;
+    this.messages = new ReliableSender(lookahead);
     this.budget = new ByteBudget(this.roundTrip, nowMs);
-    this.gate = new SendGate(gateMarginMs, this.sent, this.roundTrip, this.budget);
-    this.ackedAtMs = nowMs;
+    this.#gate = new SendGate(gateMarginMs, this.sent, this.roundTrip, this.budget);
+    this.#ackedAtMs = nowMs;
   }
 
   payloadRoom(nowMs: number): number {
-    if (!this.routes.active || !this.gate.isOpen(nowMs)) return 0;
+    if (!this.routes.active || !this.#gate.isOpen(nowMs)) return 0;
     return this.budget.allows('state', nowMs) ? LIMITS.payloadBytes : LIMITS.smallPayloadBytes;
   }
 
   send(payload: Uint8Array | undefined, nowMs: number): number | undefined {
     const length = payload?.length ?? 0;
-    if (!this.routes.active || !this.gate.isOpen(nowMs)) return undefined;
+    if (!this.routes.active || !this.#gate.isOpen(nowMs)) return undefined;
     if (length > LIMITS.smallPayloadBytes && !this.budget.allows('state', nowMs)) return undefined;
-    const isNews = this.inputs.changes > this.sentChanges;
+    const isNews = this.inputs.changes > this.#sentChanges;
     const wantsEcho = isNews && this.loss > ECHO_ABOVE_LOSS;
-    this.sentChanges = this.inputs.changes;
+    this.#sentChanges = this.inputs.changes;
     this.echoAtMs = wantsEcho ? nowMs + ECHO_AFTER_MS : Number.POSITIVE_INFINITY;
-    return this.sendData(this.routes.active, payload, true, nowMs);
+    return this.#sendData(this.routes.active, payload, true, nowMs);
   }
 
   /** Sends what cannot wait for the next `send`: backlog, messages, probes and overdue acks. */
   flush(nowMs: number): void {
     const { active } = this.routes;
-    if (nowMs >= this.echoAtMs) this.echo(nowMs);
+    if (nowMs >= this.echoAtMs) this.#echo(nowMs);
     if (!active) return;
-    while ((this.inputs.hasDue || this.maySendMessages(nowMs)) && this.gate.isOpen(nowMs)) {
-      this.sendData(active, undefined, false, nowMs);
+    while ((this.inputs.hasDue || this.#maySendMessages(nowMs)) && this.#gate.isOpen(nowMs)) {
+      this.#sendData(active, undefined, false, nowMs);
     }
     for (const route of this.routes.all) {
       if (nowMs - route.askedAtMs < GATED_PROBE_MS) continue;
-      if (route.link.kind === 'websocket' && this.needsDetour(route)) {
-        this.detour(route, nowMs);
+      if (route.link.kind === 'websocket' && this.#needsDetour(route)) {
+        this.#detour(route, nowMs);
         continue;
       }
       const intervalMs =
         route === active
-          ? this.activeProbeMs(nowMs)
-          : this.routes.standbyProbeMs(route, nowMs - this.gate.patienceMs - GATED_PROBE_MS);
-      if (nowMs - route.askedAtMs >= intervalMs) this.probe(route, nowMs);
+          ? this.#activeProbeMs(nowMs)
+          : this.routes.standbyProbeMs(route, nowMs - this.#gate.patienceMs - GATED_PROBE_MS);
+      if (nowMs - route.askedAtMs >= intervalMs) this.#probe(route, nowMs);
     }
-    if (this.received.isAckDue(nowMs)) this.transmit(active, bare(false), false, nowMs);
+    if (this.#received.isAckDue(nowMs)) this.#transmit(active, bare(false), false, nowMs);
   }
 
   /**
@@ -117,9 +125,9 @@ export class Outbox {
    * outage, so the answer takes the oldest inputs along without waiting for the gate.
    */
   answer(route: Route, nowMs: number): void {
-    const gated = route === this.routes.active && !this.gate.isOpen(nowMs);
+    const gated = route === this.routes.active && !this.#gate.isOpen(nowMs);
     const run = gated ? this.inputs.take(LIMITS.redundancyBytes, true) : undefined;
-    this.transmit(route, bare(false, run), false, nowMs);
+    this.#transmit(route, bare(false, run), false, nowMs);
   }
 
   /** `acks.ack` is the whole number. `route` is the link that the acks came by. */
@@ -129,19 +137,19 @@ export class Outbox {
       this.roundTrip.sample(newest.sentAtMs, nowMs, heldMs);
       this.budget.onRoundTripSample(nowMs);
     }
-    this.ackedAtMs = nowMs;
+    this.#ackedAtMs = nowMs;
     const { jitterMs, baseMs } = this.roundTrip;
     this.sent.acknowledge(ack, missing, MIN_REORDER_MS + Math.min(4 * jitterMs, baseMs));
   }
 
   /** TCP would only queue it behind the first copy, and a full link needs fewer packets. */
-  private echo(nowMs: number): void {
+  #echo(nowMs: number): void {
     const { active } = this.routes;
     this.echoAtMs = Number.POSITIVE_INFINITY;
     if (!active || active.link.kind === 'websocket' || this.inputs.isDrained) return;
     if (this.sent.bytesInFlight > ECHO_BELOW_BYTES) return;
-    if (!this.gate.isOpen(nowMs) || !this.budget.allows('state', nowMs)) return;
-    this.transmit(
+    if (!this.#gate.isOpen(nowMs) || !this.budget.allows('state', nowMs)) return;
+    this.#transmit(
       active,
       bare(false, this.inputs.take(LIMITS.redundancyBytes, false)),
       false,
@@ -150,8 +158,8 @@ export class Outbox {
   }
 
   /** Inputs are held back by the gate, or are thinly repeated on a channel that may be dropping them. */
-  private needsDetour(socket: Route): boolean {
-    const isThin = socket !== this.routes.active && this.gate.isCrowded && !this.inputs.isDrained;
+  #needsDetour(socket: Route): boolean {
+    const isThin = socket !== this.routes.active && this.#gate.isCrowded && !this.inputs.isDrained;
     return isThin || this.inputs.hasDue;
   }
 
@@ -159,38 +167,38 @@ export class Outbox {
    * It may be only the acks that are stuck. On the WebSocket, inputs cannot fill SCTP's window.
    * The oldest go first, as the peer can use none that follows a gap.
    */
-  private detour(socket: Route, nowMs: number): void {
+  #detour(socket: Route, nowMs: number): void {
     const oldest = this.inputs.take(LIMITS.redundancyBytes, true);
-    this.transmit(socket, bare(true, oldest), false, nowMs);
+    this.#transmit(socket, bare(true, oldest), false, nowMs);
     if (oldest?.inputs.length === this.inputs.undeliveredCount) return;
     const newest = this.inputs.take(LIMITS.redundancyBytes, false);
-    this.transmit(socket, bare(false, newest), false, nowMs);
+    this.#transmit(socket, bare(false, newest), false, nowMs);
   }
 
-  private activeProbeMs(nowMs: number): number {
+  #activeProbeMs(nowMs: number): number {
     if (nowMs - (this.sent.unansweredSinceMs ?? nowMs) > OUTAGE_AFTER_MS) return OUTAGE_PROBE_MS;
-    if (!this.gate.isOpen(nowMs)) return GATED_PROBE_MS;
+    if (!this.#gate.isOpen(nowMs)) return GATED_PROBE_MS;
     return this.sent.hasDataInFlight ? TAIL_PROBE_MS : HEARTBEAT_MS;
   }
 
-  private probe(route: Route, nowMs: number): void {
-    const spareBytes = LIMITS.probeBytes - headerBytes(this.received.acks(nowMs));
+  #probe(route: Route, nowMs: number): void {
+    const spareBytes = LIMITS.probeBytes - headerBytes(this.#received.acks(nowMs));
     const run = route === this.routes.active ? this.inputs.take(spareBytes, true) : undefined;
-    this.transmit(route, bare(true, run), false, nowMs);
+    this.#transmit(route, bare(true, run), false, nowMs);
   }
 
-  private maySendMessages(nowMs: number): boolean {
-    return this.messages.hasDue && !this.gate.isCrowded && this.budget.allows('messages', nowMs);
+  #maySendMessages(nowMs: number): boolean {
+    return this.messages.hasDue && !this.#gate.isCrowded && this.budget.allows('messages', nowMs);
   }
 
-  private sendData(
+  #sendData(
     route: Route,
     payload: Uint8Array | undefined,
     tracked: boolean,
     nowMs: number,
   ): number {
     if (this.inputs.isDrained && this.messages.isDrained) {
-      return this.transmit(
+      return this.#transmit(
         route,
         { probe: false, run: undefined, fragments: NO_FRAGMENTS, payload },
         tracked,
@@ -198,29 +206,29 @@ export class Outbox {
       );
     }
     const payloadBytes = payload ? payload.length + 2 : 0;
-    const spareBytes = LIMITS.packetBytes - headerBytes(this.received.acks(nowMs)) - payloadBytes;
+    const spareBytes = LIMITS.packetBytes - headerBytes(this.#received.acks(nowMs)) - payloadBytes;
     // A packet made for messages alone needs all of its room for a whole fragment.
     const withInputs = tracked || this.inputs.hasDue;
-    const maxRepeats = this.gate.isCrowded ? CROWDED_REPEATS : undefined;
+    const maxRepeats = this.#gate.isCrowded ? CROWDED_REPEATS : undefined;
     const run = withInputs ? this.inputs.take(spareBytes, false, maxRepeats) : undefined;
-    const fragments = this.maySendMessages(nowMs)
+    const fragments = this.#maySendMessages(nowMs)
       ? this.messages.take(spareBytes - (run ? LIMITS.redundancyBytes : 0))
       : NO_FRAGMENTS;
-    return this.transmit(route, { probe: false, run, fragments, payload }, tracked, nowMs);
+    return this.#transmit(route, { probe: false, run, fragments, payload }, tracked, nowMs);
   }
 
-  private transmit(route: Route, content: Content, tracked: boolean, nowMs: number): number {
+  #transmit(route: Route, content: Content, tracked: boolean, nowMs: number): number {
     const { probe, run, fragments, payload } = content;
     const sequence = this.sent.nextSequence;
     const packet: Packet = {
       sequence,
-      acks: this.received.acks(nowMs),
+      acks: this.#received.acks(nowMs),
       probe,
       run,
       fragments,
       payload,
     };
-    const bytes = encodePacket(this.writer, packet);
+    const bytes = encodePacket(this.#writer, packet);
     const wireBytes = bytes.length + PACKET_OVERHEAD_BYTES;
     const wantsAck = probe || hasContent(packet);
 
@@ -228,10 +236,10 @@ export class Outbox {
     for (const fragment of fragments) messageBytes += fragment.bytes.length;
     if (fragments.length > 0 && !tracked) messageBytes = wireBytes;
     this.budget.spend(wireBytes - messageBytes, messageBytes);
-    if (route === this.routes.active) this.received.markAcked();
+    if (route === this.routes.active) this.#received.markAcked();
     if (wantsAck) this.routes.onAsked(route, nowMs);
-    this.counters.packetsSent++;
-    this.counters.bytesSent += bytes.length;
+    this.#counters.packetsSent++;
+    this.#counters.bytesSent += bytes.length;
     this.sent.add({
       sequence,
       sentAtMs: nowMs,
@@ -246,15 +254,15 @@ export class Outbox {
     return sequence;
   }
 
-  private settle(packet: SentPacket, delivered: boolean): void {
+  #settle(packet: SentPacket, delivered: boolean): void {
     if (packet.run) this.inputs.settle(packet.run, delivered);
     if (packet.fragments.length > 0) this.messages.settle(packet.fragments, delivered);
     if (packet.route === this.routes.active) {
       this.budget.onSettled(packet.wireBytes, delivered);
       this.loss += ((delivered ? 0 : 1) - this.loss) / LOSS_SMOOTHING_PACKETS;
     }
-    if (delivered) this.routes.onDelivered(packet.route, packet.sentAtMs, this.ackedAtMs);
-    else this.counters.packetsLost++;
-    if (packet.tracked) this.onNotice(packet.sequence, delivered);
+    if (delivered) this.routes.onDelivered(packet.route, packet.sentAtMs, this.#ackedAtMs);
+    else this.#counters.packetsLost++;
+    if (packet.tracked) this.#onNotice(packet.sequence, delivered);
   }
 }

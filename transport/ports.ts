@@ -13,9 +13,12 @@ import { LIMITS } from './limits.js';
 import { type IceOptions, iceServersFrom } from './links/ice-servers.js';
 import type { Socket } from './links/link.js';
 import { NODE_SOCKET_OPTIONS } from './links/node-platform.js';
+import { udpEntrance } from './links/udp-entrance.js';
 import { WebSocketLink } from './links/websocket.js';
+import { AllowedPages } from './origins.js';
 import { RateLimit } from './rate-limit.js';
-import { addressOf, isAllowedPage, networkOf, originOf, plainAddress, Tally } from './visitors.js';
+import { SocketLimit } from './socket-limit.js';
+import { addressOf, networkOf, Tally } from './visitors.js';
 
 const SHUTDOWN_MS = 10_000;
 const DEFAULT_MAX_PER_ADDRESS = 512;
@@ -25,10 +28,6 @@ const TCP_PER_SOCKET = 4;
 export interface NetworkOptions extends BindOptions, IceOptions {
   /** Takes only the WebSockets to this path, such as `'/play'`. Default: those to any path. */
   readonly path?: string;
-  /** The IP address that clients send UDP to. Default: the one that their WebSocket reached. */
-  readonly publicAddress?: string;
-  /** The UDP port that they send to, where a router maps another to ours. */
-  readonly publicUdpPort?: number;
   /** Pages that may connect, besides the server's own and those on localhost. */
   readonly origins?: readonly string[];
   /** @internal Of this machine's other workers, whose pages count as this one's own. */
@@ -68,13 +67,7 @@ export async function openPorts(
   service: Service,
   onRequest: RequestListener = (_, response) => response.writeHead(404).end(),
 ): Promise<Listener> {
-  const {
-    publicAddress,
-    publicUdpPort,
-    path,
-    proxies = 0,
-    maxPerAddress = DEFAULT_MAX_PER_ADDRESS,
-  } = options;
+  const { publicAddress, path, proxies = 0, maxPerAddress = DEFAULT_MAX_PER_ADDRESS } = options;
   if (publicAddress !== undefined && !isIP(publicAddress)) {
     throw new TypeError(`publicAddress is "${publicAddress}". Give an IP address, not a name.`);
   }
@@ -84,7 +77,7 @@ export async function openPorts(
   if (path !== undefined && !/^\/[\w./~-]*$/.test(path)) {
     throw new TypeError(`path is "${path}". Give one such as "/play".`);
   }
-  const origins = (options.origins ?? []).map(originOf);
+  const pages = new AllowedPages(options.origins ?? [], options.siblingPorts ?? []);
   const iceServers = iceServersFrom(options);
   // Behind a proxy, every TCP connection has its address.
   const maxTcp = proxies === 0 ? TCP_PER_SOCKET * maxPerAddress : Number.POSITIVE_INFINITY;
@@ -96,54 +89,55 @@ export async function openPorts(
     timer = service.isIdle ? undefined : setTimeout(update, UPDATE_INTERVAL_MS);
     service.update(performance.now());
   };
-  const tally = new Tally(maxPerAddress);
+  const socketLimit = new SocketLimit(maxPerAddress);
   const clients = new Tally(maxPerAddress);
   const onSocket = (webSocket: WebSocket, request: IncomingMessage): void => {
-    const socket = new WebSocketLink(webSocket);
+    const socket = new WebSocketLink().attach(webSocket);
     const address = addressOf(request, proxies);
     const { origin } = request.headers;
-    const giveBack = tally.take(networkOf(address));
+    const uncount = socketLimit.take(networkOf(address), webSocket, request.socket);
     const pings = new RateLimit(LIMITS.signalsPerSecond, LIMITS.signalBurst);
     const onPing = (): unknown => pings.allows(performance.now()) || webSocket.terminate();
-    webSocket
-      .on('ping', onPing)
-      .on('pong', onPing)
-      .on('close', () => giveBack?.());
+    webSocket.on('ping', onPing).on('pong', onPing);
     // Refusals are said over the socket, because a browser hides an HTTP one from the page.
     const turnAway = (error: ConnectionError): void => {
       refuse(socket, error);
       service.onRefused?.(error, { address, origin });
     };
-    if (!giveBack) {
+    if (!uncount) {
       turnAway(crowded());
-    } else if (!isAllowedPage(request, origins, options.siblingPorts ?? [])) {
+    } else if (!pages.allows(request)) {
       const message =
         "The server does not accept this page. Add its origin to the server's origins.";
       turnAway(new ConnectionError('refused', message));
     } else {
-      const candidate = {
-        address: publicAddress ?? plainAddress(request.socket.localAddress),
-        port: publicUdpPort ?? udp.port,
-      };
-      const entrance = { candidate, iceServers: iceServers(), answerChannel: () => udp.answer() };
+      const entrance = { ...udpEntrance(request, udp, options), iceServers: iceServers() };
       // A client outlives its socket by the grace, so it is counted too.
       const reserve = (): (() => void) => {
         const release = clients.take(networkOf(address));
         if (!release) throw crowded();
         return release;
       };
-      const visitor = { ...entrance, address, origin, reserve, uncount: giveBack };
+      const visitor = { ...entrance, address, origin, reserve, uncount };
       service.accept(socket, visitor, performance.now());
       timer ??= setTimeout(update, UPDATE_INTERVAL_MS);
     }
   };
   const sockets = new WebSocketServer({ noServer: true, ...NODE_SOCKET_OPTIONS });
+  const isOurs = ({ url = '' }: IncomingMessage): boolean =>
+    path === undefined || bare(url) === bare(path);
   const onUpgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {
-    const isOurs = path === undefined || bare(request.url ?? '') === bare(path);
-    if (isOurs) sockets.handleUpgrade(request, stream, head, onSocket);
+    if (isOurs(request)) sockets.handleUpgrade(request, stream, head, onSocket);
     else if (http.listenerCount('upgrade') === 1) stream.destroy();
   };
-  http.on('upgrade', onUpgrade);
+  // A page on another origin must be able to read that its probe was answered, whatever with.
+  const onProbe: RequestListener = (request, response) => {
+    const { method, headers } = request;
+    if (method !== 'HEAD' || !headers.origin || response.headersSent) return;
+    if (isOurs(request) && pages.allows(request))
+      response.setHeader('access-control-allow-origin', '*');
+  };
+  http.on('upgrade', onUpgrade).prependListener('request', onProbe);
 
   const drain = async (): Promise<void> => {
     sockets.close();
@@ -152,7 +146,7 @@ export async function openPorts(
     while (!service.isIdle) await sleep(UPDATE_INTERVAL_MS);
     clearTimeout(deadline);
     clearTimeout(timer);
-    http.off('upgrade', onUpgrade);
+    http.off('upgrade', onUpgrade).off('request', onProbe);
   };
   let closing: Promise<void> | undefined;
   return {

@@ -1,17 +1,23 @@
-/** Who is behind a request, whether their page may connect, and how many sockets they have. */
+/** Who is behind a request, and how much their address has open. */
 import type { IncomingMessage } from 'node:http';
 import { isIPv6 } from 'node:net';
 import proxyAddress from 'proxy-addr';
 
-const LOCAL_HOSTNAMES = ['localhost', '127.0.0.1', '[::1]'];
+/** Some proxies, such as Azure's, write `192.0.2.1:5678` or `[2001:db8::1]:5678`. */
+const WITH_PORT = /^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$/;
 
 /** `proxies` is how many stand in front. Only the entries that they added to the header are believed. */
 export function addressOf(request: IncomingMessage, proxies: number): string {
-  return plainAddress(proxyAddress(request, (_, hop) => hop < proxies));
+  const entry: string | undefined = proxyAddress(request, (_, hop) => hop < proxies);
+  return plainAddress(entry?.replace(WITH_PORT, '$1$2'));
 }
 
 export function plainAddress(address = ''): string {
   return address.replace(/^::ffff:|%.*/g, '');
+}
+
+export function isLoopback(address: string): boolean {
+  return address === '::1' || address.startsWith('127.');
 }
 
 /** What limits are counted by. Whoever has one IPv6 address has its whole /64. */
@@ -23,32 +29,6 @@ export function networkOf(address: string): string {
     .slice(0, 4)
     .map((group) => Number.parseInt(group, 16))
     .join(':');
-}
-
-export function originOf(page: string): string {
-  if (/^https?:\/\/[^*]+$/.test(page) && URL.canParse(page)) return new URL(page).origin;
-  throw new TypeError(
-    `"${page}" in origins is not one exact origin, such as "https://example.com".`,
-  );
-}
-
-/** Browsers always name the page; other programs name none and are not a cross-site risk. */
-export function isAllowedPage(
-  { headers }: IncomingMessage,
-  origins: readonly string[],
-  siblingPorts: readonly number[],
-): boolean {
-  if (headers.origin === undefined) return true;
-  if (!URL.canParse(headers.origin)) return false;
-  const page = new URL(headers.origin);
-  const port = Number(page.port || (page.protocol === 'https:' ? 443 : 80));
-  const hostname = headers.host?.replace(/:\d+$/, '');
-  return (
-    page.host === headers.host ||
-    (page.hostname === hostname && siblingPorts.includes(port)) ||
-    LOCAL_HOSTNAMES.includes(page.hostname) ||
-    origins.includes(page.origin)
-  );
 }
 
 /** Counts what each network has open. */

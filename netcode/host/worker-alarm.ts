@@ -8,11 +8,36 @@ onmessage = ({ data }) => {
   timeout = setTimeout(() => postMessage(0), data);
 };`;
 
-export function workerAlarm(): Alarm {
+/** What Trusted Types give stands in for a string, which is all that TypeScript's DOM knows of. */
+interface TrustedTypes {
+  createPolicy<Rules>(name: string, rules: Rules): Rules;
+}
+
+/** Kept for the page's life, as a policy's name can be taken only once. */
+let scriptUrl: string | undefined;
+
+function trustedScriptUrl(): string {
   const url = URL.createObjectURL(new Blob([SCRIPT], { type: 'text/javascript' }));
-  const worker = new Worker(url);
-  // The page's own timer covers the Worker's start, and a policy that forbids it.
+  const { trustedTypes } = globalThis as { trustedTypes?: TrustedTypes };
+  try {
+    const policy = trustedTypes?.createPolicy('tautline', { createScriptURL: (_: string) => url });
+    return policy?.createScriptURL(url) ?? url;
+  } catch {
+    // The page allows only other names. Its default policy may still pass the URL.
+    return url;
+  }
+}
+
+export function workerAlarm(): Alarm {
+  // The page's own timer covers the Worker's start, and a page that forbids it.
   const beside = timeoutAlarm();
+  let worker: Worker;
+  try {
+    scriptUrl ??= trustedScriptUrl();
+    worker = new Worker(scriptUrl);
+  } catch {
+    return beside;
+  }
   return {
     set(delayMs, ring) {
       worker.onmessage = ring;
@@ -23,7 +48,6 @@ export function workerAlarm(): Alarm {
       beside.stop();
       worker.onmessage = null;
       worker.terminate();
-      URL.revokeObjectURL(url);
     },
   };
 }

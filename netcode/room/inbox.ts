@@ -8,6 +8,17 @@ import { decodeMessage, type Message } from '../replication/message.js';
 /** A client keeps to the message rate, but an outage delivers this many seconds of it at once. */
 const BACKLOG_SECONDS = 40;
 
+/** A message begins with the number of its type. */
+const MAX_TYPE_BYTES = 3;
+
+/** No message that a player of this game can send is longer. */
+export function maxMessageBytes({ toRoom }: Schema): number {
+  const sizes = toRoom.items.map(({ fields }) =>
+    fields.reduce((sum, { codec }) => sum + codec.maxBytes, MAX_TYPE_BYTES),
+  );
+  return Math.max(MAX_TYPE_BYTES, ...sizes);
+}
+
 export class Inbox {
   private readonly rate: RateLimit;
   private early: Message[] | undefined = [];

@@ -3,11 +3,12 @@ import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { defineGame, entity } from 'tautline';
+import { defineGame, entity, t } from 'tautline';
 import { join, listRooms } from 'tautline/client';
 import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
 import { describe, expect, test } from 'vitest';
+import { description } from '../transport/internet.js';
 import { closing, codeOf, opening, party, raw, rawHost, soon, status, welcome } from './party.js';
 
 const quiet = { info() {}, warn() {}, error() {} };
@@ -94,6 +95,17 @@ test("a resume token is long, and gives back its own player and no other's", asy
   await soon(() => server.rooms[0].all('guest').map(({ name }) => name)).toEqual(['Ann']);
 });
 
+test("a Firefox behind a proxy is not told the machine's other addresses", async () => {
+  const server = await closing(serve(party, { port: 0 }));
+  const headers = { 'user-agent': 'Firefox/140.0', 'x-forwarded-for': '192.0.2.1' };
+  const eve = await raw(server.url, opening('hello'), { headers });
+  await eve.next();
+  eve.say({ type: 'offer', attempt: 1, sdp: description([]) });
+  expect((await eve.next()).sdp.match(/candidate:.*/g)).toEqual([
+    expect.stringContaining(` 127.0.0.1 ${server.udpPort} typ host`),
+  ]);
+});
+
 describe('the relay', () => {
   async function guestOf(url, { room, admit }, ...welcomed) {
     const guest = await raw(url, opening('hello', { room }));
@@ -140,7 +152,7 @@ describe('the relay', () => {
 
   test("believes nothing of a host's welcome but its token and the seat, and signs TURN credentials for an hour", async () => {
     const { url } = await closing(
-      relay({ port: 0, turn: ['turn:127.0.0.1:9'], turnSecret: 'secret' }),
+      relay({ port: 0, turn: ['turn:127.0.0.1:3478'], turnSecret: 'secret' }),
     );
     const hal = await rawHost(url);
     const lies = {
@@ -157,7 +169,7 @@ describe('the relay', () => {
       graceMs: 30_000,
       reply: welcome({}, { room: hal.room, epoch: 0 }).reply,
       hosted: true,
-      iceServers: [{ urls: 'turn:127.0.0.1:9', username, credential }],
+      iceServers: [{ urls: 'turn:127.0.0.1:3478', username, credential }],
     });
     expect(Number.parseInt(username, 10) - Date.now() / 1000).toBeCloseTo(3600, -1);
   });
@@ -235,6 +247,64 @@ describe('limits', () => {
       expect(await guess('WRONG', `10.0.0.${i}, 2001:db8::${i}`)).toBe('room-not-found');
     expect(await guess(room, '2001:db8::4')).toBe('server-full');
     expect(await guess(room, '2001:db8:0:1::4')).toBe('welcome');
+  });
+
+  test('a port in the header is no part of the address', async () => {
+    const seen = [];
+    const authenticate = ({ address }) => seen.push(address) > 0;
+    const { url } = await closing(
+      serve(party, { port: 0, proxies: 1, maxPerAddress: 2, authenticate }),
+    );
+    const answers = [];
+    for (const entry of [
+      ...['192.0.2.1:5001', '192.0.2.1', '192.0.2.1:5003'],
+      ...['[2001:db8::1]:5001', '[2001:db8::2]', '2001:db8::3'],
+      ...['[::ffff:192.0.2.2]:80', '2001:db8:1::5:80'],
+    ])
+      answers.push(await answerTo(url, opening('hello'), from(entry)));
+    expect(answers).toEqual([
+      ...['welcome', 'welcome', 'server-full', 'welcome', 'welcome', 'server-full'],
+      ...['welcome', 'welcome'],
+    ]);
+    expect(seen).toEqual([
+      ...['192.0.2.1', '192.0.2.1', '2001:db8::1', '2001:db8::2'],
+      ...['192.0.2.2', '2001:db8:1::5:80'],
+    ]);
+  });
+
+  test("a game's largest message arrives, and the start of a longer one ends its sender's connection", async () => {
+    const note = { text: t.text(300), far: t.list(t.float(), 10) };
+    const heard = [];
+    const game = defineGame({
+      input: {},
+      entities: { dot: entity({}) },
+      avatar: 'dot',
+      messages: { toRoom: { nod: {}, note } },
+    }).rules({
+      onJoin: (room, owner) => room.spawn('dot', {}, { owner }),
+      move() {},
+      messages: { nod() {}, note: (_room, _player, values) => heard.push(values) },
+    });
+    const { url } = await closing(serve(game, { port: 0 }));
+    const largest = { text: '語'.repeat(300), far: Array(10).fill(-2e12) };
+    (await closing(join(game, { url }))).send('note', largest);
+    await soon(() => heard).toEqual([largest]);
+
+    const eve = await raw(url, opening('hello', { definition: game.schema.hash }));
+    await eve.next();
+    const unfinished = new Uint8Array(11 + 1024);
+    unfinished.set([8, 0, 1, 0, 0, 0, 1, 0, 0, 4, 0]);
+    eve.socket.send(unfinished);
+    expect(await eve.next()).toMatchObject({ code: 'bad-peer' });
+  });
+
+  test('a client that runs over 256 fragments ahead of a gap is put out', async () => {
+    const { url } = await closing(serve(party, { port: 0 }));
+    const eve = await raw(url, opening('hello'));
+    await eve.next();
+    for (let id = 1; id <= 258; id++)
+      eve.socket.send(Uint8Array.of(8, id >> 8, id, 0, 0, 0, 1, id >> 8, id, 128, 0));
+    expect(await eve.next()).toMatchObject({ code: 'bad-peer' });
   });
 
   test('without a proxy, the header is not believed', async () => {

@@ -1,20 +1,21 @@
 /** Two Chromiums, each behind a NAT of its own. */
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { relay } from 'tautline/server';
+import { relay, serve } from 'tautline/server';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { bundlePage, launchChromium, openPage, scratchFolder } from '../harness/browser.js';
+import { bundlePage, launchChromium, openPage } from '../harness/browser.js';
+import { startCoturn, TURN_SECRET } from '../harness/coturn.js';
 import { INSIDE_ADDRESS, INTERNET_ADDRESS, startHomes } from '../harness/homes.js';
 import { root } from '../harness/machine.js';
 import { describeWith } from '../harness/needs.js';
+import game from './recorded-game.js';
 
-const SECRET = 'only for this test';
 const STUN = { stun: [`stun:${INTERNET_ADDRESS}:3478`] };
-const TURN = { turn: [`turn:${INTERNET_ADDRESS}:3478`], turnSecret: SECRET };
+const TURN = { turn: [`turn:${INTERNET_ADDRESS}:3478`], turnSecret: TURN_SECRET };
 const WALLED_OFF = `iifname lan ip daddr != ${INTERNET_ADDRESS} drop`;
+const FLOATING_ADDRESS = '10.80.0.2';
 const NO_UDP = 'meta l4proto udp drop';
 
 describeWith(['chromium', 'namespaces', 'coturn'], 'behind NAT', () => {
@@ -26,17 +27,7 @@ describeWith(['chromium', 'namespaces', 'coturn'], 'behind NAT', () => {
   beforeAll(async () => {
     network = await startHomes(2);
     folder = await bundlePage(fileURLToPath(new URL('page.ts', import.meta.url)));
-    const files = scratchFolder();
-    const settings = [
-      ...'-n --no-cli --no-tls --no-dtls --no-stdout-log --simple-log --use-auth-secret --realm=test'.split(
-        ' ',
-      ),
-      `--static-auth-secret=${SECRET}`,
-      `--listening-ip=${INTERNET_ADDRESS}`,
-      `--relay-ip=${INTERNET_ADDRESS}`,
-      ...['pidfile', 'log-file', 'userdb'].map((name) => `--${name}=${join(files, name)}`),
-    ];
-    coturn = spawn('turnserver', settings, { stdio: 'ignore' });
+    coturn = startCoturn(INTERNET_ADDRESS);
     for (const { enter } of network.homes) browsers.push(await launchChromium(enter));
   });
   afterAll(async () => {
@@ -131,6 +122,23 @@ describeWith(['chromium', 'namespaces', 'coturn'], 'behind NAT', () => {
     const { guest, expectPlayOn } = await party(TURN, [WALLED_OFF, WALLED_OFF]);
     expect(await expectPlayOn('datachannel')).toBeLessThan(300);
     expect(await guest.evaluate('path()')).toContain('relay');
+  });
+
+  test.each([
+    ['is not told which is public', {}, ''],
+    [
+      'is told that only this one is public',
+      { publicAddress: FLOATING_ADDRESS },
+      `ip daddr ${INTERNET_ADDRESS} drop`,
+    ],
+  ])('a server that is reached at its second address, and %s', async (_, options, outbound) => {
+    execFileSync('ip', ['address', 'replace', `${FLOATING_ADDRESS}/24`, 'dev', 'internet']);
+    network.homes[0].configure({ outbound });
+    const server = await serve(game, { port: 0, host: '0.0.0.0', page: folder, ...options });
+    onTestFinished(() => server.close());
+    const page = await open(browsers[0], `http://${FLOATING_ADDRESS}:${server.port}/`);
+    await page.evaluate('enter()');
+    await poll(page, 'client.stats.link').toBe('datachannel');
   });
 
   test('a server behind port mapping needs one TCP port, one UDP port and its public address', async () => {

@@ -1,4 +1,4 @@
-/** What the network tests drive in Chromium. */
+/** What the network tests drive in a browser. */
 import { join } from 'tautline/client';
 import { host } from 'tautline/host';
 import { connect } from 'tautline/transport';
@@ -20,8 +20,8 @@ Object.assign(window, {
   pongs: [],
   arrivals: [],
 
-  async enter(room) {
-    const options = { url: location.origin };
+  async enter(room, given) {
+    const options = { url: location.origin, ...given };
     window.client = await (room === 'host'
       ? host(game, options)
       : join(game, { ...options, room }));

@@ -45,7 +45,11 @@ export function internet({ dial = {}, accept = {}, offer = description(), loss =
     path.client = end('server');
     path.server = end('client');
     post('server', (to) => {
-      acceptor.accept(to, { answerChannel, candidate: { address: '192.0.2.1', port: 4000 } }, now);
+      acceptor.accept(
+        to,
+        { answerChannel, candidatesOf: () => [{ address: '192.0.2.1', port: 4000 }] },
+        now,
+      );
       post('client', (client) => client.onOpen?.(now));
     });
     sockets.push(path);

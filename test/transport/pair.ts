@@ -7,7 +7,8 @@ export function pair(conditions = {}) {
   let now = 0;
   const link = new SimulatedLink(() => now, conditions);
   const client = new Connection(0, { onError });
-  const server = new Connection(0, { onError, gateMarginMs: 100 });
+  const lookahead = { own: 1024, peer: 256 };
+  const server = new Connection(0, { onError, gateMarginMs: 100, lookahead });
   client.attach(link.client, 0);
   server.attach(link.server, 0);
   const tasks = [];

@@ -48,6 +48,25 @@ describe('the redundant stream', () => {
     );
   });
 
+  test('holds inputs up to 1,023 past a gap, and a longer backlog still arrives whole', () => {
+    const link = tap();
+    const connection = new Connection(0);
+    connection.attach(link, 0);
+    const malformedAfter = (sequence, first) => {
+      link.onPacket(Uint8Array.of(4, 0, sequence, 0, 0, 0, first >> 8, first, 1, 0), 0);
+      return connection.stats.packetsMalformed;
+    };
+    expect([malformedAfter(1, 1023), malformedAfter(2, 1024)]).toEqual([0, 1]);
+
+    const net = pair({ rttMs: 200, loss: 0.3 });
+    const got = [];
+    net.server.onInput = (bytes) => got.push(stampOf(bytes));
+    for (let i = 0; i < 4096; i++) net.client.sendInput(stamped(i));
+    net.runUntil(() => got.length === 4096, 30_000);
+    expect(got).toEqual(Array.from({ length: 4096 }, (_, i) => i));
+    expect(net.server.stats.packetsMalformed).toBe(0);
+  });
+
   function inputDelays(conditions, size = 4) {
     const net = pair(conditions);
     const delays = [];
@@ -203,6 +222,82 @@ describe('the reliable stream', () => {
       link.onPacket(packet, id);
     }
     expect(connection.closeReason.code).toBe('bad-peer');
+  });
+
+  /** A connection that takes messages of that size, and a way to hand it a full fragment. */
+  function limitedTo(maxMessageBytes) {
+    const link = tap();
+    const connection = new Connection(0, { lookahead: { own: 1024, peer: 256 } });
+    connection.maxMessageBytes = maxMessageBytes;
+    connection.attach(link, 0);
+    let sequence = 0;
+    function give(id) {
+      const packet = new Uint8Array(11 + 1024);
+      packet.set([8, ++sequence >> 8, sequence, 0, 0, 0, 1, id >> 8, id, 4, 0]);
+      link.onPacket(packet, sequence);
+    }
+    return { connection, give };
+  }
+
+  test('an unfinished message ends the connection once it is over maxMessageBytes', () => {
+    const { connection, give } = limitedTo(2048);
+    for (const id of [0, 1]) give(id);
+    expect(connection.state).toBe('open');
+    give(2);
+    expect(connection.closeReason).toMatchObject({
+      code: 'bad-peer',
+      message: expect.stringContaining('over 2048 bytes'),
+    });
+  });
+
+  test('behind a gap it holds the largest message and 256 fragments, and a repeat counts once', () => {
+    const { connection, give } = limitedTo(2000);
+    for (let id = 1; id <= 2 + 256; id++) for (const _ of [1, 2]) give(id);
+    expect(connection.state).toBe('open');
+    give(259);
+    expect(connection.closeReason.code).toBe('bad-peer');
+  });
+
+  test('behind a gap it holds no fragment that is longer than any message', () => {
+    const { connection, give } = limitedTo(1023);
+    give(5);
+    expect(connection.closeReason.code).toBe('bad-peer');
+  });
+
+  test.each([200, 1024, 30_000])(
+    'an honest sender of %i-byte messages keeps within that, whatever the network does',
+    (size) => {
+      const count = Math.ceil(600_000 / size);
+      const network = fc.record({ seed: fc.nat(), rttMs: fc.nat(600), loss: upTo(0.2) });
+      fc.assert(
+        fc.property(network, (conditions) => {
+          const net = pair({ ...conditions, reordering: 0.05, reorderMs: 600 });
+          const got = [];
+          net.server.maxMessageBytes = size;
+          net.server.onMessage = (bytes) => got.push(stampOf(bytes));
+          for (let i = 0; i < count; i++) net.client.sendMessage(stamped(i, size));
+          net.runUntil(() => got.length === count, 300_000);
+          expect(got).toEqual(Array.from({ length: count }, (_, i) => i));
+        }),
+        { seed: 1, numRuns: 5 },
+      );
+    },
+  );
+
+  test('a sender whose first fragment keeps being lost waits 256 fragments past its message', () => {
+    const net = pair({ rttMs: 20 });
+    const { onPacket } = net.link.server;
+    const got = [];
+    net.server.maxMessageBytes = 1000;
+    net.server.onMessage = (bytes) => got.push(bytes[0]);
+    net.link.server.onPacket = (packet, now) => packet.at(-1) === 0xee || onPacket(packet, now);
+    for (let i = 0; i < 500; i++) net.client.sendMessage(new Uint8Array(1000).fill(i ? 1 : 0xee));
+    net.run(20_000);
+    expect([net.server.state, got]).toEqual(['open', []]);
+    expect(net.client.stats.queuedMessageBytes).toBe(1000 * (500 - 256));
+    net.link.server.onPacket = onPacket;
+    net.runUntil(() => got.length === 500, 20_000);
+    expect(got.length).toBe(500);
   });
 
   test('close delivers what was queued, then refuses more', () => {

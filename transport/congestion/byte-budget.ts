@@ -28,112 +28,113 @@ export type Spender = 'state' | 'messages';
 
 export class ByteBudget {
   bytesPerSecond = START_RATE;
-  private stateCredit = 1;
-  private messageCredit = 1;
-  private filledAtMs: number;
+  #stateCredit = 1;
+  #messageCredit = 1;
+  #filledAtMs: number;
 
-  private roundStartMs: number;
-  private lowestRttMs = Number.POSITIVE_INFINITY;
-  private deliveredBytes = 0;
-  private wasLimited = false;
+  #roundStartMs: number;
+  #lowestRttMs = Number.POSITIVE_INFINITY;
+  #deliveredBytes = 0;
+  #wasLimited = false;
   /** While a queue is draining: the rate at which the link has been seen to deliver. */
-  private capacity: number | undefined;
-  private growth = MAX_GROWTH;
-  private previousRttMs = 0;
-  private stepMs = 0;
-  private turnMs = 0;
-  private settledPackets = 0;
-  private lostPackets = 0;
+  #capacity: number | undefined;
+  #growth = MAX_GROWTH;
+  #previousRttMs = 0;
+  #stepMs = 0;
+  #turnMs = 0;
+  #settledPackets = 0;
+  #lostPackets = 0;
+  readonly #roundTrip: RoundTrip;
 
-  constructor(
-    private readonly roundTrip: RoundTrip,
-    nowMs: number,
-  ) {
-    this.filledAtMs = this.roundStartMs = nowMs;
+  constructor(roundTrip: RoundTrip, nowMs: number) {
+    this.#roundTrip = roundTrip;
+    this.#filledAtMs = this.#roundStartMs = nowMs;
   }
 
   /** Any credit buys a whole packet; the debt is paid off before the next. */
   allows(spender: Spender, nowMs: number): boolean {
-    this.refill(nowMs);
-    const allowed = (spender === 'state' ? this.stateCredit : this.messageCredit) > 0;
-    if (!allowed) this.wasLimited = true;
+    this.#refill(nowMs);
+    const allowed = (spender === 'state' ? this.#stateCredit : this.#messageCredit) > 0;
+    if (!allowed) this.#wasLimited = true;
     return allowed;
   }
 
   spend(stateBytes: number, messageBytes: number): void {
-    this.stateCredit = Math.max(this.stateCredit - stateBytes, -MAX_DEBT_BYTES);
-    this.messageCredit = Math.max(this.messageCredit - messageBytes, -MAX_DEBT_BYTES);
+    this.#stateCredit = Math.max(this.#stateCredit - stateBytes, -MAX_DEBT_BYTES);
+    this.#messageCredit = Math.max(this.#messageCredit - messageBytes, -MAX_DEBT_BYTES);
   }
 
   onSettled(wireBytes: number, delivered: boolean): void {
-    this.settledPackets++;
-    if (delivered) this.deliveredBytes += wireBytes;
-    else this.lostPackets++;
+    this.#settledPackets++;
+    if (delivered) this.#deliveredBytes += wireBytes;
+    else this.#lostPackets++;
   }
 
   /** Once a round trip, judges the queue by the round's lowest delay, less what jitter explains. */
   onRoundTripSample(nowMs: number): void {
-    const { latestMs, smoothedMs, baseMs } = this.roundTrip;
-    this.trackJitter(latestMs);
-    this.lowestRttMs = Math.min(this.lowestRttMs, latestMs);
-    const roundMs = nowMs - this.roundStartMs;
+    const { latestMs, smoothedMs, baseMs } = this.#roundTrip;
+    this.#trackJitter(latestMs);
+    this.#lowestRttMs = Math.min(this.#lowestRttMs, latestMs);
+    const roundMs = nowMs - this.#roundStartMs;
     if (roundMs < Math.max(MIN_ROUND_MS, smoothedMs)) return;
 
-    const queueMs = this.lowestRttMs - baseMs - Math.min(MAX_JITTER_ALLOWANCE_MS, 4 * this.turnMs);
-    const limitMs = this.capacity === undefined ? FULL_QUEUE_MS : EMPTY_QUEUE_MS;
-    if (this.takeLossVerdict() || queueMs > limitMs) {
-      this.slowDown((this.deliveredBytes * 1000) / roundMs);
+    const queueMs =
+      this.#lowestRttMs - baseMs - Math.min(MAX_JITTER_ALLOWANCE_MS, 4 * this.#turnMs);
+    const limitMs = this.#capacity === undefined ? FULL_QUEUE_MS : EMPTY_QUEUE_MS;
+    if (this.#takeLossVerdict() || queueMs > limitMs) {
+      this.#slowDown((this.#deliveredBytes * 1000) / roundMs);
     } else {
-      this.speedUp();
+      this.#speedUp();
     }
-    this.roundStartMs = nowMs;
-    this.lowestRttMs = Number.POSITIVE_INFINITY;
-    this.deliveredBytes = 0;
-    this.wasLimited = false;
+    this.#roundStartMs = nowMs;
+    this.#lowestRttMs = Number.POSITIVE_INFINITY;
+    this.#deliveredBytes = 0;
+    this.#wasLimited = false;
   }
 
-  private slowDown(deliveredRate: number): void {
+  #slowDown(deliveredRate: number): void {
     const rate = this.bytesPerSecond;
-    this.capacity = Math.max(this.capacity ?? 0, Math.min(rate, deliveredRate));
+    this.#capacity = Math.max(this.#capacity ?? 0, Math.min(rate, deliveredRate));
     this.bytesPerSecond = Math.max(MIN_RATE, rate / 2, 0.85 * Math.min(rate, deliveredRate));
-    this.growth = MIN_GROWTH;
+    this.#growth = MIN_GROWTH;
   }
 
-  private speedUp(): void {
+  #speedUp(): void {
     const rate = this.bytesPerSecond;
-    if (this.capacity !== undefined) {
-      this.bytesPerSecond = Math.max(rate, 0.85 * this.capacity);
-      this.capacity = undefined;
-    } else if (this.wasLimited || rate < START_RATE) {
-      this.bytesPerSecond = Math.min(MAX_RATE, rate * (1 + this.growth));
-      this.growth = Math.min(MAX_GROWTH, 1.2 * this.growth);
+    if (this.#capacity !== undefined) {
+      this.bytesPerSecond = Math.max(rate, 0.85 * this.#capacity);
+      this.#capacity = undefined;
+    } else if (this.#wasLimited || rate < START_RATE) {
+      this.bytesPerSecond = Math.min(MAX_RATE, rate * (1 + this.#growth));
+      this.#growth = Math.min(MAX_GROWTH, 1.2 * this.#growth);
     }
   }
 
   /** Jitter turns the delay up and down from packet to packet; a queue moves it one way. */
-  private trackJitter(rttMs: number): void {
-    const stepMs = rttMs - this.previousRttMs;
-    const turnMs = stepMs * this.stepMs < 0 ? Math.min(Math.abs(stepMs), Math.abs(this.stepMs)) : 0;
-    this.turnMs += (Math.min(turnMs, MAX_JITTER_ALLOWANCE_MS) - this.turnMs) / 32;
-    this.previousRttMs = rttMs;
-    this.stepMs = stepMs;
+  #trackJitter(rttMs: number): void {
+    const stepMs = rttMs - this.#previousRttMs;
+    const turnMs =
+      stepMs * this.#stepMs < 0 ? Math.min(Math.abs(stepMs), Math.abs(this.#stepMs)) : 0;
+    this.#turnMs += (Math.min(turnMs, MAX_JITTER_ALLOWANCE_MS) - this.#turnMs) / 32;
+    this.#previousRttMs = rttMs;
+    this.#stepMs = stepMs;
   }
 
-  private takeLossVerdict(): boolean {
-    if (this.settledPackets < LOSS_SAMPLE_PACKETS) return false;
-    const congested = this.wasLimited && this.lostPackets > CONGESTED_LOSS * this.settledPackets;
-    this.settledPackets = this.lostPackets = 0;
+  #takeLossVerdict(): boolean {
+    if (this.#settledPackets < LOSS_SAMPLE_PACKETS) return false;
+    const congested = this.#wasLimited && this.#lostPackets > CONGESTED_LOSS * this.#settledPackets;
+    this.#settledPackets = this.#lostPackets = 0;
     return congested;
   }
 
-  private refill(nowMs: number): void {
-    if (nowMs <= this.filledAtMs) return;
-    const share = (this.bytesPerSecond * (nowMs - this.filledAtMs)) / 2000;
+  #refill(nowMs: number): void {
+    if (nowMs <= this.#filledAtMs) return;
+    const share = (this.bytesPerSecond * (nowMs - this.#filledAtMs)) / 2000;
     const cap = Math.max(LIMITS.packetBytes, (this.bytesPerSecond * BURST_MS) / 1000);
-    const state = this.stateCredit + share;
-    const messages = this.messageCredit + share;
-    this.stateCredit = Math.min(cap, state + Math.max(0, messages - cap));
-    this.messageCredit = Math.min(cap, messages + Math.max(0, state - cap));
-    this.filledAtMs = nowMs;
+    const state = this.#stateCredit + share;
+    const messages = this.#messageCredit + share;
+    this.#stateCredit = Math.min(cap, state + Math.max(0, messages - cap));
+    this.#messageCredit = Math.min(cap, messages + Math.max(0, state - cap));
+    this.#filledAtMs = nowMs;
   }
 }

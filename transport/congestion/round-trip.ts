@@ -7,13 +7,13 @@ export class RoundTrip {
   smoothedMs = 250;
   latestMs = 250;
   jitterMs = 0;
-  private lowestMs = Number.POSITIVE_INFINITY;
-  private lowestBeforeMs = Number.POSITIVE_INFINITY;
-  private periodEndsMs = 0;
+  #lowestMs = Number.POSITIVE_INFINITY;
+  #lowestBeforeMs = Number.POSITIVE_INFINITY;
+  #periodEndsMs = 0;
 
   /** The round trip with every queue empty. */
   get baseMs(): number {
-    return Math.min(this.lowestMs, this.lowestBeforeMs, this.smoothedMs);
+    return Math.min(this.#lowestMs, this.#lowestBeforeMs, this.smoothedMs);
   }
 
   /** `heldMs` is how long the peer sat on the packet before it answered. */
@@ -25,16 +25,16 @@ export class RoundTrip {
     this.jitterMs += (Math.abs(rttMs - this.smoothedMs) - this.jitterMs) / 4;
     this.smoothedMs += (rttMs - this.smoothedMs) / 8;
 
-    if (nowMs >= this.periodEndsMs) {
-      this.lowestBeforeMs = this.lowestMs;
-      this.lowestMs = rttMs;
-      this.periodEndsMs = nowMs + BASE_PERIOD_MS;
+    if (nowMs >= this.#periodEndsMs) {
+      this.#lowestBeforeMs = this.#lowestMs;
+      this.#lowestMs = rttMs;
+      this.#periodEndsMs = nowMs + BASE_PERIOD_MS;
     }
-    this.lowestMs = Math.min(this.lowestMs, rttMs);
+    this.#lowestMs = Math.min(this.#lowestMs, rttMs);
   }
 
   /** Another link has another base delay. */
   forgetBase(): void {
-    this.lowestMs = this.lowestBeforeMs = Number.POSITIVE_INFINITY;
+    this.#lowestMs = this.#lowestBeforeMs = Number.POSITIVE_INFINITY;
   }
 }

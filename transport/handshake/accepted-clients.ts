@@ -6,6 +6,7 @@ import {
   GATE_MARGIN_MS,
 } from '../connection.js';
 import { ConnectionError, refusalFor } from '../errors.js';
+import { LIMITS } from '../limits.js';
 import type { Socket } from '../links/link.js';
 import { AcceptedClient, type ClientEntrance } from './accepted-client.js';
 import { type Details, type Hello, refuse } from './signals.js';
@@ -114,7 +115,8 @@ export class AcceptedClients {
     const { graceMs } = this;
     const { onError } = this.options;
     const gateMarginMs = GATE_MARGIN_MS.server;
-    const connection = new Connection(nowMs, { graceMs, onError, gateMarginMs });
+    const lookahead = { own: LIMITS.fragmentWindow, peer: LIMITS.clientLookahead };
+    const connection = new Connection(nowMs, { graceMs, onError, gateMarginMs, lookahead });
     const handshake: Handshake = { request };
     try {
       onConnection(connection, handshake, nowMs);

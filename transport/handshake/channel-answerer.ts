@@ -1,7 +1,7 @@
 /** Answers one client's offers of a DataChannel, one at a time. */
-import type { Channel } from '../links/link.js';
+import type { Channel, UdpAddress } from '../links/link.js';
 import { RateLimit } from '../rate-limit.js';
-import { MAX_CANDIDATES, rebuildDescription, type UdpAddress } from './sdp.js';
+import { candidateLines, MAX_CANDIDATES, rebuildDescription } from './sdp.js';
 import type { Candidate, Description } from './signals.js';
 
 /** Each offer costs a peer connection. An honest client makes one every few seconds at most. */
@@ -12,8 +12,8 @@ const OPENING_MS = 15_000;
 /** How the client behind one socket can get a channel. */
 export interface Entrance {
   answerChannel(): Channel;
-  /** A server's one address. With it, the client's own are ignored; without it, peers trade them. */
-  readonly candidate?: UdpAddress;
+  /** A server's addresses. With them, the client's own are ignored; without, peers trade theirs. */
+  candidatesOf?(channel: Channel): readonly UdpAddress[];
 }
 
 export class ChannelAnswerer {
@@ -40,14 +40,16 @@ export class ChannelAnswerer {
     }
     this.opening = { channel, attempt, sinceMs: nowMs };
     channel.onDescription = (own) => {
-      const answer = rebuildDescription(own, entrance.candidate);
+      const answer = rebuildDescription(own)?.concat(
+        candidateLines(entrance.candidatesOf?.(channel) ?? []),
+      );
       if (answer) this.signal({ type: 'answer', attempt, sdp: answer, relayed });
     };
     channel.onOpen = (atMs) => {
       this.opening = undefined;
       this.onOpen(channel, atMs);
     };
-    if (!entrance.candidate) {
+    if (!entrance.candidatesOf) {
       channel.onCandidate = (candidate) => this.signal({ type: 'candidate', attempt, candidate });
     }
     channel.acceptDescription(offer);
@@ -56,7 +58,7 @@ export class ChannelAnswerer {
   }
 
   acceptCandidate({ attempt, candidate }: Candidate, entrance: Entrance): void {
-    if (entrance.candidate) return;
+    if (entrance.candidatesOf) return;
     if (attempt !== this.candidates.attempt) this.candidates = { attempt, lines: [] };
     if (this.candidates.lines.length >= MAX_CANDIDATES) return;
     this.candidates.lines.push(candidate);

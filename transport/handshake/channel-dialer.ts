@@ -45,42 +45,50 @@ interface Attempt {
 export class ChannelDialer {
   fallback = OPENING;
   isAttached = false;
-  private attempts = 0;
-  private opening: Attempt | undefined;
-  private nextAttemptMs: number | undefined;
-  private retryMs = FIRST_RETRY_MS;
+  #attempts = 0;
+  #opening: Attempt | undefined;
+  #nextAttemptMs: number | undefined;
+  #retryMs = FIRST_RETRY_MS;
+  readonly #connection: Connection;
+  readonly #target: Target;
+  readonly #offerChannel: () => Channel;
+  readonly #signal: (signal: Description | Candidate) => void;
 
   constructor(
-    private readonly connection: Connection,
-    private readonly target: Target,
-    private readonly offerChannel: () => Channel,
-    private readonly signal: (signal: Description | Candidate) => void,
+    connection: Connection,
+    target: Target,
+    offerChannel: () => Channel,
+    signal: (signal: Description | Candidate) => void,
   ) {
-    connection.whenClosed(() => this.opening?.channel.close());
+    this.#connection = connection;
+    this.#target = target;
+    this.#offerChannel = offerChannel;
+    this.#signal = signal;
+    connection.whenClosed(() => this.#opening?.channel.close());
   }
 
   update(nowMs: number, canSignal: boolean): void {
-    const isDirect = this.connection.link === 'datachannel';
-    if (this.target === 'relay' && (isDirect || this.nextAttemptMs === undefined)) {
-      this.nextAttemptMs = nowMs + RELAY_AFTER_MS;
+    const isDirect = this.#connection.link === 'datachannel';
+    if (this.#target === 'relay' && (isDirect || this.#nextAttemptMs === undefined)) {
+      this.#nextAttemptMs = nowMs + RELAY_AFTER_MS;
     }
-    if (this.opening) {
-      const waitedMs = nowMs - this.opening.sinceMs;
-      const blocked = this.target === 'peer' ? NO_DIRECT_PATH : UDP_BLOCKED;
+    if (this.#opening) {
+      const waitedMs = nowMs - this.#opening.sinceMs;
+      const blocked = this.#target === 'peer' ? NO_DIRECT_PATH : UDP_BLOCKED;
       if (waitedMs > SUSPECT_BLOCKED_MS) this.fallback = blocked;
-      if (waitedMs > ATTEMPT_MS) this.retryLater(blocked, nowMs);
+      if (waitedMs > ATTEMPT_MS) this.#retryLater(blocked, nowMs);
     } else if (this.isAttached) {
       // Should acks stop, the connection leaves the channel well before it gives it up.
       if (isDirect) this.fallback = GONE_QUIET;
-    } else if (canSignal && nowMs >= (this.nextAttemptMs ?? nowMs)) {
-      this.attempt(nowMs);
+    } else if (canSignal && nowMs >= (this.#nextAttemptMs ?? nowMs)) {
+      this.#attempt(nowMs);
     }
   }
 
   acceptAnswer({ attempt, sdp }: Description): void {
-    const { opening } = this;
-    const answer = this.target === 'peer' ? rebuildDescription(sdp) : sdp;
-    if (!opening || opening.answered || attempt !== this.attempts || !answer) return;
+    const opening = this.#opening;
+    const answer = this.#target === 'peer' ? rebuildDescription(sdp) : sdp;
+    if (!opening || opening.answered || attempt !== this.#attempts || !answer) return;
     opening.answered = true;
     opening.channel.acceptDescription(answer);
     for (const candidate of opening.candidates) opening.channel.acceptCandidate(candidate);
@@ -88,8 +96,8 @@ export class ChannelDialer {
 
   /** One that comes before the answer waits for it. */
   acceptCandidate({ attempt, candidate }: Candidate): void {
-    const { opening } = this;
-    if (this.target !== 'peer' || attempt !== this.attempts) return;
+    const opening = this.#opening;
+    if (this.#target !== 'peer' || attempt !== this.#attempts) return;
     if (!opening || opening.candidates.length >= MAX_CANDIDATES) return;
     opening.candidates.push(candidate);
     if (opening.answered) opening.channel.acceptCandidate(candidate);
@@ -97,50 +105,51 @@ export class ChannelDialer {
 
   /** The socket was replaced, so the network may be another, and an offer may have been lost. */
   startOver(): void {
-    this.opening?.channel.close();
-    this.opening = this.nextAttemptMs = undefined;
-    this.retryMs = FIRST_RETRY_MS;
+    this.#opening?.channel.close();
+    this.#opening = this.#nextAttemptMs = undefined;
+    this.#retryMs = FIRST_RETRY_MS;
   }
 
-  private attempt(nowMs: number): void {
-    const attempt = ++this.attempts;
-    const relayed = this.target === 'relay' || undefined;
+  #attempt(nowMs: number): void {
+    const attempt = ++this.#attempts;
+    const relayed = this.#target === 'relay' || undefined;
     const unavailable = (reason: string, atMs: number): void => {
       const message = `A DataChannel could not be set up: ${reason}`;
-      this.retryLater({ code: 'unavailable', message }, atMs);
+      this.#retryLater({ code: 'unavailable', message }, atMs);
     };
     try {
-      const channel = this.offerChannel();
-      this.opening = { channel, sinceMs: nowMs, candidates: [], answered: false };
-      channel.onDescription = (sdp) => this.signal({ type: 'offer', attempt, sdp, relayed });
+      const channel = this.#offerChannel();
+      this.#opening = { channel, sinceMs: nowMs, candidates: [], answered: false };
+      channel.onDescription = (sdp) => this.#signal({ type: 'offer', attempt, sdp, relayed });
       // A server learns our address from the packets that reach it, so only a peer is told any.
-      if (this.target === 'peer') {
-        channel.onCandidate = (candidate) => this.signal({ type: 'candidate', attempt, candidate });
+      if (this.#target === 'peer') {
+        channel.onCandidate = (candidate) =>
+          this.#signal({ type: 'candidate', attempt, candidate });
       }
       channel.onClose = unavailable;
-      channel.onOpen = (atMs) => this.attach(channel, atMs);
+      channel.onOpen = (atMs) => this.#attach(channel, atMs);
     } catch (error) {
       unavailable(messageOf(error), nowMs);
     }
   }
 
-  private attach(channel: Channel, nowMs: number): void {
-    this.opening = undefined;
+  #attach(channel: Channel, nowMs: number): void {
+    this.#opening = undefined;
     this.isAttached = true;
     this.fallback = OPENING;
-    this.connection.attach(channel, nowMs, (reason, lostAtMs) => {
+    this.#connection.attach(channel, nowMs, (reason, lostAtMs) => {
       this.isAttached = false;
-      if (lostAtMs - nowMs > STABLE_MS) this.retryMs = FIRST_RETRY_MS;
+      if (lostAtMs - nowMs > STABLE_MS) this.#retryMs = FIRST_RETRY_MS;
       const message = `The DataChannel was lost: ${reason}. Another is being opened.`;
-      this.retryLater({ code: 'channel-lost', message }, lostAtMs);
+      this.#retryLater({ code: 'channel-lost', message }, lostAtMs);
     });
   }
 
-  private retryLater(fallback: Fallback, nowMs: number): void {
-    this.opening?.channel.close();
-    this.opening = undefined;
+  #retryLater(fallback: Fallback, nowMs: number): void {
+    this.#opening?.channel.close();
+    this.#opening = undefined;
     this.fallback = fallback;
-    this.nextAttemptMs = nowMs + this.retryMs;
-    this.retryMs = Math.min(LAST_RETRY_MS, 2 * this.retryMs);
+    this.#nextAttemptMs = nowMs + this.#retryMs;
+    this.#retryMs = Math.min(LAST_RETRY_MS, 2 * this.#retryMs);
   }
 }

@@ -3,11 +3,7 @@
  * text, so no address that a client names can make the server send to it or look it up.
  */
 import { LIMITS } from '../limits.js';
-
-export interface UdpAddress {
-  readonly address: string;
-  readonly port: number;
-}
+import type { UdpAddress } from '../links/link.js';
 
 /** RFC 8445 section 5.1.2.1, for a host candidate of the highest preference. */
 const HOST_PRIORITY = 2_130_706_431;
@@ -23,8 +19,8 @@ const KEPT_LINES = [
   /^a=mid:[\w-]{1,32}$/m,
 ];
 
-/** The same credentials with no address but `candidate`; undefined if any is missing. */
-export function rebuildDescription(sdp: string, candidate?: UdpAddress): string | undefined {
+/** The same credentials with no address; undefined if any is missing. */
+export function rebuildDescription(sdp: string): string | undefined {
   const kept = KEPT_LINES.map((pattern) => pattern.exec(sdp)?.[0]);
   if (kept.includes(undefined)) return undefined;
   return [
@@ -39,9 +35,13 @@ export function rebuildDescription(sdp: string, candidate?: UdpAddress): string 
     'a=ice-options:trickle',
     'a=sctp-port:5000',
     `a=max-message-size:${LIMITS.frameBytes}`,
-    ...(candidate
-      ? [`a=candidate:1 1 UDP ${HOST_PRIORITY} ${candidate.address} ${candidate.port} typ host`]
-      : []),
     '',
   ].join('\r\n');
+}
+
+/** To follow a rebuilt description. The first is the most preferred. */
+export function candidateLines(candidates: readonly UdpAddress[]): string {
+  const line = ({ address, port }: UdpAddress, index: number): string =>
+    `a=candidate:${index + 1} 1 UDP ${HOST_PRIORITY - 256 * index} ${address} ${port} typ host\r\n`;
+  return candidates.map(line).join('');
 }

@@ -1,9 +1,9 @@
+import { openBrowserSocket } from './browser-socket.js';
 import type { Platform } from './link.js';
 import { SimplePeerChannel } from './simple-peer.js';
-import { WebSocketLink } from './websocket.js';
 
 export const browserPlatform: Platform = {
-  openSocket: (url) => new WebSocketLink(new WebSocket(url)),
+  openSocket: openBrowserSocket,
   openChannel: (setup) => new SimplePeerChannel(setup),
   whenLeaving: (listener) => onPage('pagehide', listener),
   whenReturning: (listener) => onPage('pageshow', (isCached) => isCached && listener()),

@@ -25,11 +25,18 @@ export interface Socket extends Link {
   onText?: (text: string, nowMs: number) => void;
 }
 
+export interface UdpAddress {
+  readonly address: string;
+  readonly port: number;
+}
+
 /** A DataChannel, from before it opens. One side's description is handed to the other. */
 export interface Channel extends Link {
   acceptDescription(sdp: string): void;
   /** Only after the description. One that is of no use is ignored. */
   acceptCandidate(candidate: string): void;
+  /** In Node: where it listens, known by the time of `onDescription`. */
+  localCandidates?(): UdpAddress[];
   onDescription?: (sdp: string) => void;
   onCandidate?: (candidate: string) => void;
   onOpen?: (nowMs: number) => void;

@@ -3,14 +3,26 @@ import { isIP } from 'node:net';
 import { type DataChannel, PeerConnection, type RtcConfig } from 'node-datachannel';
 import { messageOf } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { type Channel, type ChannelSetup, type IceServer, NEGOTIATED_CHANNEL } from './link.js';
+import { parseIceUrl } from './ice-url.js';
+import {
+  type Channel,
+  type ChannelSetup,
+  type IceServer,
+  NEGOTIATED_CHANNEL,
+  type UdpAddress,
+} from './link.js';
 
 /** With a lifetime, usrsctp gives a lost packet up without shrinking its window. */
 const CHANNEL_SETTINGS = { ...NEGOTIATED_CHANNEL, unordered: true, maxPacketLifeTime: 1 };
 
-function urlOf({ urls, username, credential = '' }: IceServer): string {
-  if (username === undefined) return urls;
-  return urls.replace(':', `:${encodeURIComponent(username)}:${encodeURIComponent(credential)}@`);
+/** The library misreads some URLs, so it is given their parts. It reaches a server only over UDP. */
+function usable({ urls, username = '', credential = '' }: IceServer): RtcConfig['iceServers'] {
+  const url = parseIceUrl(urls);
+  if (!url) return [];
+  const place = { hostname: url.host.replace(/[[\]]/g, ''), port: url.port };
+  if (url.type === 'stun') return [place];
+  if (url.isSecure || url.transport === 'tcp') return [];
+  return [{ ...place, username, password: credential, relayType: 'TurnUdp' }];
 }
 
 export class NodeChannel implements Channel {
@@ -29,7 +41,7 @@ export class NodeChannel implements Channel {
     this.role = role;
     this.kind = kind;
     this.peer = new PeerConnection('tautline', {
-      iceServers: iceServers.map(urlOf),
+      iceServers: iceServers.flatMap(usable),
       disableAutoNegotiation: true,
       maxMessageSize: LIMITS.frameBytes,
       ...config,
@@ -68,6 +80,14 @@ export class NodeChannel implements Channel {
     } catch {
       // Malformed, or the connection has closed meanwhile.
     }
+  }
+
+  localCandidates(): UdpAddress[] {
+    const lines = this.peer.localDescription()?.sdp.match(/^a=candidate:.*/gm) ?? [];
+    return lines.map((line) => {
+      const [address = '', port] = line.split(' ').slice(4);
+      return { address, port: Number(port) };
+    });
   }
 
   send(packet: Uint8Array): void {

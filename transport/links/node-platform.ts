@@ -12,6 +12,6 @@ export const NODE_SOCKET_OPTIONS = {
 };
 
 export const nodePlatform: Platform = {
-  openSocket: (url) => new WebSocketLink(new WebSocket(url, NODE_SOCKET_OPTIONS)),
+  openSocket: (url) => new WebSocketLink().attach(new WebSocket(url, NODE_SOCKET_OPTIONS)),
   openChannel: (setup) => new NodeChannel(setup),
 };

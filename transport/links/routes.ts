@@ -27,8 +27,11 @@ export class Routes {
   active: Route | undefined;
   /** Best first, one of each kind. */
   all: readonly Route[] = [];
+  readonly #onSwitch: () => void;
 
-  constructor(private readonly onSwitch: () => void) {}
+  constructor(onSwitch: () => void) {
+    this.#onSwitch = onSwitch;
+  }
 
   /** Replaces any link of the same kind. */
   add(link: Link, send: Link['send'], onLost: Route['onLost']): Route {
@@ -44,14 +47,14 @@ export class Routes {
     const others = this.all.filter((other) => other.link.kind !== link.kind);
     this.all.find((other) => other.link.kind === link.kind)?.link.close();
     this.all = [route, ...others].sort((a, b) => rankOf(a) - rankOf(b));
-    this.choose();
+    this.#choose();
     return route;
   }
 
   lose(route: Route, reason: string, nowMs: number): void {
     this.all = this.all.filter((other) => other !== route);
     route.link.close();
-    this.choose();
+    this.#choose();
     route.onLost?.(reason, nowMs);
   }
 
@@ -69,7 +72,7 @@ export class Routes {
 
   /** TCP never works one way only, and its packets may come too late to be acked. */
   onHeard(route: Route): void {
-    if (route.link.kind === 'websocket') this.trust(route);
+    if (route.link.kind === 'websocket') this.#trust(route);
   }
 
   onDelivered(route: Route, sentAtMs: number, nowMs: number): void {
@@ -81,7 +84,7 @@ export class Routes {
         this.lose(other, 'it stopped delivering packets', nowMs);
       }
     }
-    this.trust(route);
+    this.#trust(route);
     // An old packet's ack, come by another link, says nothing of those sent since.
     if (route.askedAtMs > sentAtMs) route.unansweredSinceMs = sentAtMs;
   }
@@ -94,19 +97,19 @@ export class Routes {
     return urgent ? URGENT_PROBE_MS : IDLE_PROBE_MS;
   }
 
-  private trust(route: Route): void {
+  #trust(route: Route): void {
     const wasTrusted = route.proven && route.doubtedSinceMs === undefined;
     route.proven = true;
     route.unansweredSinceMs = route.doubtedSinceMs = undefined;
-    if (!wasTrusted || route !== this.active) this.choose();
+    if (!wasTrusted || route !== this.active) this.#choose();
   }
 
-  private choose(): void {
+  #choose(): void {
     const best =
       this.all.find((route) => route.proven && route.doubtedSinceMs === undefined) ??
       this.all.at(-1);
     if (best === this.active) return;
     this.active = best;
-    this.onSwitch();
+    this.#onSwitch();
   }
 }

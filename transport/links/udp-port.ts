@@ -20,7 +20,7 @@ export class UdpPort {
 
   private constructor(
     readonly port: number,
-    private readonly address: string | undefined,
+    readonly address: string | undefined,
   ) {
     this.config = {
       enableIceUdpMux: true,

@@ -30,8 +30,10 @@ export class WebSocketLink implements Socket {
   onText?: Socket['onText'];
   onPacket?: Socket['onPacket'];
   onClose?: Socket['onClose'];
+  #socket: StandardWebSocket | undefined;
 
-  constructor(private readonly socket: StandardWebSocket) {
+  attach(socket: StandardWebSocket): this {
+    this.#socket = socket;
     socket.binaryType = 'arraybuffer';
     socket.addEventListener('open', () => this.onOpen?.(performance.now()));
     socket.addEventListener('message', ({ data }) => {
@@ -40,12 +42,13 @@ export class WebSocketLink implements Socket {
     });
     socket.addEventListener('error', ({ message }) => this.end(message || 'the WebSocket failed'));
     socket.addEventListener('close', () => this.end('the WebSocket closed'));
+    return this;
   }
 
   send(data: string | Uint8Array<ArrayBuffer>): void {
-    if (this.socket.readyState !== OPEN) return;
-    if (this.socket.bufferedAmount > this.maxBufferedBytes) this.socket.close();
-    else this.socket.send(data);
+    if (this.#socket?.readyState !== OPEN) return;
+    if (this.#socket.bufferedAmount > this.maxBufferedBytes) this.#socket.close();
+    else this.#socket.send(data);
   }
 
   sendText(text: string): void {
@@ -54,10 +57,10 @@ export class WebSocketLink implements Socket {
 
   close(): void {
     this.onOpen = this.onText = this.onPacket = this.onClose = undefined;
-    this.socket.close();
+    this.#socket?.close();
   }
 
-  private end(reason: string): void {
+  end(reason: string): void {
     const { onClose } = this;
     this.close();
     onClose?.(reason, performance.now());

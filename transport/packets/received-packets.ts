@@ -10,10 +10,10 @@ const MAX_SEQUENCE_JUMP = 8192;
 
 export class ReceivedPackets {
   newest = 0;
-  private newestAtMs = 0;
-  private missing = 0;
-  private owedCount = 0;
-  private owedSinceMs = 0;
+  #newestAtMs = 0;
+  #missing = 0;
+  #owedCount = 0;
+  #owedSinceMs = 0;
 
   /** The whole sequence number, or undefined for a duplicate or a packet too old to ack. */
   identify(low: number): number | undefined {
@@ -21,36 +21,36 @@ export class ReceivedPackets {
     const age = this.newest - sequence;
     if (-age > MAX_SEQUENCE_JUMP) throw new MalformedError('the sequence number is far ahead');
     if (age < 0) return sequence;
-    const awaited = age > 0 && age <= ACK_WINDOW && (this.missing >>> (age - 1)) & 1;
+    const awaited = age > 0 && age <= ACK_WINDOW && (this.#missing >>> (age - 1)) & 1;
     return awaited ? sequence : undefined;
   }
 
   add(sequence: number, wantsAck: boolean, nowMs: number): void {
     const step = sequence - this.newest;
     if (step > 0) {
-      const kept = step < ACK_WINDOW ? this.missing << step : 0;
+      const kept = step < ACK_WINDOW ? this.#missing << step : 0;
       const skipped = step > ACK_WINDOW ? -1 : ~(-1 << (step - 1));
-      this.missing = kept | skipped;
+      this.#missing = kept | skipped;
       this.newest = sequence;
-      this.newestAtMs = nowMs;
+      this.#newestAtMs = nowMs;
     } else {
-      this.missing &= ~(1 << (-step - 1));
+      this.#missing &= ~(1 << (-step - 1));
     }
-    if (wantsAck && this.owedCount++ === 0) this.owedSinceMs = nowMs;
+    if (wantsAck && this.#owedCount++ === 0) this.#owedSinceMs = nowMs;
   }
 
   /** A burst is acked early, so that each packet is named in several acks before it ages out. */
   isAckDue(nowMs: number): boolean {
-    if (this.owedCount === 0) return false;
-    return this.owedCount >= ACK_WINDOW / 4 || nowMs - this.owedSinceMs >= MAX_ACK_DELAY_MS;
+    if (this.#owedCount === 0) return false;
+    return this.#owedCount >= ACK_WINDOW / 4 || nowMs - this.#owedSinceMs >= MAX_ACK_DELAY_MS;
   }
 
   acks(nowMs: number): Acks {
-    const heldMs = Math.max(0, Math.min(MAX_HELD_MS, Math.floor(nowMs - this.newestAtMs)));
-    return { ack: this.newest, missing: this.missing, heldMs };
+    const heldMs = Math.max(0, Math.min(MAX_HELD_MS, Math.floor(nowMs - this.#newestAtMs)));
+    return { ack: this.newest, missing: this.#missing, heldMs };
   }
 
   markAcked(): void {
-    this.owedCount = 0;
+    this.#owedCount = 0;
   }
 }

@@ -27,41 +27,44 @@ export class SentPackets {
   /** When the oldest packet left that nothing later has been acked for. */
   unansweredSinceMs: number | undefined;
   newestAckedSentAtMs = 0;
-  private newestAcked = 0;
-  private readonly unsettled: SentPacket[] = [];
+  #newestAcked = 0;
+  readonly #unsettled: SentPacket[] = [];
+  readonly #onSettled: (packet: SentPacket, delivered: boolean) => void;
 
-  constructor(private readonly onSettled: (packet: SentPacket, delivered: boolean) => void) {}
+  constructor(onSettled: (packet: SentPacket, delivered: boolean) => void) {
+    this.#onSettled = onSettled;
+  }
 
   /** Whether data is in doubt, which only an ack for a later packet can settle. */
   get hasDataInFlight(): boolean {
-    return this.unsettled.some(
+    return this.#unsettled.some(
       (packet) => packet.tracked || packet.run !== undefined || packet.fragments.length > 0,
     );
   }
 
   add(packet: SentPacket): void {
     this.nextSequence++;
-    this.unsettled.push(packet);
+    this.#unsettled.push(packet);
     if (packet.wantsAck) {
       this.bytesInFlight += packet.wireBytes;
       this.unansweredSinceMs ??= packet.sentAtMs;
     }
-    if (this.unsettled.length > MAX_UNSETTLED) {
-      this.settle(this.unsettled.shift() as SentPacket, false);
+    if (this.#unsettled.length > MAX_UNSETTLED) {
+      this.#settle(this.#unsettled.shift() as SentPacket, false);
     }
   }
 
   /** The whole number of an ack. `inOrder` says that its packet is the peer's newest. */
   identifyAck(low: number, inOrder: boolean): number {
     const ack = unwrap16(low, this.nextSequence);
-    if (ack >= this.nextSequence || ack < (inOrder ? this.newestAcked : 0)) {
+    if (ack >= this.nextSequence || ack < (inOrder ? this.#newestAcked : 0)) {
       throw new MalformedError('it acks a packet that was not sent, or takes an ack back');
     }
     return ack;
   }
 
   find(sequence: number): SentPacket | undefined {
-    for (const packet of this.unsettled) if (packet.sequence === sequence) return packet;
+    for (const packet of this.#unsettled) if (packet.sequence === sequence) return packet;
     return undefined;
   }
 
@@ -70,12 +73,12 @@ export class SentPackets {
    * loss is judged from evidence and needs no timer.
    */
   acknowledge(ack: number, missing: number, reorderMs: number): void {
-    if (ack > this.newestAcked) {
-      this.newestAcked = ack;
+    if (ack > this.#newestAcked) {
+      this.#newestAcked = ack;
       this.newestAckedSentAtMs = this.find(ack)?.sentAtMs ?? this.newestAckedSentAtMs;
     }
     const lostBeforeMs = this.newestAckedSentAtMs - reorderMs;
-    const { unsettled } = this;
+    const unsettled = this.#unsettled;
     const hasArrived = ({ sequence }: SentPacket): boolean =>
       sequence === ack ||
       (ack - sequence <= ACK_WINDOW && !((missing >>> (ack - sequence - 1)) & 1));
@@ -89,16 +92,16 @@ export class SentPackets {
         continue;
       }
       unsettled[kept++] = packet;
-      if (packet.wantsAck && packet.sequence > this.newestAcked)
+      if (packet.wantsAck && packet.sequence > this.#newestAcked)
         this.unansweredSinceMs ??= packet.sentAtMs;
     }
     while (unsettled.length > kept) unsettled.pop();
     // Listeners may send, so the list is whole before any of them runs.
-    for (const packet of settled) this.settle(packet, hasArrived(packet));
+    for (const packet of settled) this.#settle(packet, hasArrived(packet));
   }
 
-  private settle(packet: SentPacket, delivered: boolean): void {
+  #settle(packet: SentPacket, delivered: boolean): void {
     if (packet.wantsAck) this.bytesInFlight -= packet.wireBytes;
-    this.onSettled(packet, delivered);
+    this.#onSettled(packet, delivered);
   }
 }

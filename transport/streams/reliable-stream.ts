@@ -9,18 +9,24 @@ export class ReliableSender {
   /** The messages that have not reached the peer, each with the id that follows its last fragment. */
   readonly waiting: { readonly bytes: Uint8Array; readonly endId: number }[] = [];
   /** By id, from `oldestId` up to `nextId`, less those delivered. */
-  private readonly undelivered = new Map<number, Fragment>();
-  private readonly lost: Fragment[] = [];
-  private oldestId = 0;
-  private unsentId = 0;
-  private nextId = 0;
+  readonly #undelivered = new Map<number, Fragment>();
+  readonly #lost: Fragment[] = [];
+  #oldestId = 0;
+  #unsentId = 0;
+  #nextId = 0;
+  readonly #lookahead: number;
+
+  /** `lookahead` is how many fragments may be sent past the end of the oldest undelivered message. */
+  constructor(lookahead: number) {
+    this.#lookahead = lookahead;
+  }
 
   get isDrained(): boolean {
-    return this.undelivered.size === 0;
+    return this.#undelivered.size === 0;
   }
 
   get hasDue(): boolean {
-    return this.unsentId < this.nextId + this.lost.length && this.peek() !== undefined;
+    return this.#unsentId < this.#nextId + this.#lost.length && this.#peek() !== undefined;
   }
 
   push(message: Uint8Array): void {
@@ -32,65 +38,69 @@ export class ReliableSender {
     const count = Math.max(1, Math.ceil(message.length / LIMITS.fragmentBytes));
     if (
       this.queuedBytes + message.length > LIMITS.queuedMessageBytes ||
-      this.undelivered.size + count > LIMITS.queuedFragments
+      this.#undelivered.size + count > LIMITS.queuedFragments
     ) {
       throw new QueueFullError(
-        `The message queue is full: ${this.queuedBytes} bytes in ${this.undelivered.size} fragments wait for the peer. Send again once it drains.`,
+        `The message queue is full: ${this.queuedBytes} bytes in ${this.#undelivered.size} fragments wait for the peer. Send again once it drains.`,
       );
     }
     const copy = new Uint8Array(message);
     for (let i = 0; i < count; i++) {
-      const id = this.nextId++;
+      const id = this.#nextId++;
       const bytes = copy.subarray(i * LIMITS.fragmentBytes, (i + 1) * LIMITS.fragmentBytes);
-      this.undelivered.set(id, { id, last: i === count - 1, bytes });
+      this.#undelivered.set(id, { id, last: i === count - 1, bytes });
     }
     this.queuedBytes += message.length;
-    this.waiting.push({ bytes: copy, endId: this.nextId });
+    this.waiting.push({ bytes: copy, endId: this.#nextId });
   }
 
   /** The fragments that are due and fit, lost ones first. */
   take(maxBytes: number): Fragment[] {
     const taken: Fragment[] = [];
     let spareBytes = maxBytes - 1;
-    for (let next = this.peek(); next && taken.length < MAX_PER_PACKET; next = this.peek()) {
+    for (let next = this.#peek(); next && taken.length < MAX_PER_PACKET; next = this.#peek()) {
       spareBytes -= FRAGMENT_HEADER_BYTES + next.bytes.length;
       if (spareBytes < 0) break;
       taken.push(next);
-      if (!this.lost.shift()) this.unsentId++;
+      if (!this.#lost.shift()) this.#unsentId++;
     }
     return taken;
   }
 
   settle(fragments: readonly Fragment[], delivered: boolean): void {
     if (!delivered) {
-      this.lost.push(...fragments);
+      this.#lost.push(...fragments);
       return;
     }
     for (const { id, bytes } of fragments) {
-      this.undelivered.delete(id);
+      this.#undelivered.delete(id);
       this.queuedBytes -= bytes.length;
     }
-    while (this.oldestId < this.unsentId && !this.undelivered.has(this.oldestId)) this.oldestId++;
-    while (this.waiting[0] && this.waiting[0].endId <= this.oldestId) this.waiting.shift();
+    while (this.#oldestId < this.#unsentId && !this.#undelivered.has(this.#oldestId))
+      this.#oldestId++;
+    while (this.waiting[0] && this.waiting[0].endId <= this.#oldestId) this.waiting.shift();
   }
 
-  private peek(): Fragment | undefined {
-    const inWindow = this.unsentId < this.oldestId + LIMITS.fragmentWindow;
-    return this.lost[0] ?? (inWindow ? this.undelivered.get(this.unsentId) : undefined);
+  #peek(): Fragment | undefined {
+    const inWindow =
+      this.#unsentId < this.#oldestId + LIMITS.fragmentWindow &&
+      this.#unsentId < (this.waiting[0]?.endId ?? 0) + this.#lookahead;
+    return this.#lost[0] ?? (inWindow ? this.#undelivered.get(this.#unsentId) : undefined);
   }
 }
 
 export class ReliableReceiver {
-  private nextId = 0;
-  private readonly arrived = new Map<number, Fragment>();
-  private parts: Uint8Array[] = [];
-  private partBytes = 0;
+  #nextId = 0;
+  readonly #arrived = new Map<number, Fragment>();
+  #parts: Uint8Array[] = [];
+  #partBytes = 0;
+  #longestFragmentBytes = 0;
 
   /** Decoded fragments with their whole ids. Changes nothing. */
   identify(fragments: readonly Fragment[]): Fragment[] {
     return fragments.map((fragment) => {
-      const id = unwrap16(fragment.id, this.nextId);
-      if (id < 0 || id >= this.nextId + LIMITS.fragmentWindow) {
+      const id = unwrap16(fragment.id, this.#nextId);
+      if (id < 0 || id >= this.#nextId + LIMITS.fragmentWindow) {
         throw new MalformedError('a fragment is numbered outside the window');
       }
       return { ...fragment, id };
@@ -99,28 +109,34 @@ export class ReliableReceiver {
 
   add(fragments: readonly Fragment[]): void {
     for (const fragment of fragments) {
-      if (fragment.id >= this.nextId) this.arrived.set(fragment.id, fragment);
+      if (fragment.id >= this.#nextId) this.#arrived.set(fragment.id, fragment);
+      this.#longestFragmentBytes = Math.max(this.#longestFragmentBytes, fragment.bytes.length);
     }
   }
 
-  /** The next whole message. `'oversized'` is final: the stream cannot go on past it. */
-  shift(): Uint8Array | 'oversized' | undefined {
-    if (this.arrived.size === 0) return undefined;
-    for (let next = this.arrived.get(this.nextId); next; next = this.arrived.get(this.nextId)) {
-      if (this.partBytes + next.bytes.length > LIMITS.messageBytes) return 'oversized';
-      this.arrived.delete(this.nextId++);
-      this.parts.push(next.bytes);
-      this.partBytes += next.bytes.length;
-      if (next.last) return this.assemble();
+  /**
+   * The next whole message. `'oversized'` is final: more has come than a sender with that
+   * `lookahead`, and no message over `maxBytes`, could have sent.
+   */
+  shift(maxBytes: number, lookahead: number): Uint8Array | 'oversized' | undefined {
+    const maxHeld = Math.floor(maxBytes / LIMITS.fragmentBytes) + 1 + lookahead;
+    if (this.#parts.length + this.#arrived.size > maxHeld || this.#longestFragmentBytes > maxBytes)
+      return 'oversized';
+    for (let next = this.#arrived.get(this.#nextId); next; next = this.#arrived.get(this.#nextId)) {
+      if (this.#partBytes + next.bytes.length > maxBytes) return 'oversized';
+      this.#arrived.delete(this.#nextId++);
+      this.#parts.push(next.bytes);
+      this.#partBytes += next.bytes.length;
+      if (next.last) return this.#assemble();
     }
     return undefined;
   }
 
-  private assemble(): Uint8Array {
-    const message = new Uint8Array(this.partBytes);
-    for (const [i, part] of this.parts.entries()) message.set(part, i * LIMITS.fragmentBytes);
-    this.parts = [];
-    this.partBytes = 0;
+  #assemble(): Uint8Array {
+    const message = new Uint8Array(this.#partBytes);
+    for (const [i, part] of this.#parts.entries()) message.set(part, i * LIMITS.fragmentBytes);
+    this.#parts = [];
+    this.#partBytes = 0;
     return message;
   }
 }
