@@ -227,7 +227,7 @@ describe('limits', () => {
   const from = (address) => ({ headers: { 'x-forwarded-for': address } });
 
   test('a school of 120 behind one address can play, mistyped codes and all', async () => {
-    const { url } = await closing(serve(party, { port: 0 }));
+    const { url } = await closing(serve(party, { port: 0, maxBusyPercent: 100 }));
     const typos = await Promise.all(
       Array.from({ length: 60 }, () => codeOf(join(party, { url, room: 'TYPO' }))),
     );
@@ -344,7 +344,7 @@ describe('limits', () => {
   });
 
   test('one address cannot make a host open sockets without end', async () => {
-    const { url } = await closing(relay({ port: 0, proxies: 1 }));
+    const { url } = await closing(relay({ port: 0, maxBusyPercent: 100, proxies: 1 }));
     const { control, room } = await rawHost(url);
     const startedMs = performance.now();
     for (let i = 0; i < 400; i++) {
