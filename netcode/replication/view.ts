@@ -79,15 +79,17 @@ export class View implements Visibility {
     const { center } = this;
     if (!center || entities.length < 2) return entities;
     const point = { x: 0, y: 0, z: 0 };
-    const keys = new Float64Array(entities.length).map((_, index) => {
+    const keys = new Float64Array(entities.length);
+    for (let index = 0; index < keys.length; index++) {
       const { type, values } = entities[index] as Replica;
       type.locate(values, point);
       const x = type.dimensions > 0 ? point.x - center.x : 0;
       const y = type.dimensions > 1 ? point.y - center.y : 0;
       const z = type.dimensions > 2 ? point.z - center.z : 0;
       const distance = Math.floor(64 * Math.sqrt(x * x + y * y + z * z));
-      return Math.min(distance, 2 ** 32) * INDEX_SPAN + index;
-    });
-    return Array.from(keys.sort(), (key) => entities[key % INDEX_SPAN] as Replica);
+      keys[index] = Math.min(distance, 2 ** 32) * INDEX_SPAN + index;
+    }
+    keys.sort();
+    return entities.map((_, rank) => entities[(keys[rank] as number) & (INDEX_SPAN - 1)] as Replica);
   }
 }

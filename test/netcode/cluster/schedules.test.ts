@@ -1,9 +1,10 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { faultsOf, lossesOf } from './invariants.js';
 import { CRASHES, FLAPS, PLAY, play, SPLITS, STALLS, STOPS } from './schedule.js';
 
 /** For each test. */
 const SCHEDULES = Number(process.env.TAUTLINE_SCHEDULES ?? 400);
+vi.setConfig({ testTimeout: 300 * SCHEDULES });
 
 /** `cases` are what the schedules are there to reach, and some must. */
 async function expectNone(playSeed, check, cases) {

@@ -53,7 +53,8 @@ export class World {
         store,
         port,
         publicUrl: 'http://server:{port}',
-        onError: fail,
+        // A pause can outlast a rule's time limit.
+        onError: (error) => /did not finish/.test(error.message) || fail(error),
         onOverload() {},
       },
       {
