@@ -90,6 +90,8 @@ export class View implements Visibility {
       keys[index] = Math.min(distance, 2 ** 32) * INDEX_SPAN + index;
     }
     keys.sort();
-    return entities.map((_, rank) => entities[(keys[rank] as number) & (INDEX_SPAN - 1)] as Replica);
+    return entities.map(
+      (_, rank) => entities[(keys[rank] as number) & (INDEX_SPAN - 1)] as Replica,
+    );
   }
 }

@@ -12,7 +12,7 @@ import { View } from '../replication/view.js';
 import type { AccountSeat } from './accounts.js';
 import { Avatar } from './avatar.js';
 import type { Identity } from './identity.js';
-import { Inbox } from './inbox.js';
+import { Inbox, maxMessageBytes } from './inbox.js';
 import { InputTimeline } from './input-timeline.js';
 import type { RoomEntities } from './room-entities.js';
 import type { SavedEntity } from './saved-room.js';
@@ -129,6 +129,7 @@ export class Seat implements AccountSeat {
     this.connection = connection;
     this.sessionId = sessionId;
     this.messages.attach(connection);
+    connection.maxMessageBytes = maxMessageBytes(this.room.schema);
     connection.afterPacket = () => {
       this.heardTick = this.room.entities.tick;
       this.expiry = undefined;

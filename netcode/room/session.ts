@@ -9,7 +9,6 @@ import { decodeInput } from '../replication/input-record.js';
 import { decodeReport } from '../replication/report.js';
 import type { Cause } from '../replication/snapshot-header.js';
 import type { World } from '../world/world.js';
-import { maxMessageBytes } from './inbox.js';
 import type { InputTimeline } from './input-timeline.js';
 import { Referee } from './referee.js';
 import { SlackMeter } from './slack-meter.js';
@@ -47,7 +46,6 @@ export class Session {
     this.slack = new SlackMeter(schema.tickMs);
     this.snapshots = new SnapshotSender(schema, connection, feed, this.referee, this.slack);
 
-    connection.maxMessageBytes = maxMessageBytes(schema);
     // One packet can hold hundreds of inputs, so the limit on packets is not enough.
     const inputRate = new RateLimit(
       INPUTS_PER_TICK * schema.settings.tickRate,

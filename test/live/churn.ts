@@ -5,7 +5,7 @@ import { serve } from 'tautline/server';
 import corridor from '../examples/corridor.js';
 
 const LANES = 20;
-const server = await serve(corridor, { port: 0, maxRoomsPerAddress: 10_000 });
+const server = await serve(corridor, { port: 0, maxRoomsPerAddress: 10_000, maxBusyPercent: 100 });
 let joins = 0;
 let onChannel = 0;
 

@@ -13,6 +13,7 @@ test('200 DataChannel clients are unharmed while another sends garbage and flood
   const server = await closing(
     serve(game, {
       port: 0,
+      maxBusyPercent: 100,
       authenticate: ({ credentials }) => credentials ?? true,
       onError: (error) => problems.push(error),
       onOverload: (overload) => problems.push(overload),

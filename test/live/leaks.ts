@@ -30,7 +30,7 @@ const game = defineGame({
   },
 });
 
-const server = await serve(game, { port: 0, maxRoomsPerAddress: 10_000 });
+const server = await serve(game, { port: 0, maxRoomsPerAddress: 10_000, maxBusyPercent: 100 });
 const resident = await join(game, { url: server.url });
 
 async function visit(dataChannel) {
