@@ -30,119 +30,118 @@ interface Told {
 }
 
 export class EntityEvents {
-  private readonly listeners: Listeners;
-  private readonly watched = new Set<EntityType>();
-  private readonly told = new Map<number, Told>();
+  readonly #listeners: Listeners;
+  readonly #watched = new Set<EntityType>();
+  readonly #told = new Map<number, Told>();
   /** By id: the entities that refer to it. */
-  private readonly referrers = new Map<number, Set<number>>();
+  readonly #referrers = new Map<number, Set<number>>();
   /** Those with an effect that has yet to start or end. */
-  private readonly timed = new Set<number>();
-  private readonly news = new Set<number>();
+  readonly #timed = new Set<number>();
+  readonly #news = new Set<number>();
   /** The `add` listeners that have yet to hear of what was there before them. */
-  private readonly latecomers: { type: EntityType; subscription: Subscription; start(): void }[] =
-    [];
-  private ownId = 0;
-  private timedAtTick = 0;
-  private isFlushing = false;
+  readonly #latecomers: { type: EntityType; subscription: Subscription; start(): void }[] = [];
+  #ownId = 0;
+  #timedAtTick = 0;
+  #isFlushing = false;
 
   constructor(
     private readonly source: EntitySource,
     onError: (error: unknown) => void,
   ) {
-    this.listeners = new Listeners(onError);
+    this.#listeners = new Listeners(onError);
   }
 
   /** No listener runs before this has returned, so that each can stop itself. */
   listen(event: EntityEvent, type: EntityType, listener: Listener): () => void {
-    this.watch(type);
+    this.#watch(type);
     const name = `${event} ${type.name}`;
-    if (event !== 'add') return this.listeners.add(name, listener);
+    if (event !== 'add') return this.#listeners.add(name, listener);
     const subscription = { listener, isStopped: false };
     let stop = (): void => {
       subscription.isStopped = true;
     };
     const start = (): void => {
-      stop = this.listeners.subscribe(name, subscription);
+      stop = this.#listeners.subscribe(name, subscription);
     };
-    this.latecomers.push({ type, subscription, start });
+    this.#latecomers.push({ type, subscription, start });
     return () => stop();
   }
 
   /** The entity may have come, changed or gone. */
   onNews(id: number): void {
-    if (this.watched.size === 0) return;
-    this.news.add(id);
-    for (const referrer of this.referrers.get(id) ?? []) this.news.add(referrer);
+    if (this.#watched.size === 0) return;
+    this.#news.add(id);
+    for (const referrer of this.#referrers.get(id) ?? []) this.#news.add(referrer);
   }
 
   /** Call it when whole packets have been applied. */
   flush(): void {
-    if (this.isFlushing || this.watched.size === 0) return;
-    this.isFlushing = true;
+    if (this.#isFlushing || this.#watched.size === 0) return;
+    this.#isFlushing = true;
     // The own avatar changes by prediction, and effects with time, so neither brings news.
     const ownId = this.source.latest().own?.id ?? 0;
-    for (const id of [this.ownId, ownId]) this.onNews(id);
-    this.ownId = ownId;
+    for (const id of [this.#ownId, ownId]) this.onNews(id);
+    this.#ownId = ownId;
     const tick = this.source.tick();
-    if (tick !== this.timedAtTick) for (const id of this.timed) this.news.add(id);
-    this.timedAtTick = tick;
+    if (tick !== this.#timedAtTick) for (const id of this.#timed) this.#news.add(id);
+    this.#timedAtTick = tick;
 
-    this.greetLatecomers();
-    for (const id of this.news) {
-      this.news.delete(id);
-      this.tell(id);
+    this.#greetLatecomers();
+    for (const id of this.#news) {
+      this.#news.delete(id);
+      this.#tell(id);
     }
-    this.isFlushing = false;
+    this.#isFlushing = false;
   }
 
-  private watch(type: EntityType): void {
-    if (this.watched.has(type)) return;
+  #watch(type: EntityType): void {
+    if (this.#watched.has(type)) return;
     const scene = this.source.latest();
-    if (this.watched.size === 0) this.ownId = scene.own?.id ?? 0;
-    this.watched.add(type);
-    for (const entity of scene.statesOf(type)) this.remember(entity, scene);
+    if (this.#watched.size === 0) this.#ownId = scene.own?.id ?? 0;
+    this.#watched.add(type);
+    for (const entity of scene.statesOf(type)) this.#remember(entity, scene);
   }
 
-  private greetLatecomers(): void {
-    for (let next = this.latecomers.shift(); next; next = this.latecomers.shift()) {
+  #greetLatecomers(): void {
+    for (let next = this.#latecomers.shift(); next; next = this.#latecomers.shift()) {
       const { type, subscription, start } = next;
       const scene = this.source.latest();
-      const there = Array.from(this.told.values(), ({ entity }) => entity);
+      const there = Array.from(this.#told.values(), ({ entity }) => entity);
       for (const entity of there.filter((it) => it.type === type).sort((a, b) => a.id - b.id))
-        this.listeners.call(subscription, [scene.plain(entity)]);
+        this.#listeners.call(subscription, [scene.plain(entity)]);
       if (!subscription.isStopped) start();
     }
   }
 
-  private tell(id: number): void {
+  #tell(id: number): void {
     const scene = this.source.latest();
-    const before = this.told.get(id);
+    const before = this.#told.get(id);
     const entity = scene.stateOf(id);
-    if (before) this.forget(id, before);
+    if (before) this.#forget(id, before);
     // A room that has gone back may have given the id to another type.
     const stays = before !== undefined && before.entity.type === entity?.type;
-    if (before && !stays) this.emit('remove', before.entity, scene);
-    if (!entity || !this.watched.has(entity.type) || this.told.has(id)) return;
+    if (before && !stays) this.#emit('remove', before.entity, scene);
+    if (!entity || !this.#watched.has(entity.type) || this.#told.has(id)) return;
 
-    const after = this.remember(entity, scene);
+    const after = this.#remember(entity, scene);
     if (!stays) {
-      this.emit('add', entity, scene);
+      this.#emit('add', entity, scene);
       return;
     }
     const differs = (field: FieldInfo): boolean =>
       !isSame(field, before.shown[field.index], after.shown[field.index]);
     const fields = entity.type.fields.filter(differs).map(({ name }) => name);
     if (fields.length > 0 || before.isOwned !== after.isOwned)
-      this.emit('change', entity, scene, fields);
+      this.#emit('change', entity, scene, fields);
   }
 
-  private emit(event: EntityEvent, entity: EntityState, scene: Scene, ...rest: unknown[]): void {
+  #emit(event: EntityEvent, entity: EntityState, scene: Scene, ...rest: unknown[]): void {
     const name = `${event} ${entity.type.name}`;
-    if (this.listeners.has(name)) this.listeners.emit(name, scene.plain(entity), ...rest);
-    this.greetLatecomers();
+    if (this.#listeners.has(name)) this.#listeners.emit(name, scene.plain(entity), ...rest);
+    this.#greetLatecomers();
   }
 
-  private remember(entity: EntityState, scene: Scene): Told {
+  #remember(entity: EntityState, scene: Scene): Told {
     const { id, type, values } = entity;
     const tick = this.source.tick();
     const targets: number[] = [];
@@ -151,7 +150,8 @@ export class EntityEvents {
       if (value === undefined) return undefined;
       if (kind === 'effect') {
         const spans = value as Spans;
-        if (spans.some(([start, end]) => (end < Infinity ? end : start) > tick)) this.timed.add(id);
+        if (spans.some(([start, end]) => (end < Infinity ? end : start) > tick))
+          this.#timed.add(id);
         return `${spanAt(spans, tick)?.[1]} ${spans.some(([start]) => start > tick)}`;
       }
       if (refersTo === undefined) return value;
@@ -160,19 +160,19 @@ export class EntityEvents {
       return ids.map((to) => (scene.stateOf(to)?.type.name === refersTo ? to : 0)).join();
     });
     for (const target of targets)
-      this.referrers.set(target, (this.referrers.get(target) ?? new Set<number>()).add(id));
+      this.#referrers.set(target, (this.#referrers.get(target) ?? new Set<number>()).add(id));
     const told = { entity, isOwned: this.source.owns(entity), shown, targets };
-    this.told.set(id, told);
+    this.#told.set(id, told);
     return told;
   }
 
-  private forget(id: number, { targets }: Told): void {
-    this.told.delete(id);
-    this.timed.delete(id);
+  #forget(id: number, { targets }: Told): void {
+    this.#told.delete(id);
+    this.#timed.delete(id);
     for (const target of targets) {
-      const referrers = this.referrers.get(target);
+      const referrers = this.#referrers.get(target);
       referrers?.delete(id);
-      if (referrers?.size === 0) this.referrers.delete(target);
+      if (referrers?.size === 0) this.#referrers.delete(target);
     }
   }
 }

@@ -20,13 +20,13 @@ interface Held {
 }
 
 export class Messages {
-  readonly stream = new MessageStream((bytes) => this.receive(bytes));
-  private readonly listeners: Listeners;
-  private readonly rate: RateLimit;
+  readonly stream = new MessageStream((bytes) => this.#receive(bytes));
+  readonly #listeners: Listeners;
+  readonly #rate: RateLimit;
   /** The room may speak before `join` has returned. */
-  private readonly held = new Map<string, Held>();
-  private received = 0;
-  private isFlushing = false;
+  readonly #held = new Map<string, Held>();
+  #received = 0;
+  #isFlushing = false;
 
   constructor(
     private readonly schema: Schema,
@@ -35,13 +35,13 @@ export class Messages {
     private readonly onMalformed: (error: ConnectionError) => void,
   ) {
     const { messageRate } = schema.settings;
-    this.listeners = new Listeners(onError);
-    this.rate = new RateLimit(messageRate, 2 * messageRate);
+    this.#listeners = new Listeners(onError);
+    this.#rate = new RateLimit(messageRate, 2 * messageRate);
   }
 
   send(name: string, values: Values, nowMs: number): boolean {
     const bytes = encodeMessage(this.schema.toRoom, { name, values });
-    if (!this.rate.allows(nowMs)) {
+    if (!this.#rate.allows(nowMs)) {
       throw new RangeError(
         `${name}: over the limit of ${this.schema.settings.messageRate} messages a second. Send fewer, or raise messageRate.`,
       );
@@ -51,26 +51,26 @@ export class Messages {
 
   /** What is held waits for `flush`, by when the listeners for other names are there too. */
   listen(name: string, listener: Listener): () => void {
-    return this.listeners.add(this.schema.toClient.named(name).name, listener);
+    return this.#listeners.add(this.schema.toClient.named(name).name, listener);
   }
 
   /** Hands on the held messages that now have a listener, in the order that they came. */
   flush(): void {
-    if (this.isFlushing) return;
-    this.isFlushing = true;
-    for (let bytes = this.takeOldestHeard(); bytes; bytes = this.takeOldestHeard()) {
+    if (this.#isFlushing) return;
+    this.#isFlushing = true;
+    for (let bytes = this.#takeOldestHeard(); bytes; bytes = this.#takeOldestHeard()) {
       const { name, values } = decodeMessage(this.schema.toClient, bytes);
-      this.listeners.emit(name, values);
+      this.#listeners.emit(name, values);
     }
-    this.isFlushing = false;
+    this.#isFlushing = false;
   }
 
-  private receive(bytes: Uint8Array): void {
+  #receive(bytes: Uint8Array): void {
     try {
       const { name, values } = decodeMessage(this.schema.toClient, bytes);
       this.flush();
-      if (this.listeners.has(name)) this.listeners.emit(name, values);
-      else this.hold(name, bytes);
+      if (this.#listeners.has(name)) this.#listeners.emit(name, values);
+      else this.#hold(name, bytes);
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error;
       const message = `The room sent a malformed message: ${error.message}.`;
@@ -78,10 +78,10 @@ export class Messages {
     }
   }
 
-  private hold(name: string, bytes: Uint8Array): void {
-    const held = this.held.get(name) ?? { messages: [], bytes: 0, hasOverflowed: false };
-    this.held.set(name, held);
-    held.messages.push({ number: this.received++, bytes });
+  #hold(name: string, bytes: Uint8Array): void {
+    const held = this.#held.get(name) ?? { messages: [], bytes: 0, hasOverflowed: false };
+    this.#held.set(name, held);
+    held.messages.push({ number: this.#received++, bytes });
     held.bytes += bytes.length;
     while (held.messages.length > MAX_HELD || held.bytes > LIMITS.queuedMessageBytes) {
       held.bytes -= held.messages.shift()?.bytes.length ?? 0;
@@ -94,17 +94,17 @@ export class Messages {
     }
   }
 
-  private takeOldestHeard(): Uint8Array | undefined {
+  #takeOldestHeard(): Uint8Array | undefined {
     let oldest: { name: string; held: Held; number: number } | undefined;
-    for (const [name, held] of this.held) {
+    for (const [name, held] of this.#held) {
       const number = held.messages[0]?.number ?? Infinity;
-      if (this.listeners.has(name) && number < (oldest?.number ?? Infinity))
+      if (this.#listeners.has(name) && number < (oldest?.number ?? Infinity))
         oldest = { name, held, number };
     }
     const bytes = oldest?.held.messages.shift()?.bytes;
     if (!oldest || !bytes) return undefined;
     oldest.held.bytes -= bytes.length;
-    if (oldest.held.messages.length === 0) this.held.delete(oldest.name);
+    if (oldest.held.messages.length === 0) this.#held.delete(oldest.name);
     return bytes;
   }
 }

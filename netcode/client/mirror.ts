@@ -20,14 +20,14 @@ export class Mirror {
   playheads = new Playheads();
   /** Of the newest snapshot, and of the one that arrived before it. */
   tick = Number.NEGATIVE_INFINITY;
-  private tickBefore = Number.NEGATIVE_INFINITY;
-  private readonly easings = new WeakMap<EntityState, Easing>();
+  #tickBefore = Number.NEGATIVE_INFINITY;
+  readonly #easings = new WeakMap<EntityState, Easing>();
   /** Those in the newest snapshot, which alone can be extrapolated. */
-  private moving: EntityState[] = [];
-  private forgotAtTick = Number.NEGATIVE_INFINITY;
+  #moving: EntityState[] = [];
+  #forgotAtTick = Number.NEGATIVE_INFINITY;
   /** What the last connection had brought, and the new one has not yet. */
-  private readonly unconfirmed = new Set<EntityState>();
-  private snapshotsUnconfirmed = 0;
+  readonly #unconfirmed = new Set<EntityState>();
+  #snapshotsUnconfirmed = 0;
 
   /** `onNews` gets the id of each entity that may have come, changed or gone. */
   constructor(
@@ -37,46 +37,46 @@ export class Mirror {
 
   /** A new connection's snapshots follow. Entities stay on screen until the room has said what it has. */
   restart(): void {
-    this.tick = this.tickBefore = this.forgotAtTick = Number.NEGATIVE_INFINITY;
+    this.tick = this.#tickBefore = this.#forgotAtTick = Number.NEGATIVE_INFINITY;
     this.playheads = new Playheads();
-    this.moving = [];
-    this.unconfirmed.clear();
-    this.snapshotsUnconfirmed = 0;
+    this.#moving = [];
+    this.#unconfirmed.clear();
+    this.#snapshotsUnconfirmed = 0;
     for (const { id, type, values, ownerId } of this.world.takeAll()) {
       const entity = new EntityState(id, type, values, Number.NEGATIVE_INFINITY);
       entity.ownerId = ownerId;
       this.world.add(entity);
-      this.unconfirmed.add(entity);
+      this.#unconfirmed.add(entity);
     }
   }
 
   /** A snapshot may come in several packets, with the same tick. */
   apply(records: readonly EntityRecord[], tick: number, drawTick: number, nowMs: number): void {
     const changed = records.flatMap(({ id }) => this.world.find(id) ?? []);
-    const extrapolated = drawTick > this.tick ? new Set([...this.moving, ...changed]) : [];
-    const finishers = [...extrapolated].map((entity) => this.ease(entity, drawTick, nowMs));
+    const extrapolated = drawTick > this.tick ? new Set([...this.#moving, ...changed]) : [];
+    const finishers = [...extrapolated].map((entity) => this.#ease(entity, drawTick, nowMs));
     if (tick > this.tick) {
       this.playheads.advance(tick, drawTick);
-      this.tickBefore = this.tick;
+      this.#tickBefore = this.tick;
       this.tick = tick;
-      this.moving = [];
-      if (this.unconfirmed.size > 0) this.giveUpOnUnconfirmed();
+      this.#moving = [];
+      if (this.#unconfirmed.size > 0) this.#giveUpOnUnconfirmed();
     }
-    for (const record of records) this.applyRecord(record, drawTick);
-    this.moving.push(...changed);
+    for (const record of records) this.#applyRecord(record, drawTick);
+    this.#moving.push(...changed);
     for (const finish of finishers) finish();
-    if (tick - this.forgotAtTick >= UPKEEP_MS / this.schema.tickMs) {
-      this.forgotAtTick = tick;
+    if (tick - this.#forgotAtTick >= UPKEEP_MS / this.schema.tickMs) {
+      this.#forgotAtTick = tick;
       this.world.forget(Math.min(tick, drawTick) - this.schema.historyTicks, tick);
     }
   }
 
   drawn(entity: EntityState, field: FieldInfo, drawTick: number, nowMs: number): unknown {
-    const value = this.sample(entity, field, drawTick);
-    return this.easings.get(entity)?.apply(field, value, nowMs) ?? value;
+    const value = this.#sample(entity, field, drawTick);
+    return this.#easings.get(entity)?.apply(field, value, nowMs) ?? value;
   }
 
-  private sample(entity: EntityState, field: FieldInfo, drawTick: number): unknown {
+  #sample(entity: EntityState, field: FieldInfo, drawTick: number): unknown {
     const tick = this.playheads.tickOf(entity, drawTick);
     const track = entity.trackOf(field);
     const { continuous } = field.codec;
@@ -84,43 +84,43 @@ export class Mirror {
     return isPastNews && continuous ? track.extrapolate(tick, continuous) : entity.at(field, tick);
   }
 
-  private ease(entity: EntityState, drawTick: number, nowMs: number): () => void {
+  #ease(entity: EntityState, drawTick: number, nowMs: number): () => void {
     const { type } = entity;
-    const easing = this.easings.get(entity) ?? new Easing(EXTRAPOLATION_EASING_MS);
-    this.easings.set(entity, easing);
+    const easing = this.#easings.get(entity) ?? new Easing(EXTRAPOLATION_EASING_MS);
+    this.#easings.set(entity, easing);
     const teleportTick = entity.values[type.teleport.index];
-    const read = (field: FieldInfo): unknown => this.sample(entity, field, drawTick);
+    const read = (field: FieldInfo): unknown => this.#sample(entity, field, drawTick);
     const finish = easing.across(type.slotsIn(type.continuousMask), read, nowMs);
     return () => (entity.values[type.teleport.index] === teleportTick ? finish() : easing.clear());
   }
 
-  private giveUpOnUnconfirmed(): void {
+  #giveUpOnUnconfirmed(): void {
     const { tickMs, ticksPerSnapshot } = this.schema;
-    if (++this.snapshotsUnconfirmed * ticksPerSnapshot * tickMs < CONFIRMING_MS) return;
-    for (const entity of this.unconfirmed) this.remove(entity, Number.NEGATIVE_INFINITY);
+    if (++this.#snapshotsUnconfirmed * ticksPerSnapshot * tickMs < CONFIRMING_MS) return;
+    for (const entity of this.#unconfirmed) this.#remove(entity, Number.NEGATIVE_INFINITY);
   }
 
-  private remove(entity: EntityState, tick: number): void {
-    this.unconfirmed.delete(entity);
+  #remove(entity: EntityState, tick: number): void {
+    this.#unconfirmed.delete(entity);
     this.world.despawn(entity, tick);
     this.onNews(entity.id);
   }
 
-  private applyRecord(record: EntityRecord, drawTick: number): void {
+  #applyRecord(record: EntityRecord, drawTick: number): void {
     const { id, shape, tick, lag, values } = record;
     const known = this.world.find(id);
-    if (known && this.unconfirmed.has(known) && shape.kind !== REMOVE) {
+    if (known && this.#unconfirmed.has(known) && shape.kind !== REMOVE) {
       if (shape.kind !== SPAWN) return;
-      this.unconfirmed.delete(known);
-      this.snapshotsUnconfirmed = 0;
+      this.#unconfirmed.delete(known);
+      this.#snapshotsUnconfirmed = 0;
       // A room that went back gives ids out again.
-      if (known.type !== shape.type) this.remove(known, Number.NEGATIVE_INFINITY);
+      if (known.type !== shape.type) this.#remove(known, Number.NEGATIVE_INFINITY);
     }
     const living = known?.isDespawned ? undefined : known;
     if (shape.kind === REMOVE) {
-      if (living) this.remove(living, tick);
+      if (living) this.#remove(living, tick);
     } else if (living) {
-      if (living.type === shape.type) this.update(living, record, drawTick);
+      if (living.type === shape.type) this.#update(living, record, drawTick);
     } else if (shape.kind === SPAWN && shape.type) {
       const entity = new EntityState(id, shape.type, [...values], tick);
       // A client knows only whether it is the owner.
@@ -133,7 +133,7 @@ export class Mirror {
     }
   }
 
-  private update(entity: EntityState, record: EntityRecord, drawTick: number): void {
+  #update(entity: EntityState, record: EntityRecord, drawTick: number): void {
     const { shape, lag, path, values } = record;
     const { type } = entity;
     const { ticksPerSnapshot, tickMs } = this.schema;
@@ -141,7 +141,7 @@ export class Mirror {
     const maxHeld = Math.max(MAX_HELD_MS / tickMs, type.updateInterval * ticksPerSnapshot);
     // No news is news: the last snapshot to arrive showed that it had not changed until then,
     // unless the change was being held back at the time.
-    const quietUntil = this.tickBefore - this.playheads.lagOf(entity);
+    const quietUntil = this.#tickBefore - this.playheads.lagOf(entity);
     const heldSince = tick - (shape.waited + 1) * ticksPerSnapshot;
     const heldTicks = shape.waited > 0 ? Math.max(0, Math.min(maxHeld, quietUntil - heldSince)) : 0;
     const fromTick = quietUntil - heldTicks;
