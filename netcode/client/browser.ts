@@ -12,7 +12,7 @@ export function join<S extends Shape>(game: Game<S>, options: JoinOptions<S>): P
   return joinWith(browserTab, game, options);
 }
 
-/** Up to 100 public rooms of this game that are not locked: those with a free seat first, and of them the fullest. */
+/** Up to 100 public rooms of this game that are not locked. Dedicated ones come first, then those with a free seat, then the fullest. */
 export function listRooms<S extends Shape>(
   game: Game<S>,
   options: ListOptions<S>,

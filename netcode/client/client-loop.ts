@@ -21,6 +21,8 @@ import { RoomTime } from './room-time.js';
 import { Uplink } from './uplink.js';
 
 const IDLE_WAKE_MS = 20;
+/** Once a snapshot is overdue by this, and by `maxPredictMs`, the room is taken to stand still. */
+const STILL_MS = 1500;
 
 /** Called when the loop is in a whole state, so a listener may do anything. */
 export interface LoopListener {
@@ -54,6 +56,7 @@ export class ClientLoop {
   private readonly news: (() => void)[] = [];
   /** Of the newest snapshot's first part. */
   private snapshotSequence = 0;
+  private snapshotAtMs = 0;
   /** Where the others were drawn when the player last pressed something. */
   private aimedAt: ReturnType<Playback['sightAt']> | undefined;
   /** Set from when a new connection is attached until its first snapshot. */
@@ -142,7 +145,11 @@ export class ClientLoop {
     const dueTick = Math.floor(instant.inputTick);
     const maxAhead = Math.max(1, schema.ticks(schema.settings.maxPredictMs));
     const wasInterrupted = this.interrupted;
-    if (wasInterrupted && uplink.undelivered > maxAhead / 2) return;
+    // Ticks predicted while the room stands still would have to be waited out afterwards.
+    const overdueMs = instant.nowMs - this.snapshotAtMs - schema.ticksPerSnapshot * schema.tickMs;
+    const isStill = overdueMs > Math.max(STILL_MS, schema.settings.maxPredictMs);
+    if (isStill && !this.restart) this.setInterrupted(true);
+    if (this.interrupted && (isStill || uplink.undelivered > maxAhead / 2)) return;
 
     // A page that was frozen for a moment makes its ticks up. After a longer break they are gone.
     const isBreak =
@@ -158,10 +165,13 @@ export class ClientLoop {
     while (prediction.tick < dueTick && uplink.undelivered < maxAhead) this.step(instant);
     if (prediction.tick > fromTick) uplink.send(instant.nowMs);
 
-    const interrupted = prediction.tick < dueTick;
-    this.interrupted = interrupted;
-    if (interrupted !== wasInterrupted)
+    this.setInterrupted(prediction.tick < dueTick);
+  }
+
+  private setInterrupted(interrupted: boolean): void {
+    if (interrupted !== this.interrupted)
       this.news.push(() => this.listener.onInterrupted(interrupted));
+    this.interrupted = interrupted;
   }
 
   private step({ roomTimeMs }: Instant): void {
@@ -197,6 +207,7 @@ export class ClientLoop {
     while (!reader.isAtEnd) records.push(...readRecords(reader, schema, tick, mirror.world));
 
     this.snapshotSequence = sequence - part;
+    this.snapshotAtMs = nowMs;
     if (header?.slipMs !== undefined) this.roomTime.onSlip(header.slipMs, nowMs);
     const instant = this.instant(nowMs);
     this.playback.addSnapshot(records, tick, instant);

@@ -14,8 +14,10 @@ type PressName<S extends Shape> = {
 export interface ClientStats extends ConnectionStats {
   /** Since the join. */
   readonly corrections: number;
-  /** Whether prediction has stopped because the room is not receiving inputs. */
+  /** Whether prediction has stopped, because the room takes no inputs or stands still. */
   readonly interrupted: boolean;
+  /** In a hosted room, what is known not to answer: to a guest the `'host'`, to a host the `'relay'`. */
+  readonly missing: 'host' | 'relay' | undefined;
   /** The last tick predicted. */
   readonly tick: number;
   /** The last tick at which the room acked or corrected the prediction. */
@@ -36,7 +38,7 @@ export interface Frame<S extends Shape> extends WorldState<S> {
 
 export interface ClientEvents {
   readonly correction: Correction;
-  /** Prediction has stopped, because the room is not receiving inputs. */
+  /** Prediction has stopped, because the room takes no inputs or stands still. */
   readonly interrupt: undefined;
   readonly resume: undefined;
   /** Another host or process runs the room now. With `wentBack`, from a checkpoint a moment old. */

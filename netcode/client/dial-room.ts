@@ -7,6 +7,7 @@ import type { Platform } from '../../transport/links/link.js';
 import type { Game } from '../game/define-game.js';
 import { ConnectionError } from '../protocol/errors.js';
 import { JOIN_REPLY, type JoinReply, type JoinRequest, type SeatClaim } from '../protocol/join.js';
+import { decodeMissing } from '../protocol/missing.js';
 import { GameClient } from './game-client.js';
 import { logSparingly } from './log-sparingly.js';
 import type { StandbyHost } from './standby-host.js';
@@ -82,9 +83,11 @@ export function dialRoom(dial: RoomDial): Promise<GameClient> {
           connection.afterPacket = () => client?.update();
         },
         onText(text, nowMs) {
+          const missing = decodeMissing(text);
+          if (missing) client?.onMissing(missing.part);
           const hosts = standby?.takeOver(text, dialer.url, dialer.request as JoinRequest) ?? false;
           if (hosts) dialer.redirect(undefined, nowMs);
-          return hosts;
+          return hosts || !!missing;
         },
       },
     );

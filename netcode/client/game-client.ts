@@ -1,5 +1,6 @@
 /** The `Client` interface, on top of the loop. Whoever makes it calls `update` and gives the clock. */
 import type { Connection, Interceptor } from '../../transport/connection.js';
+import { hostLeft } from '../../transport/errors.js';
 import { type Counters, newCounters } from '../../transport/stats.js';
 import type { Game } from '../game/define-game.js';
 import type { Values } from '../game/record-type.js';
@@ -7,6 +8,7 @@ import type { Schema, Shape } from '../game/schema.js';
 import type { OwnAvatar, Seen } from '../game/state.js';
 import type { ConnectionError } from '../protocol/errors.js';
 import type { JoinReply } from '../protocol/join.js';
+import { MISSING_HOLDS_MS, type Missing } from '../protocol/missing.js';
 import type { Client, ClientEvents, ClientStats, Frame } from './client.js';
 import { ClientLoop } from './client-loop.js';
 import type { EntityEvent } from './entity-events.js';
@@ -57,6 +59,8 @@ export class GameClient implements Client {
   /** Set from when another host or process welcomes it, until that one's first snapshot. */
   #migration: ClientEvents['migrate'] | undefined;
   #closeReason: ConnectionError | undefined;
+  #missing: Missing['part'] | undefined;
+  #missingUntilMs = 0;
   #isLeaving = false;
   #corrections: readonly Correction[] = [];
   #correctionCount = 0;
@@ -137,6 +141,7 @@ export class GameClient implements Client {
       ...this.#countedSoFar,
       corrections: this.#correctionCount,
       interrupted,
+      missing: this.#clock() < this.#missingUntilMs ? this.#missing : undefined,
       tick: prediction.tick,
       judgedTick,
       viewDelayMs: playback.viewDelayMs(this.#loop.instant(this.#clock())),
@@ -148,6 +153,7 @@ export class GameClient implements Client {
     if (reply.epoch > this.#epoch)
       this.#migration = { wentBack: reply.wentBack || this.#migration?.wentBack === true };
     this.#epoch = reply.epoch;
+    this.#missingUntilMs = 0;
     Object.assign(this.#totals, this.#countedSoFar);
     connection.intercept = this.#connection.intercept;
     this.#connection = connection;
@@ -156,7 +162,13 @@ export class GameClient implements Client {
     if (this.#isLeaving) connection.close(this.#clock());
   }
 
-  end(reason: ConnectionError): void {
+  onMissing(part: Missing['part']): void {
+    this.#missing = part;
+    this.#missingUntilMs = this.#clock() + MISSING_HOLDS_MS;
+  }
+
+  end(cause: ConnectionError): void {
+    const reason = cause.code === 'timed-out' && this.stats.missing === 'host' ? hostLeft() : cause;
     this.#closeReason = reason;
     this.#setup.onClose?.(reason);
     this.#tellLatecomers();

@@ -66,8 +66,7 @@ export async function joinWith<S extends Shape>(
     throw new TypeError('Give only one of room, match and create.');
   assertShaped(JOIN_REQUEST, { room, match, create });
 
-  const standby =
-    options.canHost === false ? undefined : standbyHosts.make?.(game, { rejoin: options.rejoin });
+  const standby = options.canHost === false ? undefined : standbyHosts.make?.(game, options);
   const wish = JSON.stringify({ room, match, create });
   const finder = new SeatFinder(platform, game, options as JoinOptions, standby, wish);
   const client = (await finder.rejoin(room)) ?? (await finder.join({ room, match, create }));

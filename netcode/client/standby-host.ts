@@ -5,6 +5,7 @@
 import type { Platform } from '../../transport/links/link.js';
 import type { Game } from '../game/define-game.js';
 import type { JoinRequest } from '../protocol/join.js';
+import type { JoinOptions } from './join.js';
 
 export interface StandbyHost {
   /** Its sockets lead to this page's own room while it has one. */
@@ -16,5 +17,5 @@ export interface StandbyHost {
 }
 
 export const standbyHosts: {
-  make?: (game: Game, options: { readonly rejoin?: boolean }) => StandbyHost;
+  make?: (game: Game, options: Pick<JoinOptions, 'rejoin' | 'credentials'>) => StandbyHost;
 } = {};

@@ -47,7 +47,7 @@ export async function hostWith<S extends Shape>(
 ): Promise<Client<S>> {
   const game = untyped(typedGame);
   const most = mostPlayers(game);
-  const { url, maxPlayers = most, credentials } = options;
+  const { url, maxPlayers = most } = options;
   if (!(maxPlayers >= 1 && maxPlayers <= most)) {
     throw new RangeError(`maxPlayers is ${maxPlayers}. Give a number from 1 to ${most}.`);
   }
@@ -60,7 +60,7 @@ export async function hostWith<S extends Shape>(
   const wish = JSON.stringify(offer);
   const finder = new SeatFinder(machine.platform, game, options as JoinOptions, page, wish);
   const rejoined = await finder.rejoin();
-  if (!rejoined) page.open(socketUrl(url), { ...offer, credentials });
+  if (!rejoined) page.open(socketUrl(url), offer);
   return (rejoined ?? (await finder.join({ create: {} }))) as unknown as Client<S>;
 }
 
@@ -74,7 +74,7 @@ class HostingPage implements StandbyHost {
   constructor(
     private readonly machine: Machine,
     private readonly game: Game,
-    private readonly options: Pick<HostOptions, 'migrate' | 'onError' | 'rejoin'>,
+    private readonly options: Pick<HostOptions, 'migrate' | 'onError' | 'rejoin' | 'credentials'>,
   ) {
     const { platform } = machine;
     this.platform = {
@@ -90,7 +90,7 @@ class HostingPage implements StandbyHost {
   open(url: string, request: Partial<Host>, own?: PageRoomSetup['own']): void {
     const { machine, game } = this;
     const { platform } = machine;
-    const { migrate = true, rejoin = true, onError = logSparingly() } = this.options;
+    const { migrate = true, rejoin = true, credentials, onError = logSparingly() } = this.options;
     this.room = new PageRoom({
       platform,
       alarm: machine.alarm?.(),
@@ -100,6 +100,7 @@ class HostingPage implements StandbyHost {
         type: 'host',
         version: PROTOCOL_VERSION,
         definition: game.schema.hash,
+        credentials,
         isPublic: false,
         maxPlayers: mostPlayers(game),
         ...request,
@@ -115,7 +116,8 @@ class HostingPage implements StandbyHost {
     const signal = decodeHostSignal(text);
     if (signal?.type !== 'take-over') return false;
     this.room?.leave();
-    this.open(url, { room, token: signal.token }, { seat, account: signal.account });
+    const own = { claim: seat as string, digest: signal.seat, account: signal.account };
+    this.open(url, { room, token: signal.token }, own);
     return true;
   }
 

@@ -16,28 +16,32 @@ import type { Changes } from '../migration/format/records.js';
 import { MigratableRoom } from '../migration/migratable-room.js';
 import { ConnectionError } from '../protocol/errors.js';
 import {
+  type GuestArrival,
   type Host,
   type Hosting,
   MAX_HOSTED_PLAYERS,
   type RoomStatus,
-  type Ticket,
+  TAKE_OVER,
 } from '../protocol/hosting.js';
 import type { JoinReply } from '../protocol/join.js';
+import { MISSING_EVERY_MS } from '../protocol/missing.js';
 import { Accounts } from '../room/accounts.js';
 import type { Applicant } from '../room/admission.js';
 import { newTerms } from '../room/room-terms.js';
 import type { Checkpoint } from '../room/saved-room.js';
 import type { Seat } from '../room/seat.js';
+import { Quorum } from './quorum.js';
 import { type LineListener, RelayLine } from './relay-line.js';
-import { RoomSockets } from './room-sockets.js';
+import { type OwnPlayer, RoomSockets } from './room-sockets.js';
+import { Roster } from './roster.js';
 
 /** With the way to the relay, a killed page loses under a second. */
 const CHECKPOINT_MS = 500;
 /** Chromium sends 128 KiB for a page that is going, and drops the rest. The room's own record needs some. */
 const PARTING_BYTES = 96 * 1024;
 const REFUSED_FOR_MS = 60_000;
-/** A page that hears nobody for this long may have been replaced. */
-const ALONE_MS = 2500;
+/** How long a host that is leaving waits for a relay that it has lost. */
+const RELAY_RETURN_MS = 3000;
 /** A relay that has not named a successor by then, past any wait for a reload, is not going to answer. */
 const SUCCESSION_MS = 10_000;
 
@@ -48,7 +52,7 @@ export interface PageRoomSetup {
   readonly url: string;
   readonly request: Host;
   /** When taking a room over: this page's own player in it. */
-  readonly own?: { readonly seat: string | undefined; readonly account: string | undefined };
+  readonly own?: OwnPlayer;
   readonly migrates: boolean;
   /** The page can be reloaded, and its player's seat is then held. */
   readonly mayReturn: boolean;
@@ -66,9 +70,14 @@ export class PageRoom implements LineListener, CheckpointStore {
   private readonly done: Promise<void>;
   private finish!: () => void;
   private room: MigratableRoom | undefined;
-  private account: string | undefined;
-  /** The seats whose clients have said that they would not host. */
-  private readonly unwilling = new WeakSet<Seat>();
+  private roster: Roster | undefined;
+  private own: OwnPlayer | undefined;
+  private readonly quorum = new Quorum();
+  /** It reaches neither the relay nor half of the voters, so another page may have the room. */
+  private isCutOff = false;
+  private toldMissingAtMs = Number.NEGATIVE_INFINITY;
+  /** Set from when the own player has gone until the room begins to be handed on. */
+  private leaveByMs: number | undefined;
   /** The own player's socket, while it waits for the room to open. */
   private waiting: [near: Socket, far: Socket] | undefined;
   private refusedUntilMs = Number.NEGATIVE_INFINITY;
@@ -89,15 +98,7 @@ export class PageRoom implements LineListener, CheckpointStore {
   }
 
   get status(): RoomStatus | undefined {
-    if (!this.room) return undefined;
-    const { playing, seatsTaken, terms, lifecycle } = this.room.authority;
-    return {
-      players: seatsTaken,
-      seats: playing.map(({ token }) => token),
-      reclaimable: playing.flatMap(({ token, isReclaimable }) => (isReclaimable ? token : [])),
-      isLocked: terms.isLocked || lifecycle.closing !== undefined,
-      published: terms.published,
-    };
+    return this.roster?.status(this.mayMigrate);
   }
 
   /** Even a page that is alone keeps its checkpoint current, as one that is going can send little. */
@@ -121,7 +122,7 @@ export class PageRoom implements LineListener, CheckpointStore {
 
   onHosting(hosting: Hosting, saved: Uint8Array): void {
     const { game, onError, own } = this.setup;
-    this.account = hosting.account ?? own?.account;
+    this.own = own ?? (hosting.seat && { ...hosting.seat, account: hosting.account });
     try {
       this.room = new MigratableRoom(game, {
         code: hosting.room,
@@ -134,13 +135,14 @@ export class PageRoom implements LineListener, CheckpointStore {
         newToken,
         seed: Math.random() * 2 ** 32,
         store: this,
-        mayRun: (nowMs) => !this.isAlone(nowMs),
+        mayRun: (nowMs) => this.mayRun(nowMs),
         onClosed: this.finish,
         onError,
         onOverload: () =>
           onError(new Error('This page cannot keep the tick rate, so game time has slowed.')),
       });
       this.room.start();
+      this.roster = new Roster(this.room.authority, (this.own as OwnPlayer).digest);
       this.phase = 'open';
       this.letOwnIn();
     } catch (error) {
@@ -154,12 +156,12 @@ export class PageRoom implements LineListener, CheckpointStore {
     this.room?.saveWholeNext();
   }
 
-  onGuest(ticket: Ticket): void {
-    if (this.phase === 'open') this.sockets.acceptGuest(this.line.url, ticket, this.nowMs);
+  onGuest(socket: Socket, arrival: GuestArrival): void {
+    if (this.phase === 'open') this.sockets.acceptGuest(socket, arrival, this.nowMs);
   }
 
   onAddresses(addresses: readonly string[]): void {
-    this.sockets.tellOwn(addresses);
+    this.sockets.tellOwn({ type: 'addresses', addresses });
   }
 
   onUnsaved(problem: string): void {
@@ -167,6 +169,12 @@ export class PageRoom implements LineListener, CheckpointStore {
     this.setup.onError(
       new Error(`The relay keeps no checkpoint, as ${problem}. The room will end with this page.`),
     );
+  }
+
+  onShutDown({ code, message }: ConnectionError): void {
+    if (this.room?.authority.lifecycle.closing) return;
+    const problem = `No guests can join until the relay is back. ${message}`;
+    this.setup.onError(new ConnectionError(code, problem));
   }
 
   /** Every player dials the relay again, this page's own too. */
@@ -179,10 +187,10 @@ export class PageRoom implements LineListener, CheckpointStore {
     const { onError, own } = this.setup;
     if (this.room && this.phase === 'handed-on') {
       this.closeRoom(this.room);
-    } else if (this.room) {
+    } else if (this.room && !this.isCutOff) {
       if (!this.room.authority.lifecycle.closing)
         onError(new ConnectionError(error.code, `No more guests can join. ${error.message}`));
-    } else if (own) {
+    } else if (this.room || own) {
       this.onDeposed();
     } else {
       if (this.waiting) refuse(this.waiting[1], error);
@@ -196,10 +204,22 @@ export class PageRoom implements LineListener, CheckpointStore {
     if (this.phase === 'starting') this.resignAtOnce(0);
     if (this.phase === 'open' && room?.authority.isRunning) {
       this.endOwnConnection('closed');
-      if (this.standbys.length > 0) room.handOver((changes) => this.handOn(room, changes));
-      else this.closeRoom(room);
+      this.leaveByMs ??= this.nowMs + RELAY_RETURN_MS;
+      this.goOnLeaving(room, this.nowMs);
     }
     return this.done;
+  }
+
+  /** Without the relay, the room is left for its guests to take over from the last checkpoint. */
+  private goOnLeaving(room: MigratableRoom, nowMs: number): void {
+    const needsRelay = this.standbys.length > 0;
+    if (this.mayRun(nowMs) && (this.line.isUp || !needsRelay)) {
+      this.leaveByMs = undefined;
+      if (needsRelay) room.handOver((changes) => this.handOn(room, changes));
+      else this.closeRoom(room);
+    } else if (nowMs >= (this.leaveByMs ?? nowMs)) {
+      this.stop();
+    }
   }
 
   /** All is sent before this returns. */
@@ -207,6 +227,8 @@ export class PageRoom implements LineListener, CheckpointStore {
     const { room, setup } = this;
     if (!room) {
       this.resignAtOnce(setup.mayReturn ? setup.game.schema.settings.rejoinMs : 0);
+    } else if (this.isCutOff && !this.line.isUp) {
+      this.stop();
     } else if (this.phase === 'open') {
       this.endOwnConnection(setup.mayReturn ? 'away' : 'closed');
       this.handOn(room, this.standbys.length > 0 ? room.handOverNow(PARTING_BYTES) : undefined);
@@ -224,35 +246,33 @@ export class PageRoom implements LineListener, CheckpointStore {
     return this.running.worker.clock();
   }
 
-  /** The seats whose pages could run the room next. This page's own is one, as it may be reloaded. */
+  private get mayMigrate(): boolean {
+    return this.setup.migrates && this.line.mayHaveRoom && this.nowMs > this.refusedUntilMs;
+  }
+
+  /** The seats whose pages could run the room next. */
   private get standbys(): Seat[] {
-    const isPossible = this.setup.migrates && !this.line.isOver && this.nowMs > this.refusedUntilMs;
-    const seats = isPossible ? (this.room?.authority.playing ?? []) : [];
-    return seats.filter((seat) => !this.unwilling.has(seat));
+    return this.mayMigrate ? (this.roster?.willing ?? []) : [];
   }
 
-  private isAlone(nowMs: number): boolean {
-    if (nowMs - this.line.heardAtMs < ALONE_MS) return false;
-    const isGuest = (connection: Connection | undefined): boolean => connection?.isLocal === false;
-    if (!this.standbys.some(({ connection }) => isGuest(connection))) return false;
-    const guests = this.room?.connections.filter(isGuest) ?? [];
-    return guests.every((connection) => connection.silentForMs(nowMs) >= ALONE_MS);
+  private mayRun(nowMs: number): boolean {
+    const { seats } = (this.room as MigratableRoom).authority;
+    this.isCutOff = !this.quorum.holds(this.line, seats, nowMs);
+    return !this.isCutOff;
   }
 
-  private admit(connection: Connection, applicant: Applicant): JoinReply {
+  private admit(connection: Connection, applicant: Applicant, digest: string): JoinReply {
     const { seat, reply } = (this.room as MigratableRoom).admit(connection, applicant);
-    if (applicant.request.canHost) this.unwilling.delete(seat);
-    else this.unwilling.add(seat);
-    return reply;
+    // Neither this page nor a checkpoint holds anything that claims a guest's seat.
+    seat.token = digest;
+    this.roster?.onAdmitted(seat, applicant.request.canHost);
+    return { ...reply, seat: digest };
   }
 
   private checkpointIn(saved: Uint8Array): Checkpoint {
     const checkpoint = openCheckpoint(this.setup.game.schema, saved);
     const seats = checkpoint.seats.filter(({ ending }) => !ending);
-    if (
-      seats.length <= MAX_HOSTED_PLAYERS &&
-      seats.some(({ token }) => token === this.setup.own?.seat)
-    )
+    if (seats.length <= MAX_HOSTED_PLAYERS && seats.some(({ token }) => token === this.own?.digest))
       return checkpoint;
     throw new CheckpointError("The checkpoint is from before this page's player joined.");
   }
@@ -261,7 +281,7 @@ export class PageRoom implements LineListener, CheckpointStore {
     if (!this.waiting) return;
     const [near, far] = this.waiting;
     this.waiting = undefined;
-    this.sockets.acceptOwn(far, this.account, this.line.siblings, this.nowMs);
+    this.sockets.acceptOwn(far, this.own as OwnPlayer, this.line.siblings, this.nowMs);
     near.onOpen?.(this.nowMs);
   }
 
@@ -307,12 +327,25 @@ export class PageRoom implements LineListener, CheckpointStore {
   private update(nowMs: number): void {
     this.line.update(nowMs);
     this.sockets.update(nowMs);
+    if (this.phase === 'open' && this.room) {
+      this.mayRun(nowMs);
+      this.tellIfRelayIsMissing(nowMs);
+      if (this.leaveByMs !== undefined) this.goOnLeaving(this.room, nowMs);
+    }
     if (this.phase === 'open' && this.room?.authority.hasEnded && this.sockets.isIdle) {
       this.line.close();
       this.stop();
     } else if (nowMs >= this.overAtMs) {
       this.stop();
     }
+  }
+
+  private tellIfRelayIsMissing(nowMs: number): void {
+    const { isUp, confirmedAtMs } = this.line;
+    const isAnswering = isUp && nowMs - confirmedAtMs < TAKE_OVER.silenceMs;
+    if (isAnswering || nowMs - this.toldMissingAtMs < MISSING_EVERY_MS) return;
+    this.toldMissingAtMs = nowMs;
+    this.sockets.tellOwn({ type: 'missing', part: 'relay' });
   }
 
   private stop(): void {

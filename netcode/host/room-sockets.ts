@@ -1,26 +1,37 @@
-/** The ways into a hosted room: a socket to the relay for each guest, and one in memory for the host's own player. */
+/** The ways into a hosted room: a stream through the relay for each guest, and a socket in memory for the host's own player. */
 import type { Connection } from '../../transport/connection.js';
 import { ConnectionError, shutDown } from '../../transport/errors.js';
 import type { ClientEntrance } from '../../transport/handshake/accepted-client.js';
 import { AcceptedClients } from '../../transport/handshake/accepted-clients.js';
 import { PendingSockets } from '../../transport/handshake/pending-sockets.js';
 import { pick } from '../../transport/handshake/shapes.js';
-import { decodeSignal, refuse, sendSignal } from '../../transport/handshake/signals.js';
+import {
+  type Addresses,
+  decodeSignal,
+  refuse,
+  sendSignal,
+} from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
 import type { Platform, Socket } from '../../transport/links/link.js';
-import { MAX_HOSTED_PLAYERS, sendHostSignal, type Ticket } from '../protocol/hosting.js';
+import { type GuestArrival, MAX_HOSTED_PLAYERS, type OwnSeat } from '../protocol/hosting.js';
 import { JOIN_REQUEST, type JoinReply, type JoinRequest } from '../protocol/join.js';
+import type { Missing } from '../protocol/missing.js';
 import type { Applicant } from '../room/admission.js';
+
+export interface OwnPlayer extends OwnSeat {
+  readonly account: string | undefined;
+}
 
 export class RoomSockets {
   readonly clients: AcceptedClients;
   private readonly pending = new PendingSockets(4 * MAX_HOSTED_PLAYERS);
   private own: Socket | undefined;
 
+  /** `admit` is given the digest by which the relay knows the seat. */
   constructor(
     private readonly platform: Platform,
     onError: (error: unknown) => void,
-    private readonly admit: (connection: Connection, applicant: Applicant) => JoinReply,
+    private readonly admit: (connection: Connection, who: Applicant, digest: string) => JoinReply,
   ) {
     this.clients = new AcceptedClients(newToken, { onError });
   }
@@ -29,10 +40,8 @@ export class RoomSockets {
     return this.clients.size + this.pending.size === 0;
   }
 
-  acceptGuest(url: string, { ticket, iceServers = [] }: Ticket, nowMs: number): void {
+  acceptGuest(socket: Socket, { seat, iceServers = [] }: GuestArrival, nowMs: number): void {
     const { platform } = this;
-    const socket = platform.openSocket(url);
-    socket.onOpen = () => sendHostSignal(socket, { type: 'attach', ticket });
     const entrance = {
       answerChannel: () =>
         platform.openChannel({ role: 'answer', kind: 'datachannel', iceServers }),
@@ -40,12 +49,16 @@ export class RoomSockets {
         platform.openChannel({ role: 'offer', kind: 'relayed', iceServers }),
     };
     // The relay has put its own word for who the guest is in the request.
-    this.accept(socket, entrance, nowMs, ({ account }) => account);
+    this.accept(socket, entrance, nowMs, (connection, request, isResuming) => {
+      const identity = { account: request.account };
+      return this.admit(connection, { request, identity, isResuming }, seat);
+    });
   }
 
+  /** For this player it does what the relay does for guests: the room sees only the seat's digest. */
   acceptOwn(
     socket: Socket,
-    account: string | undefined,
+    { claim, digest, account }: OwnPlayer,
     addresses: readonly string[] | undefined,
     nowMs: number,
   ): void {
@@ -53,12 +66,15 @@ export class RoomSockets {
       throw new Error("A host's own player needs no DataChannel.");
     };
     this.own = socket;
-    this.accept(socket, { addresses, answerChannel }, nowMs, () => account);
+    this.accept(socket, { addresses, answerChannel }, nowMs, (connection, asked, isResuming) => {
+      const request = { ...asked, seat: asked.seat && digest };
+      const reply = this.admit(connection, { request, identity: { account }, isResuming }, digest);
+      return { ...reply, seat: claim };
+    });
   }
 
-  /** The own player dials the relay itself, should another page take the room. */
-  tellOwn(addresses: readonly string[]): void {
-    sendSignal(this.own, { type: 'addresses', addresses });
+  tellOwn(signal: Addresses | Missing): void {
+    sendSignal<Addresses | Missing>(this.own, signal);
   }
 
   update(nowMs: number): void {
@@ -76,17 +92,15 @@ export class RoomSockets {
     socket: Socket,
     entrance: ClientEntrance,
     nowMs: number,
-    accountIn: (request: JoinRequest) => string | undefined,
+    admit: (connection: Connection, request: JoinRequest, isResuming: boolean) => JoinReply,
   ): void {
     this.pending.add(socket, nowMs, (text, atMs) => {
       this.pending.remove(socket);
       const hello = decodeSignal(text);
       const request = hello?.type === 'hello' && pick<JoinRequest>(JOIN_REQUEST, hello.request);
       if (!request) return refuse(socket, new ConnectionError('bad-peer', 'Expected a hello.'));
-      const identity = { account: accountIn(request) };
-      const isResuming = hello.token !== undefined;
       this.clients.admit(socket, hello, entrance, atMs, (connection, handshake) => {
-        handshake.reply = this.admit(connection, { request, identity, isResuming });
+        handshake.reply = admit(connection, request, hello.token !== undefined);
       });
     });
   }

@@ -20,10 +20,21 @@ import type { IceServer } from '../../transport/links/link.js';
 import type { Values } from '../game/record-type.js';
 import { listable } from './listing.js';
 
-/** A host holds a socket to the relay for each guest. */
+/** A host holds a peer connection for each guest. */
 export const MAX_HOSTED_PLAYERS = 100;
 /** What a relay keeps of a hosted room, counting 100 bytes for each entity and job besides its own. */
 export const MAX_HOSTED_CHECKPOINT_BYTES = 8 * 1024 * 1024;
+
+/** The times that keep a room from running in two places. */
+export const TAKE_OVER = {
+  pingMs: 400,
+  /** A host runs its room for this long after it last reached the relay, or half of the voters. */
+  leaseMs: 1400,
+  /** Longer than that: the silence after which the relay, or a guest, has lost the host. */
+  silenceMs: 1800,
+  /** How long a guest's word for it counts. */
+  voteMs: 1500,
+} as const;
 
 /** A page offers a room, or with a token takes its own back. */
 export interface Host extends Opening {
@@ -35,7 +46,13 @@ export interface Host extends Opening {
   /** With a token: what another process needs to take the room in. */
   readonly room?: string;
   readonly epoch?: number;
-  readonly status?: RoomStatus;
+  readonly seats?: RoomStatus['seats'];
+}
+
+/** The secret with which the host's own player claims their seat, and what the room knows it by. */
+export interface OwnSeat {
+  readonly claim: string;
+  readonly digest: string;
 }
 
 export interface Hosting {
@@ -43,6 +60,8 @@ export interface Hosting {
   readonly room: string;
   readonly token: string;
   readonly account?: string;
+  /** For a new room. */
+  readonly seat?: OwnSeat;
   readonly epoch: number;
   readonly maxPlayers: number;
   readonly isPublic: boolean;
@@ -54,9 +73,12 @@ export interface Hosting {
 export interface RoomStatus {
   /** With those who are still joining. */
   readonly players: number;
-  /** The tokens of the seats whose players are in the room, and of those that an account may take back. */
+  /** The digests of the seats whose players are in the room, and of those that an account may take back. */
   readonly seats: readonly string[];
   readonly reclaimable: readonly string[];
+  /** Those of the guests who have a say in whether the host is lost, and that of its own player. */
+  readonly voters: readonly string[];
+  readonly own?: string;
   readonly isLocked: boolean;
   readonly published: Values;
 }
@@ -67,10 +89,12 @@ export interface Ping {
   readonly status?: RoomStatus;
 }
 
-/** `guest` tells a host that one is waiting; it opens a new socket for them with `attach`. */
-export interface Ticket {
-  readonly type: 'guest' | 'attach';
-  readonly ticket: string;
+/** A guest's hello follows on this stream. */
+export interface GuestArrival {
+  readonly type: 'guest';
+  readonly stream: number;
+  /** The digest of the seat that it claims, or is to be given. */
+  readonly seat: string;
   readonly iceServers?: readonly IceServer[];
 }
 
@@ -87,6 +111,8 @@ export interface Resign {
 export interface TakeOver {
   readonly type: 'take-over';
   readonly token: string;
+  /** The digest of that guest's seat. */
+  readonly seat: string;
   /** Who the relay has just found that guest to be. */
   readonly account?: string;
 }
@@ -96,7 +122,7 @@ export interface Deposed {
   readonly type: 'deposed';
 }
 
-/** Ends the binary frames that hold a checkpoint, on a host's own socket. */
+/** Ends the binary frames that hold a checkpoint, on their stream. */
 export interface CheckpointEnd {
   readonly type: 'checkpoint';
 }
@@ -109,13 +135,15 @@ export interface Saved {
 }
 
 export type HostSignal =
-  Host | Hosting | Ping | Ticket | Resign | TakeOver | Deposed | CheckpointEnd | Saved;
+  Host | Hosting | Ping | GuestArrival | Resign | TakeOver | Deposed | CheckpointEnd | Saved;
 
 const STATUS = optional(
   shaped({
     players: count,
     seats: listOf(name),
     reclaimable: listOf(name),
+    voters: listOf(name),
+    own: optional(name),
     isLocked: flag,
     published: listable,
   }),
@@ -129,7 +157,7 @@ export const HOST: Checks = {
   token: optional(name),
   room: optional(name),
   epoch: optional(count),
-  status: STATUS,
+  seats: optional(listOf(name)),
 };
 
 const SHAPES: Record<HostSignal['type'], Checks> = {
@@ -138,6 +166,7 @@ const SHAPES: Record<HostSignal['type'], Checks> = {
     room: name,
     token: name,
     account: optional(name),
+    seat: optional(shaped({ claim: name, digest: name })),
     epoch: count,
     maxPlayers: count,
     isPublic: flag,
@@ -145,10 +174,9 @@ const SHAPES: Record<HostSignal['type'], Checks> = {
     addresses: optional(listOf(name)),
   },
   ping: { status: STATUS },
-  guest: { ticket: name, iceServers: ICE_SERVERS },
-  attach: { ticket: name },
+  guest: { stream: count, seat: name, iceServers: ICE_SERVERS },
   resign: { waitMs: count },
-  'take-over': { token: name, account: optional(name) },
+  'take-over': { token: name, seat: name, account: optional(name) },
   deposed: {},
   checkpoint: {},
   saved: { problem: optional(text) },

@@ -1,5 +1,5 @@
 /** Every room of a process, dedicated or hosted, by its code. */
-import { randomInt } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { Tally } from '../../transport/visitors.js';
 import { roomNotFound } from '../protocol/errors.js';
 import { type Listing, matches } from '../protocol/listing.js';
@@ -9,8 +9,23 @@ import { AddressRates, type RelayLimits, tooMany } from './limits.js';
 const CODE_ALPHABET = '23456789ABCDEFGHJKMNPQRSTUVWXYZ';
 const CODE_LENGTH = 8;
 export const MAX_LISTED = 100;
+/** An address's further hosted rooms come after everybody else's. */
+const LISTED_PER_ADDRESS = 10;
 
-export interface ListedRoom extends Listing {
+/** Of eight bytes. */
+export function codeOf(bytes: Buffer): string {
+  const base = BigInt(CODE_ALPHABET.length);
+  const letter = (_: unknown, place: number): string =>
+    CODE_ALPHABET.charAt(Number((bytes.readBigUInt64BE() / base ** BigInt(place)) % base));
+  return Array.from({ length: CODE_LENGTH }, letter).join('');
+}
+
+export interface RankedRoom extends Listing {
+  /** Stands for the address of a hosted room's host. */
+  readonly network?: string;
+}
+
+export interface ListedRoom extends RankedRoom {
   readonly definition: string;
   readonly isPublic: boolean;
   /** It takes no newcomers now. */
@@ -36,8 +51,21 @@ export function byFreeSeats(a: Occupancy, b: Occupancy): number {
   return rank(b) - rank(a);
 }
 
-export function listingsOf(rooms: readonly Listing[]): Listing[] {
-  const listed = rooms.toSorted(byFreeSeats).slice(0, MAX_LISTED);
+/** Anybody can offer a hosted room, so dedicated ones come first, and no address can crowd the others out. */
+function inListOrder<Room extends RankedRoom>(rooms: readonly Room[]): Room[] {
+  const counts = new Map<string, number>();
+  const tiers: [dedicated: Room[], hosted: Room[], surplus: Room[]] = [[], [], []];
+  for (const room of rooms.toSorted(byFreeSeats)) {
+    const { hosted, network = room.code } = room;
+    const before = counts.get(network) ?? 0;
+    counts.set(network, before + 1);
+    tiers[hosted ? (before < LISTED_PER_ADDRESS ? 1 : 2) : 0].push(room);
+  }
+  return tiers.flat();
+}
+
+export function listingsOf(rooms: readonly RankedRoom[]): Listing[] {
+  const listed = inListOrder(rooms).slice(0, MAX_LISTED);
   return listed.map(({ code, players, maxPlayers, hosted, options, published }) => ({
     code,
     players,
@@ -89,6 +117,12 @@ export class Directory {
     return room;
   }
 
+  /** In the place of the room that has its code. */
+  replace<Room extends ListedRoom>(room: Room): Room {
+    this.entries.set(room.code, { ...this.entries.get(room.code), room });
+    return room;
+  }
+
   remove(room: ListedRoom): void {
     this.entries.get(room.code)?.giveBack?.();
     this.entries.delete(room.code);
@@ -122,17 +156,16 @@ export class Directory {
     return this.rooms.filter((room) => room.definition === definition && matches(room, terms));
   }
 
-  /** Those of them that are public and not locked: those with a free seat first, and of them the fullest. */
+  /** Those of them that are public and not locked, in the order of a listing. */
   list(definition: string, terms: readonly string[]): ListedRoom[] {
     const listed = this.matching(definition, terms).filter(
       (room) => room.isPublic && !room.isLocked,
     );
-    return listed.sort(byFreeSeats);
+    return inListOrder(listed);
   }
 
   private newCode(): string {
-    const letter = (): string => CODE_ALPHABET.charAt(randomInt(CODE_ALPHABET.length));
-    const code = Array.from({ length: CODE_LENGTH }, letter).join('');
+    const code = codeOf(randomBytes(8));
     return this.entries.has(code) ? this.newCode() : code;
   }
 }

@@ -14,7 +14,7 @@ import type { Service, Visitor } from '../../transport/ports.js';
 import { networkOf } from '../../transport/visitors.js';
 import type { Game } from '../game/define-game.js';
 import { ConnectionError } from '../protocol/errors.js';
-import { decodeHostSignal, type Host, type Ticket } from '../protocol/hosting.js';
+import { decodeHostSignal, type Host } from '../protocol/hosting.js';
 import { decodeIdentitySignal, type Identified } from '../protocol/identity.js';
 import { JOIN_REQUEST, type JoinRequest, plainCode } from '../protocol/join.js';
 import { decodeListSignal, type List, type Listed, termsOf } from '../protocol/listing.js';
@@ -104,18 +104,13 @@ export class Gateway implements Service {
   }
 
   private async greet({ socket, visitor }: Party, text: string): Promise<void> {
-    const { hosted, cluster, clock } = this.options;
+    const { cluster } = this.options;
     if (cluster && decodeIdentitySignal(text)?.type === 'identify') {
       sendSignal<Identified>(socket, { type: 'identity', id: cluster.processId });
       this.pending.remove(socket);
       return socket.close();
     }
     const signal = firstSignalIn(text);
-    if (!('version' in signal)) {
-      hosted.attach(signal.ticket, { socket, visitor }, clock());
-      this.pending.remove(socket);
-      return;
-    }
     checkOpening(signal);
     const addresses = cluster?.addressesFor(signal.definition);
     const party = { socket, visitor: { ...visitor, addresses } };
@@ -143,9 +138,13 @@ export class Gateway implements Service {
       );
     const { route, identity } = await this.routeAndIdentify(host, party.visitor);
     if (route.url === undefined && host.token === undefined) await this.options.headroom.admit();
+    const { hosted, clock } = this.options;
+    const network = networkOf(party.visitor.address);
+    if (route.url === undefined && hosted.wouldReopen(host, route, network, clock()))
+      await this.identify(host, party.visitor);
     if (!this.pending.remove(party.socket)) return;
     if (route.url !== undefined) redirect(party.socket, route.url);
-    else this.options.hosted.host(party, host, identity.account, route, this.options.clock());
+    else hosted.host(party, host, identity.account, route, clock());
   }
 
   private async join(party: Party, given: Join): Promise<void> {
@@ -227,15 +226,14 @@ export class Gateway implements Service {
     return this.heldRoom(join, identity) ?? rooms().find(hasSeat);
   }
 
-  private claimedRoom({ request, token }: Join, network: string): ListedRoom {
+  private claimedRoom(join: Join, network: string): ListedRoom {
     const { directory, dedicated, hosted, clock } = this.options;
-    const room = directory.peek(request.room);
-    const { seat = '' } = request;
-    // A host can tell one whom it has put out why, if they still have their connection's token.
-    const wasGuest = token !== undefined && room instanceof HostedRoom && room.knows(seat);
-    if (room && (wasGuest || room.seats.includes(seat))) return room;
+    const { room: code, seat = '' } = join.request;
+    const room = directory.peek(code);
+    if (room && (room instanceof HostedRoom ? room.honours(join) : room.seats.includes(seat)))
+      return room;
     hosted.refuseGuesser(network, clock());
-    throw dedicated ? expired() : hostLeft();
+    throw hosted.refusalOf(join) ?? (dedicated ? expired() : hostLeft());
   }
 
   /** The room in which this account has a seat whose connection has died. */
@@ -255,10 +253,9 @@ function isOpenJoin({ room, create, seat }: JoinRequest): boolean {
   return room === undefined && !create && seat === undefined;
 }
 
-function firstSignalIn(text: string): Join | Host | List | Ticket {
+function firstSignalIn(text: string): Join | Host | List {
   const signal = decodeSignal(text) ?? decodeHostSignal(text) ?? decodeListSignal(text);
-  if (signal?.type === 'host' || signal?.type === 'list' || signal?.type === 'attach')
-    return signal;
+  if (signal?.type === 'host' || signal?.type === 'list') return signal;
   const request = signal?.type === 'hello' && pick<JoinRequest>(JOIN_REQUEST, signal.request ?? {});
   if (!request) throw new ConnectionError('bad-peer', 'Expected a hello.');
   // `authenticate` must see the code that is looked up.

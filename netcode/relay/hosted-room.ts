@@ -2,120 +2,116 @@
 import { DEFAULT_GRACE_MS } from '../../transport/connection.js';
 import { ConnectionError, hostLeft } from '../../transport/errors.js';
 import { redirect, refuse, sendSignal } from '../../transport/handshake/signals.js';
-import { newToken } from '../../transport/handshake/token.js';
-import { LIMITS } from '../../transport/limits.js';
 import type { Socket } from '../../transport/links/link.js';
-import { RateLimit } from '../../transport/rate-limit.js';
 import { networkOf } from '../../transport/visitors.js';
 import type { Values } from '../game/record-type.js';
-import { sendFrames } from '../migration/frames.js';
 import {
-  decodeHostSignal,
   type Host,
-  type HostSignal,
   MAX_HOSTED_PLAYERS,
   type RoomStatus,
   sendHostSignal,
+  TAKE_OVER,
 } from '../protocol/hosting.js';
-import type { JoinRequest } from '../protocol/join.js';
+import { MISSING_EVERY_MS, type Missing } from '../protocol/missing.js';
 import { type CheckpointSpace, HostedCheckpoint } from './checkpoint-store.js';
 import type { ListedRoom } from './directory.js';
-import { GuestList, type Waiting } from './guest-list.js';
+import { GuestList } from './guest-list.js';
 import { GuestSeats } from './guest-seats.js';
-import { isCutOff, type Join } from './routing.js';
-import { type Party, Splice, type SpliceOwner } from './splice.js';
+import { type HostListener, HostSocket } from './host-socket.js';
+import type { HostToken } from './host-token.js';
+import type { Join } from './routing.js';
+import { SeatSecret } from './seat-secret.js';
+import { type Guest, noAnswer, type Party, Splice, WELCOME_MS } from './splice.js';
+import { Succession } from './succession.js';
 
 /** A host that can reach the relay is back within a second, so a guest waits no longer for one. */
 const RETURN_MS = 1500;
-/** A host pings every 2 s. */
-const OVERDUE_MS = 2500;
-/** Under the 5 s that a guest waits, so that it hears why. */
-const ATTACH_MS = 4000;
-/** For a guest to answer when it is asked to host, and for one that can to turn up. */
-const TAKE_OVER_MS = 2000;
-/** A new host says nothing until it has the checkpoint, which takes a millisecond for this many bytes. */
+/** A guest who resumes is sent away after this, to come back and say whether it still hears the host. */
+const VOTE_AGAIN_MS = 900;
+/** A new host says nothing while it restores the room, which takes a millisecond for this many bytes. */
 const SLOW_BYTES_PER_MS = 500;
-/** A host is told that it is heard, as its pings wait behind a long checkpoint. */
-const FRAMES_PER_PING = 8;
 /** Guests who resume hold two sockets for a moment. */
-const SPLICES_PER_SEAT = 2;
+const SOCKETS_PER_SEAT = 2;
+
+/** How a room has left this process. `silent`: its host was not heard for too long, and may yet come back for it. */
+export type Departure = 'closed' | 'silent' | 'sent-on';
 
 export interface HostedRoomOwner {
   readonly forwardedBytesPerSecond: number;
   readonly checkpointSpace: CheckpointSpace;
-  /** Which room each ticket is for. */
-  readonly tickets: Map<string, HostedRoom>;
   onForwarded(bytes: number): void;
   onChanged(room: HostedRoom): void;
-  onClosed(room: HostedRoom): void;
+  onEnded(room: HostedRoom, departure: Departure): void;
 }
 
-export class HostedRoom implements ListedRoom, SpliceOwner {
+export class HostedRoom implements ListedRoom, HostListener {
   readonly hosted = true;
   readonly definition: string;
   readonly maxPlayers: number;
-  readonly forwardedBytesPerSecond: number;
-  /** Only the present host has it. */
-  hostToken: string;
-  epoch: number;
   readonly options: Values;
   published: Values = {};
   isLocked = false;
+  network = '';
+  epoch: number;
+  readonly guestSeats = new GuestSeats();
   private readonly wantsListing: boolean;
-  private readonly guestList: GuestList<HostedRoom>;
-  private readonly guestSeats = new GuestSeats();
+  private readonly guestList = new GuestList();
+  private readonly succession = new Succession();
   private readonly checkpoint: HostedCheckpoint;
-  private reportedPlayers = 1;
-  private control: Socket | undefined;
+  private isFull = false;
+  private host: HostSocket | undefined;
   /** A host that has resigned, until another runs the room. It can still close the room if none does. */
   private predecessor: Socket | undefined;
-  /** Or when its socket closed. */
+  /** A successor has been sent the checkpoint, and has yet to say that the room runs. */
+  private isOnTrial = false;
+  /** The host's own seat, once another page has claimed it. */
+  private abandonedSeat: string | undefined;
   private heardAtMs = 0;
   private isAnswering = true;
-  /** While it has no host: the seat that is being asked, if any, and until when that or the search lasts. */
-  private vacancy: { readonly asking?: string; readonly untilMs: number } | undefined;
-  /** The last host has asked that a page which is reloading be waited for until then. */
-  private heldUntilMs = Number.NEGATIVE_INFINITY;
-  /** The seats that have been asked since a host last began a checkpoint. */
-  private readonly asked = new Set<string>();
-  private readonly signalRate = new RateLimit(LIMITS.signalsPerSecond, LIMITS.signalBurst);
-  private readonly frameRate = new RateLimit(LIMITS.packetsPerSecond, 2 * LIMITS.packetsPerSecond);
+  private toldMissingAtMs = Number.NEGATIVE_INFINITY;
 
-  /** A request with a token is for a room that another process has let go of. */
+  /** A request with a token is for a room that already runs, which this process does not have. */
   constructor(
     readonly code: string,
-    { definition, isPublic, maxPlayers, token, options = {}, epoch = 0, status }: Host,
+    /** Only the present host has it. */
+    public token: HostToken,
+    request: Host,
     private readonly owner: HostedRoomOwner,
   ) {
+    const { definition, isPublic, maxPlayers, options = {}, epoch = 0, seats } = request;
+    const isRunning = request.token !== undefined;
     this.definition = definition;
     this.wantsListing = isPublic;
     this.maxPlayers = Math.min(MAX_HOSTED_PLAYERS, maxPlayers);
-    this.forwardedBytesPerSecond = owner.forwardedBytesPerSecond;
-    this.hostToken = token ?? newToken();
-    this.epoch = token === undefined ? 0 : epoch;
-    this.checkpoint = new HostedCheckpoint(owner.checkpointSpace);
-    this.guestList = new GuestList<HostedRoom>(this, owner.tickets);
     this.options = options;
-    if (status) this.takeStatus(status);
+    this.epoch = isRunning ? epoch : 0;
+    // Until its host's first status says otherwise.
+    this.isLocked = isRunning;
+    this.checkpoint = new HostedCheckpoint(owner.checkpointSpace);
+    this.guestSeats.report({ seats });
   }
 
   get guests(): number {
     return this.guestList.size;
   }
 
-  /** Guests on their way in count, or a crowd would all be sent to one seat. */
+  /**
+   * A host is believed only when it says that it is full, which gains it nothing. Guests on their way
+   * in count, or a crowd would all be sent to one seat.
+   */
   get players(): number {
-    return Math.min(this.maxPlayers, Math.max(this.reportedPlayers, 1 + this.guests));
+    return this.isFull ? this.maxPlayers : Math.min(this.maxPlayers, 1 + this.guestList.people);
   }
 
   get isPublic(): boolean {
-    return this.wantsListing && this.isAnswering && this.control !== undefined;
+    return this.wantsListing && this.isAnswering;
   }
 
   get key(): string {
-    return this.hostToken;
+    return this.token.text;
   }
 
+  /** Their digests. */
   get seats(): readonly string[] {
     return this.guestSeats.seated;
   }
@@ -124,227 +120,253 @@ export class HostedRoom implements ListedRoom, SpliceOwner {
     return this.guestSeats.reclaimableBy;
   }
 
-  knows(seat: string): boolean {
-    return this.guestSeats.knows(seat);
+  /** A host can tell one whom it has put out why, if they still have their connection's token. */
+  honours({ request, token }: Join): boolean {
+    const seat = SeatSecret.parse(request.seat);
+    // One who has been with a later host must not be handed to a former one that has reopened the room.
+    if (!seat || seat.generation > this.token.generation) return false;
+    const wasGuest = token !== undefined && this.guestSeats.known.has(seat.digest);
+    return wasGuest || this.seats.includes(seat.digest);
   }
 
-  /** The socket by which the host is told of guests. */
-  adoptControl({ socket, visitor }: Party, account: string | undefined, nowMs: number): void {
-    const { code, hostToken, epoch, maxPlayers, options, checkpoint } = this;
-    const whole = this.vacancy && checkpoint.whole;
-    this.control?.close();
-    this.control = socket;
-    this.vacancy = undefined;
+  /** `ownSeat` is for the player of a host that has just opened the room. */
+  adoptHost(party: Party, account: string | undefined, nowMs: number, ownSeat?: SeatSecret): void {
+    const { code, token, maxPlayers, options, checkpoint, succession } = this;
+    const whole = succession.isVacant ? checkpoint.whole : undefined;
+    this.dropHost()?.close();
+    succession.end();
+    if (whole) this.epoch++;
+    this.isOnTrial ||= whole !== undefined;
+    this.abandonedSeat = undefined;
+    this.isAnswering = true;
     this.heardAtMs = nowMs + (whole?.length ?? 0) / SLOW_BYTES_PER_MS;
-    checkpoint.begin(networkOf(visitor.address));
-    if (whole) sendFrames(socket, whole);
-    const terms = { epoch, maxPlayers, options, isPublic: this.wantsListing };
-    const { addresses } = visitor;
-    const place = { room: code, token: hostToken, account, addresses };
-    sendHostSignal(socket, { type: 'hosting', ...place, ...terms });
-    for (const [ticket, { guest }] of this.guestList.waiting) this.tellOfGuest(ticket, guest);
-
-    let frames = 0;
-    socket.onPacket = (frame, atMs) => {
-      if (!this.frameRate.allows(atMs)) return this.close(hostLeft());
-      this.heardAtMs = atMs;
-      // Not at the checkpoint's end, which a page that is going may never get to send.
-      this.asked.clear();
-      checkpoint.addFrame(frame, atMs);
-      if (++frames % FRAMES_PER_PING === 0) sendHostSignal(socket, { type: 'ping' });
-    };
-    socket.onText = (text, atMs) =>
-      this.hear(this.signalRate.allows(atMs) ? decodeHostSignal(text) : undefined, atMs);
-    socket.onClose = (_, atMs) => {
-      this.control = undefined;
-      this.heardAtMs = atMs;
-    };
+    this.network = networkOf(party.visitor.address);
+    this.host = new HostSocket(party, checkpoint, this);
+    const terms = { epoch: this.epoch, maxPlayers, options, isPublic: this.wantsListing };
+    const seat = ownSeat && { claim: ownSeat.claimAt(0), digest: ownSeat.digest };
+    const place = { room: code, token: token.text, addresses: party.visitor.addresses };
+    this.host.admit({ type: 'hosting', ...place, ...terms, account, seat }, whole);
+    this.spliceWaiting(nowMs);
   }
 
-  /** Asks the host for a socket to splice this guest's to. `hello` is what the host will be shown. */
-  invite(guest: Party, hello: Join, nowMs: number): void {
-    if (this.guests >= SPLICES_PER_SEAT * this.maxPlayers) {
+  /** `hello` is what the host will be shown, but for the seat's secret. */
+  invite(party: Party, hello: Join, nowMs: number): void {
+    if (this.guests >= SOCKETS_PER_SEAT * this.maxPlayers) {
       throw new ConnectionError(
         'server-full',
         'Too many are joining this room at once. Try again.',
       );
     }
-    const { request, token } = hello;
-    if (request.seat !== undefined) {
-      this.guestSeats.remember(request.seat, { canHost: request.canHost ?? false });
-      if (token === undefined && nowMs < this.heldUntilMs) this.askAgain(request.seat, nowMs);
+    const { request, token, silentMs = 0 } = hello;
+    const claimed = SeatSecret.parse(request.seat);
+    if (claimed) {
+      const isReloaded = token === undefined;
+      this.guestSeats.remember(claimed.digest, { canHost: request.canHost ?? false });
+      this.guestSeats.vote(claimed.digest, isReloaded || silentMs >= TAKE_OVER.silenceMs, nowMs);
+      if (isReloaded) this.succession.onReloaded(claimed.digest, nowMs);
+      if (isReloaded && claimed.digest === this.guestSeats.own) this.abandonedSeat = claimed.digest;
     }
-    this.tellOfGuest(this.guestList.addWaiting({ guest, hello, sinceMs: nowMs }), guest);
-  }
-
-  attach(ticket: string, host: Party, nowMs: number): void {
-    const waiting = this.guestList.takeWaiting(ticket);
-    if (!waiting) return;
-    const { guest, hello } = waiting;
-    // The guest's own socket has been counted, so this one cannot be had without limit.
-    host.visitor.uncount();
-    this.guestList.splices.add(new Splice(guest, host, hello.request, this, nowMs));
-    sendSignal(host.socket, hello);
-  }
-
-  onWelcomed(seat: string, { account, canHost = false }: JoinRequest): void {
-    this.guestSeats.remember(seat, { account, canHost });
-  }
-
-  onForwarded(bytes: number): void {
-    this.owner.onForwarded(bytes);
-  }
-
-  onEnded(splice: Splice): void {
-    this.guestList.splices.delete(splice);
-  }
-
-  update(nowMs: number): void {
-    const { guestList } = this;
-    const silentMs = nowMs - this.heardAtMs;
-    for (const splice of guestList.splices) splice.update(nowMs);
-    this.isAnswering = silentMs < OVERDUE_MS;
-    // Guests on a direct path may be playing on with a host that only the relay has lost.
-    const isMissed = (): boolean =>
-      [...guestList.waiting.values()].some(({ hello }) => isCutOff(hello));
-    const isMissing = silentMs > (this.control ? OVERDUE_MS : RETURN_MS);
-    if (this.vacancy) this.seekHost(this.vacancy, nowMs);
-    else if (isMissing && this.canMigrate && isMissed()) this.vacate(nowMs);
-    else if (silentMs > DEFAULT_GRACE_MS) this.close(hostLeft());
-    for (const [ticket, waiting] of guestList.waiting) {
-      const refusal = this.refusalOf(waiting, nowMs);
-      if (!refusal) continue;
-      guestList.takeWaiting(ticket);
-      refuse(waiting.guest.socket, refusal, true);
-    }
+    const shown = { ...hello, request: { ...request, seat: claimed?.digest } };
+    const seat = claimed ?? new SeatSecret();
+    this.guestList.addWaiting({ ...party, hello: shown, seat, sinceMs: nowMs });
+    this.spliceWaiting(nowMs);
   }
 
   announce(addresses: readonly string[]): void {
-    sendSignal(this.control, { type: 'addresses', addresses });
-    for (const { guest } of this.guestList.splices)
+    sendSignal(this.host?.socket, { type: 'addresses', addresses });
+    for (const guest of this.guestList.all) {
+      // Its welcome may be yet to come.
+      guest.visitor = { ...guest.visitor, addresses };
       sendSignal(guest.socket, { type: 'addresses', addresses });
+    }
+  }
+
+  update(nowMs: number): void {
+    const { guestList, succession } = this;
+    const silentMs = nowMs - this.heardAtMs;
+    for (const splice of guestList.splices) splice.update(nowMs);
+    this.isAnswering = this.host !== undefined && silentMs < TAKE_OVER.silenceMs;
+    this.tellIfMissing(nowMs);
+    if (succession.isVacant) this.seekHost(nowMs);
+    else if (silentMs >= TAKE_OVER.silenceMs && this.mayTakeOver(nowMs)) this.vacate(nowMs);
+    else if (silentMs > DEFAULT_GRACE_MS) this.giveUpOnHost();
+    this.spliceWaiting(nowMs);
+    for (const guest of guestList.waiting) {
+      const refusal = this.refusalOf(guest, nowMs);
+      if (refusal) guestList.refuseWaiting(guest, refusal);
+    }
   }
 
   /** Another process is to relay for this room. */
   sendOn(url: string | undefined): void {
     this.guestList.sendOn(url);
-    if (this.control) redirect(this.control, url);
-    this.end();
+    const socket = this.dropHost();
+    if (socket) redirect(socket, url);
+    this.end('sent-on');
   }
 
-  close(reason: ConnectionError): void {
+  close(reason: ConnectionError, departure: Departure = 'closed'): void {
+    // A successor that has the checkpoint may be running the room's rules.
+    if (this.host) this.dismissPredecessor();
     this.guestList.close(reason);
-    for (const host of [this.control, this.predecessor]) if (host) refuse(host, reason, true);
-    this.end();
+    for (const host of [this.dropHost(), this.predecessor]) if (host) refuse(host, reason, true);
+    this.end(departure);
   }
 
-  private end(): void {
+  /** Its host had been replaced before it reopened the room. */
+  depose(): void {
+    dismiss(this.dropHost());
+    this.sendOn(undefined);
+  }
+
+  onHeard(nowMs: number): void {
+    this.heardAtMs = Math.max(this.heardAtMs, nowMs);
+  }
+
+  onStatus(status: RoomStatus): void {
+    const describe = (): string => `${this.players} ${this.isLocked} ${this.reclaimableBy}`;
+    const before = describe();
+    this.isFull = status.players >= this.maxPlayers;
+    this.isLocked = status.isLocked;
+    this.published = status.published;
+    this.guestSeats.report(status);
+    this.isOnTrial = false;
+    this.dismissPredecessor();
+    if (describe() !== before) this.owner.onChanged(this);
+  }
+
+  onSaving(): void {
+    this.succession.onSaving();
+  }
+
+  onResign(waitMs: number, nowMs: number): void {
+    if (this.checkpoint.isEmpty) {
+      this.onEnded();
+      return;
+    }
+    // Guests wait no longer than their grace.
+    this.vacate(nowMs, Math.min(waitMs, DEFAULT_GRACE_MS), !this.predecessor);
+  }
+
+  onEnded(): void {
+    this.close(hostLeft());
+  }
+
+  onDisconnected(nowMs: number): void {
+    this.dropHost();
+    this.heardAtMs = nowMs;
+  }
+
+  /** Returns its socket, which is left open. */
+  private dropHost(): Socket | undefined {
+    const { host } = this;
+    this.host = undefined;
+    this.isAnswering = false;
+    this.guestList.endSplices();
+    host?.ignore();
+    return host?.socket;
+  }
+
+  /** It is not told that the room has closed, so that it asks for it again when it wakes. */
+  private giveUpOnHost(): void {
+    this.guestList.close(hostLeft());
+    this.dropHost()?.close();
+    this.end('silent');
+  }
+
+  private end(departure: Departure): void {
     this.dismissPredecessor();
     this.checkpoint.clear();
-    this.owner.onClosed(this);
+    this.owner.onEnded(this, departure);
+  }
+
+  private dismissPredecessor(): void {
+    dismiss(this.predecessor);
+    this.predecessor = undefined;
+  }
+
+  private spliceWaiting(nowMs: number): void {
+    const { guestList, guestSeats, host, owner } = this;
+    if (!host || nowMs - this.heardAtMs >= TAKE_OVER.silenceMs) return;
+    for (const guest of guestList.waiting) {
+      const { account, canHost = false } = guest.hello.request;
+      const stream = host.openStream(guest);
+      const splice: Splice = new Splice(guest, stream, nowMs, {
+        forwardedBytesPerSecond: owner.forwardedBytesPerSecond,
+        onWelcomed: () => {
+          guestSeats.remember(guest.seat.digest, { account, canHost });
+          const seat = guest.seat.claimAt(this.token.generation);
+          return { room: this.code, epoch: this.epoch, seat };
+        },
+        onForwarded: (bytes) => owner.onForwarded(bytes),
+        onEnded: () => guestList.splices.delete(splice),
+      });
+      guestList.waiting.delete(guest);
+      guestList.splices.add(splice);
+      sendSignal(stream.socket, guest.hello);
+    }
+  }
+
+  private tellIfMissing(nowMs: number): void {
+    if (this.isAnswering || nowMs - this.toldMissingAtMs < MISSING_EVERY_MS) return;
+    this.toldMissingAtMs = nowMs;
+    for (const { socket } of this.guestList.all)
+      sendSignal<Missing>(socket, { type: 'missing', part: 'host' });
   }
 
   private get canMigrate(): boolean {
     return !this.checkpoint.isEmpty && this.guestSeats.hasStandby;
   }
 
-  private hear(signal: HostSignal | undefined, nowMs: number): void {
-    this.heardAtMs = nowMs;
-    if (signal?.type === 'ping') {
-      if (signal.status) {
-        this.takeStatus(signal.status);
-        this.dismissPredecessor();
-      }
-      sendHostSignal(this.control, { type: 'ping' });
-    } else if (signal?.type === 'checkpoint') {
-      sendHostSignal(this.control, { type: 'saved', problem: this.checkpoint.finish(nowMs) });
-    } else if (signal?.type === 'resign' && !this.checkpoint.isEmpty) {
-      // Guests wait no longer than their grace.
-      this.heldUntilMs = nowMs + Math.min(signal.waitMs, DEFAULT_GRACE_MS);
-      if (!this.predecessor) this.keepAsPredecessor();
-      this.vacate(nowMs);
-    } else {
-      this.close(hostLeft());
-    }
+  /** Guests on a direct path may be playing on with a host that only the relay has lost. */
+  private mayTakeOver(nowMs: number): boolean {
+    if (this.isOnTrial) return true;
+    const hasGone = this.abandonedSeat !== undefined && this.abandonedSeat === this.guestSeats.own;
+    return this.canMigrate && (hasGone || this.guestSeats.haveMostLostHost(nowMs));
   }
 
-  private takeStatus({ players, seats, reclaimable, isLocked, published }: RoomStatus): void {
-    const describe = (): string => `${this.reportedPlayers} ${this.isLocked} ${this.reclaimableBy}`;
-    const before = describe();
-    this.reportedPlayers = players;
-    this.isLocked = isLocked;
-    this.published = published;
-    const few = (tokens: readonly string[]): string[] => tokens.slice(0, MAX_HOSTED_PLAYERS);
-    this.guestSeats.report(few(seats), few(reclaimable));
-    if (describe() !== before) this.owner.onChanged(this);
+  /** From here on, the last host's token and socket lead nowhere. */
+  private vacate(nowMs: number, holdMs = 0, keepsHost = false): void {
+    this.token = this.token.next();
+    this.succession.begin(nowMs, holdMs);
+    // Before the splices end, as the guest is asked on its socket.
+    this.seekHost(nowMs);
+    const socket = this.dropHost();
+    if (keepsHost) this.predecessor = socket;
+    else dismiss(socket);
+    this.owner.onChanged(this);
   }
 
-  private keepAsPredecessor(): void {
-    const socket = this.control as Socket;
-    socket.onText = socket.onPacket = socket.onClose = undefined;
-    this.predecessor = socket;
-    this.control = undefined;
-  }
-
-  private dismissPredecessor(): void {
-    sendHostSignal(this.predecessor, { type: 'deposed' });
-    this.predecessor?.close();
-    this.predecessor = undefined;
-  }
-
-  /** From here on, the last host's token and sockets lead nowhere. */
-  private vacate(nowMs: number): void {
-    sendHostSignal(this.control, { type: 'deposed' });
-    this.control?.close();
-    this.control = undefined;
-    this.hostToken = newToken();
-    this.epoch++;
-    this.vacancy = { untilMs: Math.max(nowMs + TAKE_OVER_MS, this.heldUntilMs) };
-    this.seekHost(this.vacancy, nowMs);
-    this.guestList.endSplices();
-  }
-
-  private seekHost({ asking, untilMs }: NonNullable<HostedRoom['vacancy']>, nowMs: number): void {
-    if (asking !== undefined) {
-      if (nowMs >= untilMs) this.vacate(nowMs);
-      return;
-    }
-    const next = this.guestList.willing.find(
-      ({ seat }) => this.seats.includes(seat) && !this.asked.has(seat),
+  private seekHost(nowMs: number): void {
+    const willing = this.guestList.all.filter(
+      ({ hello, seat }) => hello.request.canHost && this.seats.includes(seat.digest),
     );
-    if (next) {
-      const { seat, account, socket } = next;
-      this.asked.add(seat);
-      this.vacancy = { asking: seat, untilMs: nowMs + TAKE_OVER_MS };
-      sendHostSignal(socket, { type: 'take-over', token: this.hostToken, account });
-      socket.close();
-      this.guestList.renewTickets(socket);
-    } else if (nowMs >= untilMs) {
+    const next = this.succession.next(willing, nowMs);
+    if (next === 'passed-over') {
+      this.vacate(nowMs);
+    } else if (next === 'failed') {
       this.close(hostLeft());
+    } else if (next) {
+      const { account } = next.hello.request;
+      const offer = { token: this.token.text, seat: next.seat.digest, account };
+      sendHostSignal(next.socket, { type: 'take-over', ...offer });
+      next.socket.close();
+      this.guestList.waiting.delete(next);
     }
   }
 
-  /** The seat has a new page, so one that was asked before it will never answer. */
-  private askAgain(seat: string, nowMs: number): void {
-    this.asked.delete(seat);
-    if (this.vacancy?.asking === seat) this.vacancy = { asking: seat, untilMs: nowMs };
-  }
-
-  private refusalOf({ sinceMs, hello }: Waiting, nowMs: number): ConnectionError | undefined {
-    if (nowMs - sinceMs >= ATTACH_MS) return noAnswer();
-    if (this.control || this.vacancy) return undefined;
-    if (!this.canMigrate) {
-      return nowMs - Math.max(sinceMs, this.heardAtMs) > RETURN_MS ? hostLeft() : undefined;
-    }
-    // It asks again in a second, and says whether it still hears the host.
-    return hello.token !== undefined && !isCutOff(hello) ? noAnswer() : undefined;
-  }
-
-  private tellOfGuest(ticket: string, { visitor }: Party): void {
-    sendHostSignal(this.control, { type: 'guest', ticket, iceServers: visitor.iceServers });
+  private refusalOf({ sinceMs, hello }: Guest, nowMs: number): ConnectionError | undefined {
+    const waitedMs = nowMs - sinceMs;
+    if (waitedMs >= WELCOME_MS) return noAnswer();
+    if (this.succession.isVacant) return undefined;
+    if (this.canMigrate)
+      return hello.token !== undefined && waitedMs >= VOTE_AGAIN_MS ? noAnswer() : undefined;
+    const hasGone = !this.host && nowMs - Math.max(sinceMs, this.heardAtMs) > RETURN_MS;
+    return hasGone ? hostLeft() : undefined;
   }
 }
 
-function noAnswer(): ConnectionError {
-  return new ConnectionError('unreachable', "The room's host does not answer. Try again.");
+export function dismiss(host: Socket | undefined): void {
+  sendHostSignal(host, { type: 'deposed' });
+  host?.close();
 }

@@ -1,5 +1,5 @@
 /**
- * Joins one guest's socket to the one that the host opened for them. Signals and packets pass
+ * Joins one guest's socket to their stream on the host's. Signals and packets pass
  * between these two and nowhere else. Acks run from end to end, so the relay keeps no packet.
  */
 import { DEFAULT_GRACE_MS } from '../../transport/connection.js';
@@ -16,20 +16,32 @@ import { LIMITS, PACKET_OVERHEAD_BYTES } from '../../transport/limits.js';
 import type { Channel, Socket } from '../../transport/links/link.js';
 import type { Visitor } from '../../transport/ports.js';
 import { RateLimit } from '../../transport/rate-limit.js';
-import { JOIN_REPLY, type JoinReply, type JoinRequest } from '../protocol/join.js';
+import { JOIN_REPLY, type JoinReply } from '../protocol/join.js';
+import type { Join } from './routing.js';
+import type { SeatSecret } from './seat-secret.js';
+
+/** Under the 5 s that a guest waits, so that it hears why. */
+export const WELCOME_MS = 4000;
 
 export interface SpliceOwner {
-  readonly code: string;
-  readonly epoch: number;
   readonly forwardedBytesPerSecond: number;
-  onWelcomed(seat: string, request: JoinRequest): void;
+  /** Returns the part of the reply that is the relay's to give. */
+  onWelcomed(): Pick<JoinReply, 'room' | 'epoch' | 'seat'>;
   onForwarded(bytes: number): void;
-  onEnded(splice: Splice): void;
+  onEnded(): void;
 }
 
 export interface Party {
   readonly socket: Socket;
   readonly visitor: Visitor;
+}
+
+export interface Guest extends Party {
+  visitor: Visitor;
+  /** What the host is shown. */
+  readonly hello: Join;
+  readonly seat: SeatSecret;
+  readonly sinceMs: number;
 }
 
 class End {
@@ -63,18 +75,16 @@ class End {
 }
 
 export class Splice {
-  /** The token of the guest's seat. Undefined until the welcome. */
-  seat: string | undefined;
+  private isWelcomed = false;
   private readonly guestEnd: End;
   private readonly hostEnd: End;
   private isOver = false;
 
   constructor(
-    readonly guest: Party,
+    readonly guest: Guest,
     host: Party,
-    readonly request: JoinRequest,
-    private readonly owner: SpliceOwner,
     private heardAtMs: number,
+    private readonly owner: SpliceOwner,
   ) {
     this.guestEnd = this.endFor(guest);
     this.hostEnd = this.endFor(host);
@@ -83,7 +93,8 @@ export class Splice {
   update(nowMs: number): void {
     this.guestEnd.answerer.update(nowMs);
     this.hostEnd.answerer.update(nowMs);
-    if (nowMs - this.heardAtMs > DEFAULT_GRACE_MS) this.end();
+    if (!this.isWelcomed && nowMs - this.guest.sinceMs >= WELCOME_MS) this.end(noAnswer());
+    else if (nowMs - this.heardAtMs > DEFAULT_GRACE_MS) this.end();
   }
 
   /** Without a reason, the guest dials again. */
@@ -96,7 +107,7 @@ export class Splice {
       channel?.close();
       party.socket.close();
     }
-    this.owner.onEnded(this);
+    this.owner.onEnded();
   }
 
   private endFor(party: Party): End {
@@ -131,7 +142,7 @@ export class Splice {
     const { socket } = (isHost ? this.guestEnd : this.hostEnd).party;
     const reply = signal?.type === 'welcome' && pick<JoinReply>(JOIN_REPLY, signal.reply);
     if (signal?.type === 'offer' && signal.relayed) {
-      if (this.seat !== undefined) from.answerer.acceptOffer(signal, from.party.visitor, nowMs);
+      if (this.isWelcomed) from.answerer.acceptOffer(signal, from.party.visitor, nowMs);
     } else if (
       signal?.type === 'candidate' ||
       (signal?.type === (isHost ? 'answer' : 'offer') && !signal.relayed)
@@ -143,11 +154,10 @@ export class Splice {
     } else if (signal?.type === 'redirect' && isHost) {
       // Where to is not for a host to say.
       this.end();
-    } else if (reply && isHost && this.seat === undefined) {
-      // A host has no say in which room this is, or in which servers a guest turns to.
+    } else if (reply && isHost && !this.isWelcomed) {
+      // A host has no say in which room or seat this is, or in which servers a guest turns to.
       const { iceServers, addresses } = this.guest.visitor;
-      this.seat = reply.seat;
-      this.owner.onWelcomed(reply.seat, this.request);
+      this.isWelcomed = true;
       sendSignal(socket, {
         type: 'welcome',
         token: signal.token,
@@ -155,12 +165,16 @@ export class Splice {
         hosted: true,
         iceServers,
         addresses,
-        reply: { ...reply, room: this.owner.code, epoch: this.owner.epoch },
+        reply: { ...reply, ...this.owner.onWelcomed() },
       });
     } else {
       this.end(misbehaved());
     }
   }
+}
+
+export function noAnswer(): ConnectionError {
+  return new ConnectionError('unreachable', "The room's host does not answer. Try again.");
 }
 
 function misbehaved(): ConnectionError {

@@ -11,7 +11,8 @@ import { WebSocket, WebSocketServer } from 'ws';
 import { describeWith } from '../harness/needs.js';
 import { startRedis } from '../moving/processes.js';
 import { authenticate, lounge, sizesOf } from './lounge.js';
-import { closing, codeOf, opening, party, raw, rawHost, soon, status } from './party.js';
+import { closing, codeOf, opening, party, raw, soon } from './party.js';
+import { rawHost } from './raw-host.js';
 
 const log = { info() {}, warn() {}, error() {} };
 const enter = (url, options, game = lounge) =>
@@ -235,8 +236,7 @@ describe('hosted rooms', () => {
     const { url } = await closing(relay({ port: 0 }));
     const { room } = await closing(host(lounge, { url, public: true }));
     const liar = await rawHost(url, { definition: lounge.schema.hash, isPublic: true });
-    liar.control.say({ type: 'ping', status: status([], { published: { score: '<b>' } }) });
-    await liar.control.next();
+    await liar.report([], { published: { score: '<b>' } });
     expect(await listRooms(lounge, { url })).toMatchObject([{ code: room }]);
   });
 });

@@ -5,7 +5,8 @@ import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
 import { describe, expect, test } from 'vitest';
 import { lounge } from './lounge.js';
-import { closing, codeOf, party, rawHost, soon } from './party.js';
+import { closing, codeOf, party, soon } from './party.js';
+import { rawHost } from './raw-host.js';
 
 const closeOf = (client) =>
   new Promise((resolve) => client.on('close', ({ code }) => resolve(code)));
@@ -102,12 +103,12 @@ describe('a hosted room', () => {
     const { url } = await closing(relay({ port: 0 }));
     const { control, room, admit } = await rawHost(url);
     const joining = codeOf(join(party, { url, room }));
-    const line = await admit();
-    for (const { socket } of [control, line]) socket.terminate();
+    await admit();
+    control.socket.terminate();
     expect(await joining).toBe('host-left');
   });
 
-  test('plays on over direct channels when the relay stops, and tells the rest', async () => {
+  test('plays on over direct channels when the relay stops, while the rest wait for it', async () => {
     const server = await relay({ port: 0 });
     const { url } = server;
     const problems = [];
@@ -116,12 +117,14 @@ describe('a hosted room', () => {
     const bob = await join(party, { url, room: hal.room, dataChannel: false });
     await soon(() => ann.stats.link).toBe('datachannel');
     await server.close();
-    expect(await closeOf(bob)).toBe('server-closed');
+    await soon(() => bob.stats.interrupted).toBe(true);
+    expect([bob.stats.missing, hal.stats.missing]).toEqual([undefined, 'relay']);
     ann.hold({ run: 1 });
     await soon(() => hal.get('guest', ann.me.id).x).toBeGreaterThan(15);
     expect(problems).toEqual(['server-closed']);
     await hal.leave();
     expect(await closeOf(ann)).toBe('host-left');
+    bob.leave();
   });
 
   test('cannot be opened where there is no relay', async () => {

@@ -6,8 +6,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { join } from 'tautline/client';
 import { host } from 'tautline/host';
 import { relay } from 'tautline/server';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { closing, opening, raw, rawHost, status, welcome } from '../live/party.js';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { closing, opening, raw } from '../live/party.js';
+import { rawHost } from '../live/raw-host.js';
 import { bot, chimesOf, soon } from './bot.js';
 import tally from './tally.js';
 
@@ -101,13 +102,51 @@ test('a frozen host is waited for, once the only guest that could host has left'
   await sleep(200);
   child.kill('SIGSTOP');
   await sleep(3500);
+  await soon(() => shy.client.stats).toMatchObject({ interrupted: true, missing: 'host' });
   child.kill('SIGCONT');
   await shy.expectPlaying();
   expect(shy.moves).toEqual([]);
+
+  // Now it is the guest's own link that fails.
+  await soon(() => shy.client.stats).toMatchObject({ interrupted: false, missing: undefined });
+  shy.client.intercept(() => {});
+  await soon(() => shy.client.stats).toMatchObject({ interrupted: true, missing: undefined });
+  shy.client.intercept(undefined);
+});
+
+test('a lone host that was suspended for minutes gets its code back', async () => {
+  const { url } = await closing(relay({ port: 0 }));
+  const { child, room, ask } = await hostInProcess(url);
+  const enter = () => join(tally, { url, room }).catch(({ code }) => code);
+  child.kill('SIGSTOP');
+  await sleep(100);
+  const now = performance.now.bind(performance);
+  vi.spyOn(performance, 'now').mockImplementation(() => now() + 300_000);
+  onTestFinished(() => vi.restoreAllMocks());
+  await sleep(100);
+  expect(await enter()).toBe('room-not-found');
+  child.kill('SIGCONT');
+  await soon(async () => (await enter()).leave?.()).toBe(true);
+  expect(await ask()).toMatchObject({ room, isHost: true });
+});
+
+test('a host whose page has stalled does not predict the ticks that its room has dropped', async () => {
+  const { url } = await closing(relay({ port: 0 }));
+  const hal = bot(await host(tally, { url, onError() {} }));
+  const { client } = hal;
+  await hal.expectPlaying();
+  const before = client.stats.judgedTick;
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3000);
+  // A page draws before anything else.
+  client.draw();
+  await soon(() => client.stats.judgedTick).toBeGreaterThan(before + 40);
+  // It would be 180 ahead of where the stall began, and stuck until the room got there.
+  expect(client.stats.tick - client.stats.judgedTick).toBeLessThan(60);
+  await soon(() => client.stats.interrupted).toBe(false);
 });
 
 describe('a host that has lost the relay', () => {
-  async function cuttable() {
+  async function cuttable(count = 1) {
     const server = await closing(relay({ port: 0 }));
     const sockets = new Set();
     const path = { isCut: false };
@@ -120,12 +159,12 @@ describe('a host that has lost the relay', () => {
     await once(proxy, 'listening');
     onTestFinished(() => proxy.close());
     const hal = bot(await host(tally, { url: `http://127.0.0.1:${proxy.address().port}` }));
-    const [ann] = await guests(server.url, hal.client.room, [{}]);
-    await soon(() => ann.client.stats.link).toBe('datachannel');
+    const all = await guests(server.url, hal.client.room, Array(count).fill({}));
+    for (const { client } of all) await soon(() => client.stats.link).toBe('datachannel');
     await sleep(700);
     path.isCut = true;
     for (const socket of sockets) socket.destroy();
-    return { hal, ann, path };
+    return { hal, ann: all[0], all, path };
   }
 
   test('keeps the room while its guests still hear it', async () => {
@@ -135,6 +174,32 @@ describe('a host that has lost the relay', () => {
     await sleep(1500);
     await ann.expectNothingLost();
     expect([hal.client.isHost, ann.moves]).toEqual([true, []]);
+  });
+
+  test('keeps the room though one guest of three has stalled, and stops before two have it moved', async () => {
+    const { hal, all, path } = await cuttable(3);
+    const [ann, bob, cat] = all;
+    const stall = ({ client }) => {
+      let hasMoved = false;
+      const first = client.connection;
+      client.intercept((pass) => {
+        hasMoved ||= client.connection !== first;
+        if (hasMoved) pass(performance.now());
+      });
+    };
+    stall(ann);
+    await sleep(4000);
+    await cat.expectPlaying();
+    expect([hostsAmong([hal, ...all]), hal.client.stats.missing]).toEqual([[hal], 'relay']);
+
+    stall(bob);
+    await soon(() => hostsAmong(all).length).toBe(1);
+    const chimes = chimesOf(hal.client);
+    await soon(() => all.map(({ moves }) => moves)).toEqual(Array(3).fill(['went back']));
+    await soon(() => hal.client.stats.interrupted).toBe(true);
+    expect(chimesOf(hal.client)).toBe(chimes);
+    path.isCut = false;
+    await soon(() => hal.moves).toEqual(['went back']);
   });
 
   test('and its guests stops the room, and is a guest once it is back', async () => {
@@ -173,37 +238,59 @@ describe('the relay', () => {
     expect(Buffer.concat(idler.packets).includes('secret of 1')).toBe(false);
 
     const tooLate = await raw(url, offer({ room: hal.room, token }));
-    expect([(await tooLate.next()).type, tooLate.packets]).toEqual(['bye', []]);
+    expect([(await tooLate.next()).type, tooLate.packets]).toEqual(['deposed', []]);
   });
 
   test('does not offer the room to one who has lost their seat', async () => {
     const { url } = await closing(relay({ port: 0 }));
-    const { control, room, admit } = await rawHost(url, { definition });
-    await raw(url, hello({ room }));
-    (await admit({}, { seat: 'kicked' })).say({ type: 'bye', code: 'refused', message: '' });
-    control.say({ type: 'ping', status: status(['own']) });
-    await control.next();
-    const kicked = await raw(url, hello({ room, token: 'guest token', seat: 'kicked' }));
-    await control.next();
-    control.socket.send(Buffer.from([0, 0, 2, 1, 1]));
-    control.say({ type: 'checkpoint' });
+    const { control, room, admit, report, saveNonsense } = await rawHost(url, { definition });
+    const first = await raw(url, hello({ room }));
+    (await admit()).say({ type: 'bye', code: 'refused', message: '' });
+    const { seat } = (await first.next()).reply;
+    await report(['own']);
+    const kicked = await raw(url, hello({ room, token: 'guest token', seat }));
+    await soon(() => control.signals.filter(({ type }) => type === 'guest')).toHaveLength(2);
+    saveNonsense();
     control.say({ type: 'resign', waitMs: 0 });
-    expect(await kicked.next()).toMatchObject({ type: 'bye', code: 'host-left' });
+    expect(await kicked.next()).toEqual({ type: 'redirect' });
+    const again = await raw(url, hello({ room, token: 'guest token', seat }));
+    await once(again.socket, 'close');
+    const told = again.signals.filter(({ type }) => type !== 'missing');
+    expect(told).toMatchObject([{ type: 'bye', code: 'host-left' }]);
+  });
+
+  test('counts a guest who lies about the host once, however often it asks', async () => {
+    const { url } = await closing(relay({ port: 0 }));
+    const hal = await rawHost(url, { definition });
+    const seats = [];
+    const digests = [];
+    for (let count = 0; count < 2; count++) {
+      const guest = await raw(url, hello({ room: hal.room }));
+      digests.push((await hal.admit()).seat);
+      seats.push((await guest.next()).reply.seat);
+    }
+    hal.saveNonsense();
+    await hal.report(digests, { voters: digests });
+    hal.isSilent = true;
+    const complain = (seat) =>
+      raw(url, hello({ room: hal.room, seat, token: 'guest token', silentMs: 60_000 }));
+    const isDeposed = () => hal.control.signals.some(({ type }) => type === 'deposed');
+    await sleep(1900);
+    for (let count = 0; count < 3; count++) await complain(seats[0]);
+    await sleep(200);
+    expect(isDeposed()).toBe(false);
+    await Promise.all(seats.map(complain));
+    await soon(isDeposed).toBe(true);
   });
 
   test('closes a room whose checkpoint no guest can open', async () => {
     const { url } = await closing(relay({ port: 0 }));
-    const control = await raw(url, offer());
-    const { room } = await control.next();
+    const { control, room, admit, report, saveNonsense } = await rawHost(url, { definition });
     const joining = join(tally, { url, room }).catch(({ code }) => code);
-    const line = await raw(url, { type: 'attach', ticket: (await control.next()).ticket });
-    await line.next();
-    line.say(welcome({ graceMs: 30_000 }, { seat: 'seat' }));
-    // One record, of key 0 and two bytes.
-    control.socket.send(Buffer.from([0, 0, 2, 1, 1]));
-    control.say({ type: 'checkpoint' });
-    expect(await control.next()).toEqual({ type: 'saved' });
-    control.say({ type: 'ping', status: status(['seat']) });
+    const { seat } = await admit();
+    saveNonsense();
+    await soon(() => control.signals.at(-1)).toEqual({ type: 'saved' });
+    await report([seat]);
     await sleep(100);
     control.say({ type: 'resign', waitMs: 0 });
     expect(await joining).toBe('host-left');

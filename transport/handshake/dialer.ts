@@ -88,10 +88,11 @@ export class Dialer {
   /** A socket that has not been welcomed yet. */
   private dialing: Socket | undefined;
   private dialedAtMs = Number.NEGATIVE_INFINITY;
+  private isHosted: boolean | undefined;
   private isSuspended = false;
   /** Until then, a page that has come back may learn whether it was waited for past the grace. */
   private excusedUntilMs = 0;
-  /** Why the relay can do no more for us. A direct channel to a host plays on without it. */
+  /** Why the relay can do nothing for us now. A direct channel to a host plays on without it. */
   private orphaned: ConnectionError | undefined;
 
   constructor(
@@ -121,9 +122,11 @@ export class Dialer {
     const silentMs = connection?.silentForMs(nowMs) ?? 0;
     if (this.orphaned) {
       const isGone = this.orphaned.code === 'host-left' && silentMs > ORPHAN_SILENCE_MS;
-      if (connection?.link !== 'datachannel') this.end(this.orphaned);
+      const mayRestart = this.orphaned.code === 'server-closed';
+      if (connection?.link !== 'datachannel' && !mayRestart) this.end(this.orphaned);
       else if (isGone || !this.direct?.isAttached) this.end(hostLeft());
-    } else if (this.dialing) {
+    }
+    if (this.dialing) {
       if (nowMs - this.dialedAtMs > HANDSHAKE_MS)
         this.abandonDial(`no answer in ${HANDSHAKE_MS / 1000} s`);
     } else if (!this.socket || silentMs > REDIAL_AFTER_SILENCE_MS) {
@@ -161,7 +164,7 @@ export class Dialer {
   }
 
   private dialIfDue(nowMs: number): void {
-    const isFree = !(this.dialing || this.orphaned || this.isSuspended || this.isOver);
+    const isFree = !(this.dialing || this.isSuspended || this.isOver);
     if (isFree && nowMs - this.dialedAtMs >= REDIAL_INTERVAL_MS) this.dial(nowMs);
   }
 
@@ -209,8 +212,10 @@ export class Dialer {
   private onBye(bye: Bye, socket: Socket): void {
     const error = errorOf(bye, this.url);
     if (mayPass(bye) && socket === this.dialing) this.abandonDial(bye.message);
-    else if (bye.fromRelay && this.relayed) this.orphaned ??= error;
-    else this.end(error);
+    else if (!(bye.fromRelay && this.isHosted)) this.end(error);
+    else if (this.direct?.isAttached) this.orphaned = error;
+    // A relay that has shut down may be about to start again.
+    else if (bye.code !== 'server-closed') this.end(error);
   }
 
   private adopt(socket: Socket, welcome: Welcome, nowMs: number): void {
@@ -221,7 +226,8 @@ export class Dialer {
     this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, token };
     this.addresses.learn(welcome.addresses);
     this.iceServers = welcome.iceServers ?? [];
-    this.dialing = undefined;
+    this.isHosted = welcome.hosted;
+    this.dialing = this.orphaned = undefined;
     this.socket = socket;
     connection.attach(socket, nowMs, (_, lostAtMs) => {
       this.socket = undefined;

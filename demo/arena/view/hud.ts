@@ -20,7 +20,10 @@ export function updateHud(client: Client<Arena>): void {
 }
 
 function news(client: Client<Arena>): string {
-  if (client.stats.interrupted) return 'The connection is interrupted…';
+  const { interrupted, missing } = client.stats;
+  if (interrupted && missing === 'host') return 'Waiting for the host…';
+  if (interrupted) return 'The connection is interrupted…';
+  if (missing === 'relay') return 'The server does not answer, so nobody can join';
   const vaults = client.all('vault');
   const around = vaults.find((vault) => contains(siteOf(vault).floor, client.me.position));
   if (around && !around.open.active) return 'Locked in until the doors open';

@@ -6,6 +6,7 @@ import { NEAR_ADDRESS, startFarHost } from '../../harness/far-host.js';
 import { onPath } from '../../harness/machine.js';
 import { threePages } from '../../moving/pages.js';
 import { percentile, printCells, report, runCells } from '../cells.js';
+import { CROWD, crowdFollowing } from './crowd.js';
 
 const RTT_MS = 60;
 
@@ -60,13 +61,18 @@ export async function migrationSuite({ quick, hasNamespaces }) {
   }
   const { closed, killed } = await hostsGoing(quick ? 1 : 5);
   printCells({ closed, killed });
+  const crowd = await crowdFollowing(quick ? 1 : 5);
+  printCells({ crowd });
   return report(
     {
       ...ratios,
       closedPauseMs: [closed.longestPauseMs, { atMost: 1000 }],
       killedPauseMs: [killed.longestPauseMs, { atMost: 5000 }],
       killedLostMs: [killed.mostLostMs, { atMost: 1000 }],
+      crowdJoined: [crowd.fewestJoined, { atLeast: CROWD }],
+      crowdBack: [crowd.fewestBack, { atLeast: CROWD }],
+      crowdPauseMs: [crowd.longestBackMs, { atMost: 3000 }],
     },
-    { ...costs, ...redis, hostClosed: closed, hostKilled: killed },
+    { ...costs, ...redis, hostClosed: closed, hostKilled: killed, crowd },
   );
 }

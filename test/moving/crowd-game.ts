@@ -1,0 +1,3 @@
+import tally from './tally.js';
+
+export default tally.with({ maxPlayers: 64 });
