@@ -22,6 +22,8 @@ services:
 
   redis:
     image: redis:7-bookworm
+    # An old snapshot would bring back rooms that have closed since.
+    command: ["redis-server", "--save", ""]
     restart: unless-stopped
     healthcheck:
       test: ["CMD", "redis-cli", "ping"]

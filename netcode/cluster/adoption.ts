@@ -6,35 +6,38 @@ import { type ContinuedRooms, isDedicated } from './leased-room.js';
 import type { Member } from './member.js';
 import type { Moves } from './moves.js';
 import { isMajority } from './quorum.js';
+import { RetiredDefinitions } from './retired.js';
 import type { RoomLease } from './room-lease.js';
 import type { RunnerCheck } from './runner-check.js';
 import { type Beat, canContinue, type Found, type RoomRecord } from './store.js';
+import { type Strikes, strikesOf, verdictOn } from './strikes.js';
 import { VOTER_HEARD_MS } from './timing.js';
 
-/** At the first the room is closed. At the second even that has failed, and it is dropped with no rule. */
-const STRIKES = { hangs: [2, 3], crashes: [4, 7] } as const;
 /** While the last runner may still be at it: how often the arrivals are counted, and how often it is asked after. */
 const WAITING = { pollMs: 50, pollsPerCheck: 20 };
 
 export class Adoption {
-  /** By state hash: the descriptions of retired definitions, or null for another game's. */
-  private readonly retired = new Map<string, string | null>();
+  private readonly retired: RetiredDefinitions;
+  private lastDoomed: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly member: Member,
     private readonly moves: Moves,
     private readonly runners: RunnerCheck,
-  ) {}
+  ) {
+    this.retired = new RetiredDefinitions(member);
+  }
 
   /** Resolves once those of the beat's rooms that can be had are here. */
   async takeIn({ assigned, orphans }: Beat): Promise<void> {
     const { member } = this;
     const { store, headroom, clock, leaseMs } = member.parts;
+    this.retired.notePeers();
     // When the store comes back, every owner needs a moment to say that it is still there.
     const isSettled = clock() - member.inTouchSinceMs >= leaseMs;
     // A store that ends with the last process can keep no room for the next.
     const wantsMore = member.isDraining ? !store.isDurable : isSettled && !headroom.isFull;
-    const offered = wantsMore ? orphans.filter(({ key }) => this.retired.get(key) !== null) : [];
+    const offered = wantsMore ? orphans.filter(({ key }) => !this.retired.isForeign(key)) : [];
     const codes = [...assigned, ...offered.map(({ code }) => code)];
     await Promise.all(codes.map((code) => this.adoptIfFree(code).catch(() => {})));
   }
@@ -42,38 +45,47 @@ export class Adoption {
   /** Afterwards the room is here, unless another process was quicker or the store failed. */
   adopt(found: Found, description?: string): Promise<void> {
     const { member } = this;
-    const { room: seen } = found;
-    return this.moves.run(seen.code, async () => {
-      if (member.parts.directory.peek(seen.code)) return;
-      const hasCrashed = seen.runner !== '' || ![member.id, ''].includes(seen.owner);
-      const strikes = { hangs: seen.hangs, crashes: seen.crashes + Number(hasCrashed) };
-      const lease = await member.claim(seen, strikes);
-      if (!lease || !(await this.restore(lease, { ...seen, ...strikes }, description))) return;
-      if (lease.state === 'ended') member.parts.directory.peek(seen.code)?.sendOn(undefined);
-      else if ((await this.runners.stateOf(found)) === 'stopped') await lease.takeOver();
-      else this.takeOverOnceStopped(lease, seen.voters);
+    const { code } = found.room;
+    return this.moves.run(code, async () => {
+      const strikes = strikesOf(found, member.id);
+      const isDoomed = verdictOn(strikes) !== 'continue';
+      if (member.parts.directory.peek(code) || (await member.closeAgain(found.room))) return;
+      if (isDoomed) await this.inTurn(code, () => this.take(found, strikes, description));
+      else await this.take(found, strikes, description);
     });
+  }
+
+  private async take(found: Found, strikes: Strikes, description?: string): Promise<void> {
+    const { member } = this;
+    const { room: seen } = found;
+    const lease = await member.claim(seen, strikes);
+    if (!lease || !(await this.restore(lease, { ...seen, ...strikes }, description))) return;
+    if (lease.state === 'ended') member.parts.directory.peek(seen.code)?.sendOn(undefined);
+    else if ((await this.runners.stateOf(found)) === 'stopped') await lease.takeOver();
+    else this.takeOverOnceStopped(lease, seen.voters);
+  }
+
+  /** Rooms that are closed for their strikes go one at a time, so that only the guilty one earns more. */
+  private inTurn(code: string, take: () => Promise<void>): Promise<void> {
+    const { directory, jobs } = this.member.parts;
+    const taken = this.lastDoomed.then(take);
+    const closed = async (): Promise<void> => {
+      while (directory.peek(code)) await sleep(jobs, WAITING.pollMs);
+    };
+    this.lastDoomed = taken.then(closed, closed);
+    return taken;
   }
 
   private async adoptIfFree(code: string): Promise<void> {
     const { member } = this;
     const { store, directory } = member.parts;
     const found = directory.peek(code) ? undefined : await store.get(code);
-    if (!found || found.room.isClosed || (found.owner && found.owner.id !== member.id)) return;
+    if (!found || found.room.isClosed || (await member.closeAgain(found.room))) return;
+    if (found.owner && found.owner.id !== member.id) return;
     const isOurs = canContinue(member.self, found.room);
-    const description = isOurs ? undefined : await this.descriptionOf(found.room.key);
+    const description = isOurs ? undefined : await this.retired.descriptionOf(found.room.key);
     if (description !== null && (await this.runners.stateOf(found)) === 'stopped')
       await this.adopt(found, description);
-  }
-
-  private async descriptionOf(key: string): Promise<string | null> {
-    const { store, dedicated, log } = this.member.parts;
-    const text = this.retired.get(key) ?? (await store.description(key));
-    const description = text !== undefined && dedicated?.succeeds(text) ? text : null;
-    if (description === null && !this.retired.has(key))
-      log.warn({ definition: key }, 'Rooms are waiting for a game that no process serves.');
-    this.retired.set(key, description);
-    return description;
   }
 
   private async restore(
@@ -84,15 +96,19 @@ export class Adoption {
     const { member } = this;
     const { log, dedicated } = member.parts;
     const { code: room, hangs, crashes } = seen;
-    const hasStruck = (nth: 0 | 1): boolean =>
-      hangs >= STRIKES.hangs[nth] || crashes >= STRIKES.crashes[nth];
+    const verdict = verdictOn(seen);
     try {
-      if (hasStruck(1)) throw new CheckpointError('Even closing it stops the process that tries.');
-      if (hasStruck(0))
+      if (verdict === 'drop')
+        throw new CheckpointError('Even closing it stops the process that tries.');
+      if (verdict === 'close')
         log.error({ room, hangs, crashes }, 'A room keeps stopping its process, so it is closed.');
       // The strike must count, though restoring the room be what kills this process.
       await lease.write();
-      const closeReason = description ? 'server-closed' : hasStruck(0) ? 'room-closed' : undefined;
+      const closeReason = description
+        ? 'server-closed'
+        : verdict === 'close'
+          ? 'room-closed'
+          : undefined;
       const record = { ...seen, fence: lease.fence };
       const records = await this.load(room);
       if (lease.state === 'ended') return false;

@@ -34,7 +34,8 @@ export class Drain {
   /** Resolves once no match is left, or at the deadline. */
   async handOverAll(): Promise<void> {
     const { member, moves, adoption, drainMs } = this.parts;
-    const { directory, store, jobs, clock } = member.parts;
+    const { directory, store, jobs, clock, leaseMs } = member.parts;
+    const emptyUntilMs = clock() + LAST_LEASES * leaseMs;
     this.deadlineMs = clock() + drainMs;
     member.isDraining = true;
     for (;;) {
@@ -44,8 +45,13 @@ export class Drain {
       await moves.finished();
       if (beat) await Promise.all(directory.rooms.map((room) => this.handOn(room)));
       const isHopeless = !store.isDurable && !beat?.peers.length;
-      // A room that is only being kept open has no match to finish.
-      const isDone = directory.rooms.every(({ players }) => players === 0);
+      // A room that is only being kept open has no match to finish, but is worth a few more tries.
+      const mayYetMove = (room: ListedRoom): boolean =>
+        clock() < emptyUntilMs &&
+        isDedicated(room) &&
+        !room.closeReason &&
+        (!beat || this.hasDestination(room));
+      const isDone = directory.rooms.every((room) => room.players === 0 && !mayYetMove(room));
       if (isDone || isHopeless || clock() >= this.deadlineMs) return;
       await sleep(jobs, POLL_MS);
     }
@@ -84,18 +90,23 @@ export class Drain {
     }
   }
 
+  /** With no server at all, a room waits in the store for the next one to start. */
+  private hasDestination(room: ListedRoom): boolean {
+    const { peers, parts } = this.member;
+    const mayPark =
+      this.parts.park && parts.store.isDurable && peers.every(({ games }) => games.length === 0);
+    return mayPark || peers.some((peer) => canContinue(peer, room));
+  }
+
   private handOn(room: ListedRoom): Promise<void> | undefined {
-    const { member, moves, peers, park } = this.parts;
-    const { store, clock } = member.parts;
+    const { member, moves, peers } = this.parts;
+    const { clock } = member.parts;
     const lease = member.leases.get(room.code);
     const isOurs = lease?.state === 'running' && lease.isHeld(clock());
     if (isDedicated(room) && lease?.state === 'claimed') return this.release(room, undefined);
     if (isDedicated(room) && (!isOurs || room.closeReason)) return undefined;
+    if (!this.hasDestination(room)) return undefined;
     const next = peers.choose((peer) => canContinue(peer, room), room.players);
-    // With no server at all, the room waits in the store for the next one to start.
-    const mayPark =
-      park && store.isDurable && member.peers.every(({ games }) => games.length === 0);
-    if (!next && !mayPark) return undefined;
     return moves.run(room.code, () =>
       isDedicated(room) ? this.handOver(room, lease as RoomLease, next) : this.release(room, next),
     );

@@ -12,6 +12,8 @@ import type { Beat, Peer, Process, RoomRecord } from './store.js';
 import { BEATS_PER_LEASE } from './timing.js';
 
 const CHECKPOINT_MS = 1000;
+/** At ten a second, that is longer than the five minutes between Redis's snapshots. */
+const CLOSES_REMEMBERED = 10_000;
 
 export interface MemberParts
   extends Pick<LeaseHolder, 'store' | 'leaseMs' | 'maxOutageMs' | 'clock'> {
@@ -48,6 +50,8 @@ export class Member {
   private readonly changed = new Set<RoomLease>();
   /** They stay in the directory until their players have been sent on. */
   private readonly released = new WeakSet<ListedRoom>();
+  /** The newest that this process has closed, oldest first. */
+  private readonly closed = new Map<string, RoomLease>();
   private isDescribed = false;
   /** When the last beat was sent, and the last that was answered. */
   private beatAtMs = Number.POSITIVE_INFINITY;
@@ -183,7 +187,21 @@ export class Member {
     if (!lease || lease.state === 'ended') return;
     if (listed) this.released.add(listed);
     lease.end(last, room);
+    if (last?.isClosed && !room?.hosted) this.remember(lease);
     if (last) await lease.write().catch(() => {});
+  }
+
+  /** For a room that a store has brought back from a snapshot. False if this process has not closed it. */
+  async closeAgain({ code, fence }: RoomRecord): Promise<boolean> {
+    const lease = this.closed.get(code);
+    if (!lease || fence > lease.fence) return false;
+    await lease.write(undefined, { isClosed: true });
+    return true;
+  }
+
+  private remember(lease: RoomLease): void {
+    const [oldest] = this.closed.set(lease.code, lease).keys();
+    if (this.closed.size > CLOSES_REMEMBERED) this.closed.delete(oldest as string);
   }
 
   /** After a standstill as long as the lease, until the store has answered or another lease has passed. */

@@ -6,6 +6,7 @@ import {
   CLOSED_KEPT_MS,
   canContinue,
   type Found,
+  HANG_KEPT_MS,
   holds,
   type Peer,
   type Process,
@@ -36,6 +37,7 @@ export class MemoryStore implements Store {
   private readonly entries = new Map<string, Entry>();
   private readonly shared = new Map<string, { value: string; uses: number; untilMs: number }>();
   private readonly definitions = new Map<string, { description?: string; retiresAtMs: number }>();
+  private readonly hungUntilMs = new Map<string, number>();
   private exited = new Set<string>();
   private isClosing = false;
 
@@ -150,8 +152,10 @@ export class MemoryStore implements Store {
 
   async blame(code: string): Promise<void> {
     const entry = this.entries.get(code);
-    if (entry)
-      this.entries.set(code, { ...entry, room: { ...entry.room, hangs: entry.room.hangs + 1 } });
+    if (!entry) return;
+    const { room } = entry;
+    this.entries.set(code, { ...entry, room: { ...room, hangs: room.hangs + 1 } });
+    if (room.runner !== '') this.hungUntilMs.set(room.runner, this.clock() + HANG_KEPT_MS);
   }
 
   async leave(id: string): Promise<void> {
@@ -181,7 +185,8 @@ export class MemoryStore implements Store {
     const unwrittenMs = this.exited.has(room?.runner ?? '')
       ? Number.POSITIVE_INFINITY
       : this.clock() - ranAtMs;
-    return room && { room, owner: this.peer(room.owner), unwrittenMs };
+    const hasRunnerHung = this.hungUntilMs.has(room?.runner ?? '');
+    return room && { room, owner: this.peer(room.owner), unwrittenMs, hasRunnerHung };
   }
 
   private isOrphanFor(process: Process, room: RoomRecord): boolean {
@@ -202,6 +207,7 @@ export class MemoryStore implements Store {
       if (writtenAtMs + keptMs < nowMs) this.entries.delete(code);
     }
     for (const [key, { untilMs }] of this.shared) if (untilMs < nowMs) this.shared.delete(key);
+    for (const [id, untilMs] of this.hungUntilMs) if (untilMs < nowMs) this.hungUntilMs.delete(id);
   }
 
   private peer(id: string): Peer | undefined {

@@ -1,6 +1,7 @@
 /** The store's calls in Lua, which Redis and Valkey run atomically. Records are JSON. */
 import {
   CLOSED_KEPT_MS,
+  HANG_KEPT_MS,
   ORPHANS_LISTED,
   PEERS_LISTED,
   ROOM_KEPT_MS,
@@ -28,11 +29,15 @@ end
 local function ranAt(room)
   return room.ranAtMs or now - ${ROOM_KEPT_MS} + call('PTTL', 'room:' .. room.code)
 end
+local function described(room, owner)
+  local hasHung = call('EXISTS', 'hung:' .. (room.runner or ''))
+  return { cjson.encode(room), now - ranAt(room), hasHung, owner and cjson.encode(owner) }
+end
 local function found(code)
   local room = read('room:' .. code)
   if not room then return {} end
   local owner = peer(room.owner)
-  return { cjson.encode(room), now - ranAt(room), owner and cjson.encode(owner) }
+  return described(room, owner)
 end
 local function words(list)
   local all = {}
@@ -216,7 +221,7 @@ const BODIES = {
         for _, list in ipairs(lists) do call('ZREM', list, code) end
       else
         rank = rank + 1
-        if matches then table.insert(rooms, { cjson.encode(room), now - ranAt(room), cjson.encode(owner) }) end
+        if matches then table.insert(rooms, described(room, owner)) end
       end
     end
     return rooms`,
@@ -242,6 +247,7 @@ const BODIES = {
     local room = read('room:' .. ARGV[1])
     if not room then return 0 end
     room.hangs = room.hangs + 1
+    if room.runner ~= '' then call('SET', 'hung:' .. room.runner, 1, 'PX', ${HANG_KEPT_MS}) end
     return call('SET', 'room:' .. room.code, cjson.encode(room), 'KEEPTTL')`,
 
   leave: `

@@ -24,7 +24,7 @@ type Written = [
   orphans: [string, string][],
   lacking: number,
 ];
-type FoundReply = [room?: string, unwrittenMs?: number, owner?: string];
+type FoundReply = [room?: string, unwrittenMs?: number, hasHung?: number, owner?: string];
 
 export class RedisStore implements Store {
   readonly isDurable = true;
@@ -121,9 +121,14 @@ export class RedisStore implements Store {
   }
 }
 
-function foundIn([room, unwrittenMs = 0, owner]: FoundReply): Found | undefined {
+function foundIn([room, unwrittenMs = 0, hasHung, owner]: FoundReply): Found | undefined {
   if (room === undefined) return undefined;
-  return { room: roomIn(room), unwrittenMs, owner: owner ? processIn(owner) : undefined };
+  return {
+    room: roomIn(room),
+    unwrittenMs,
+    hasRunnerHung: hasHung === 1,
+    owner: owner ? processIn(owner) : undefined,
+  };
 }
 
 /** One that was stored with a checkpoint of format 1 lacks much. */

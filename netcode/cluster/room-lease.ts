@@ -12,9 +12,7 @@ import {
   type Store,
   type WriteResult,
 } from './store.js';
-
-/** A room that has run for this long is not what its earlier owners died of. */
-const CRASHES_COUNT_MS = 60_000;
+import { CRASHES_COUNT_MS } from './strikes.js';
 
 export interface LeaseHolder {
   readonly id: string;
@@ -38,7 +36,7 @@ export class RoomLease {
   last: Partial<RoomRecord> | undefined;
   /** Whether the store took its last checkpoint. */
   isStored = true;
-  private readonly quorum = new Quorum();
+  private quorum = new Quorum();
   private readonly sinceMs: number;
   private version = 0;
   private runsFromVersion = 0;
@@ -123,6 +121,8 @@ export class RoomLease {
     this.build(undefined, room);
     this.state = 'ended';
     this.last = last;
+    // It is remembered for a while, and its voters would keep the whole room alive.
+    this.quorum = new Quorum();
   }
 
   private onWritten({ version, owner, isClosed }: RoomRecord): void {

@@ -18,11 +18,13 @@ export class RunnerCheck {
     private readonly probe: Probe,
   ) {}
 
-  async stateOf({ room, unwrittenMs }: Omit<Found, 'owner'>): Promise<RunnerState> {
+  async stateOf({ room, unwrittenMs }: Found): Promise<RunnerState> {
     const { member, asked } = this;
     const { runner, runnerUrl, voters, maxOutageMs } = room;
     const isPastOutage = unwrittenMs >= OUTAGE_MARGIN * maxOutageMs;
     if (runner === '' || runner === member.id || voters === '' || isPastOutage) return 'stopped';
+    // Two cannot listen at one address.
+    if (runnerUrl === member.url) return 'stopped';
     const known = asked.get(runner);
     if (known) return known;
     const asking = this.ask(runner, runnerUrl);

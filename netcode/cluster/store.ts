@@ -8,6 +8,8 @@ import type { Listing } from '../protocol/listing.js';
 export const ROOM_KEPT_MS = 24 * 3600_000;
 /** A closed room is remembered for its players. One that has had other owners is kept as if open, lest they bring it back. */
 export const CLOSED_KEPT_MS = 10 * 60_000;
+/** Longer than it takes for a hung process's rooms to be voted on. */
+export const HANG_KEPT_MS = 60_000;
 /** Of each definition, in the answer to one beat. */
 export const ORPHANS_LISTED = 16;
 /** For each definition. */
@@ -93,6 +95,8 @@ export interface Found {
   readonly owner?: Peer;
   /** Since its runner last wrote it. */
   readonly unwrittenMs: number;
+  /** Some room has been blamed for hanging that process, so its end says nothing of the others. */
+  readonly hasRunnerHung: boolean;
 }
 
 export interface Sharing {

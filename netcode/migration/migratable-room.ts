@@ -19,6 +19,8 @@ import { IdBlocks, pastLostRuns } from './id-blocks.js';
 /** A continued room waits this long for its players. Those who come later are merely late. */
 export const RETURN_MS = 600;
 
+const RULE_POLL_MS = 100;
+
 export interface MigratableOptions extends Omit<AuthorityOptions, 'terms' | 'tick'> {
   /** A new room's terms, or the checkpoint to go on from. */
   readonly from: RoomTerms | Checkpoint;
@@ -122,7 +124,15 @@ export class MigratableRoom {
       authority.jobs.cancel(deadline);
       onStopped(this.stopNow());
     };
-    const deadline = authority.jobs.doTimer(authority.schema.settings.ruleTimeoutMs, stop);
+    // A rule that has begun meanwhile has its own time limit, and must not be cut short.
+    const stopBetweenRules = (): void => {
+      if (authority.asyncRules.unfinished.size === 0) stop();
+      else deadline = authority.jobs.doTimer(RULE_POLL_MS, stopBetweenRules);
+    };
+    let deadline = authority.jobs.doTimer(
+      authority.schema.settings.ruleTimeoutMs,
+      stopBetweenRules,
+    );
     authority.drain();
     authority.whenSettled(stop);
   }

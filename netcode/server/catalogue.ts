@@ -4,13 +4,27 @@ import type { ServedGame } from '../cluster/store.js';
 import type { Game } from '../game/define-game.js';
 import type { Steps } from '../jobs/steps.js';
 import { convert, likeness } from '../migration/convert.js';
-import { describeDefinition, describedSchema } from '../migration/format/definition.js';
+import {
+  type Description,
+  describeDefinition,
+  describedSchema,
+} from '../migration/format/definition.js';
 import { stateHashOf } from '../migration/format/encoding.js';
 import { openInSteps } from '../migration/format/open.js';
 import type { Checkpoint } from '../room/saved-room.js';
 
 /** A definition with less than this in common with a retired one is another game's. */
 const MIN_LIKENESS = 0.5;
+
+/** A definition as it is stored, with what tells it from the games that were served beside it. */
+interface Entry extends Description {
+  readonly version: Game['schema']['settings']['version'];
+  /** The state hashes of all that process's games, and this one's place among them. */
+  readonly served: readonly string[];
+  readonly place: number;
+  /** Another of them could be taken for it. */
+  readonly hasTwin: boolean;
+}
 
 export class Catalogue {
   readonly served: readonly ServedGame[];
@@ -31,7 +45,7 @@ export class Catalogue {
       maxPlayers: schema.settings.maxPlayers,
     }));
     this.descriptions = Object.fromEntries(
-      games.map(({ schema }) => [stateHashOf(schema), describeDefinition(schema)]),
+      games.map(({ schema }, place) => [stateHashOf(schema), JSON.stringify(this.entryAt(place))]),
     );
   }
 
@@ -39,12 +53,27 @@ export class Catalogue {
     return this.byDefinition.get(definition);
   }
 
-  /** The game that is most like the one described, if it is like enough. */
+  /** The one game that is a later version of that described. None if there is doubt, as it would pay by the wrong rules. */
   successorOf(description: string): Game | undefined {
-    const old = describedSchema(description);
-    const rated = this.games.map((game) => ({ game, share: likeness(old, game.schema) }));
-    const [best] = rated.sort((a, b) => b.share - a.share);
-    return best && best.share >= MIN_LIKENESS ? best.game : undefined;
+    const old: Entry = JSON.parse(description);
+    const schema = describedSchema(old);
+    const alike = this.games.filter(
+      (game) =>
+        !old.served.includes(stateHashOf(game.schema)) &&
+        likeness(schema, game.schema) >= MIN_LIKENESS,
+    );
+    const only = (games: readonly Game[]): Game | undefined =>
+      games.length === 1 ? games[0] : undefined;
+    const isSameList = old.served.length === this.games.length;
+    return (
+      (old.hasTwin ? undefined : only(alike)) ??
+      only(
+        alike.filter(
+          ({ schema: { settings } }) => old.version !== '' && settings.version === old.version,
+        ),
+      ) ??
+      alike.find((game) => isSameList && game === this.games[old.place])
+    );
   }
 
   *open({ record, records, description }: Continuation): Steps<[Game, Checkpoint]> {
@@ -53,7 +82,20 @@ export class Catalogue {
       return [game, yield* openInSteps(game.schema, records)];
     }
     const game = this.successorOf(description) as Game;
-    const old = yield* openInSteps(describedSchema(description), records, record.key);
+    const old = yield* openInSteps(describedSchema(JSON.parse(description)), records, record.key);
     return [game, yield* convert(old, game.schema)];
+  }
+
+  private entryAt(place: number): Entry {
+    const { schema } = this.games[place] as Game;
+    const isTwin = (other: Game, at: number): boolean =>
+      at !== place && likeness(schema, other.schema) >= MIN_LIKENESS;
+    return {
+      ...describeDefinition(schema),
+      version: schema.settings.version,
+      served: this.served.map(({ stateHash }) => stateHash),
+      place,
+      hasTwin: this.games.some(isTwin),
+    };
   }
 }

@@ -141,9 +141,11 @@ async function run(gameFiles: readonly string[], flags: Flags): Promise<void> {
       '--public-url: with --workers it needs {port}, as each has an address of its own.',
     );
   }
-  if (page !== undefined) checkPageFolder(page, [tlsKey ?? [], flags.authenticate ?? []].flat());
   const log = openLog(flags.logLevel);
   const games = await loadGames(gameFiles);
+  const serverOnly = gameFiles.filter((file) => readFileSync(file, 'utf8').includes('.withRules('));
+  if (page !== undefined)
+    checkPageFolder(page, [tlsKey ?? [], flags.authenticate ?? [], serverOnly].flat());
   const authenticate =
     flags.authenticate === undefined ? undefined : await loadDefault(flags.authenticate);
   if (flags.authenticate !== undefined && typeof authenticate !== 'function') {
@@ -161,7 +163,9 @@ async function run(gameFiles: readonly string[], flags: Flags): Promise<void> {
     return;
   }
   const server = await start({
-    ...(games.length > 0 && { beforeRules: startWatchdog(flags) }),
+    ...(games.length > 0 && {
+      beforeRules: startWatchdog(flags),
+    }),
     ...options,
     ...(workerIndex !== undefined && {
       ...portsOf(flags, workerIndex),
@@ -178,7 +182,8 @@ async function run(gameFiles: readonly string[], flags: Flags): Promise<void> {
     // A game's own timers or database pool must not keep the process alive.
     process.exit();
   };
-  process.once('SIGTERM', stop);
+  // A second SIGTERM changes nothing, while a second Ctrl-C ends it at once.
+  process.on('SIGTERM', stop);
   // Ctrl-C reaches every worker. One that did not wait for the supervisor would hand its rooms to another.
   process.once('SIGINT', workerIndex === undefined ? stop : () => {});
   if (workerIndex !== undefined) reportToSupervisor(stop);

@@ -56,7 +56,6 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
   /** With those that are closing, whose last rules have yet to finish. */
   readonly all = new Set<DedicatedRoom>();
   member: Member | undefined;
-  seatCount = 0;
   private readonly problems: ProblemLog;
   private readonly clients: AcceptedClients;
   private readonly catalogue: Catalogue;
@@ -75,6 +74,12 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
       graceMs: options.graceMs,
       onError: (err) => parts.log.error({ err }, 'A connection failed.'),
     });
+  }
+
+  get seatCount(): number {
+    let count = 0;
+    for (const { authority } of this.all) count += authority.seats.size;
+    return count;
   }
 
   get isIdle(): boolean {
@@ -167,12 +172,7 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
 
   private reserve(visitor: Visitor): () => void {
     if (this.seatCount >= this.parts.limits.maxConnections) throw serverFull();
-    const release = visitor.reserve?.();
-    this.seatCount++;
-    return () => {
-      this.seatCount--;
-      release?.();
-    };
+    return visitor.reserve?.() ?? (() => {});
   }
 
   private open(game: Game, { request }: Join, visitor: Visitor): DedicatedRoom {

@@ -33,7 +33,7 @@ export function superviseWorkers(
 ): void {
   const supervisor = new Supervisor(log, SILENT_LEASES * Math.max(leaseMs, 2 * ALIVE_EVERY_MS));
   for (let index = 0; index < count; index++) supervisor.start(index);
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => supervisor.stop());
+  process.on('SIGTERM', () => supervisor.stop()).once('SIGINT', () => supervisor.stop());
   setInterval(() => supervisor.killSilent(), ALIVE_EVERY_MS).unref();
 }
 

@@ -1,8 +1,13 @@
 /** A thread that names the room whose rule has hung the main one, so that its next owner knows. */
+import { promiseHooks } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { DEFAULT_LEASE_MS } from '../cluster/timing.js';
 import { CODE_BYTES, HEARTBEAT_MS, type WatchdogSetup } from './watchdog-memory.js';
 import { workerIndex } from './workers.js';
+
+const ROOM = Symbol('room');
+
+type MarkedPromise = Promise<unknown> & { [ROOM]?: string };
 
 export interface WatchdogOptions {
   readonly redis?: string;
@@ -28,14 +33,20 @@ export function startWatchdog({
   setInterval(() => Atomics.add(heartbeats, 0, 1), HEARTBEAT_MS).unref();
 
   let marked = '';
-  const clear = (): void => {
-    marked = '';
-    running[0] = 0;
-  };
-  return (code) => {
-    if (code === marked) return;
-    if (marked === '') queueMicrotask(clear);
+  const mark = (code: string): void => {
+    if (code !== marked) running.write(`${code}\0`, 'latin1');
     marked = code;
-    running.write(`${code}\0`, 'latin1');
+  };
+  // What follows an `await` in a rule is still that room's.
+  promiseHooks.createHook({
+    init(promise: MarkedPromise) {
+      if (marked !== '') promise[ROOM] = marked;
+    },
+    before: (promise: MarkedPromise) => mark(promise[ROOM] ?? ''),
+    after: () => mark(''),
+  });
+  return (code) => {
+    if (marked === '') queueMicrotask(() => mark(''));
+    mark(code);
   };
 }

@@ -22,8 +22,9 @@ export function bank(version, note = () => {}) {
       earn(_, { avatar }, message) {
         avatar[purse] += message.coins;
       },
-      hang() {
+      async hang() {
         note({ event: 'hang' });
+        await undefined;
         // A loop that spares the processor.
         for (const nap = new Int32Array(new SharedArrayBuffer(4)); ; )
           Atomics.wait(nap, 0, 0, 1000);

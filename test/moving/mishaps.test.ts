@@ -12,7 +12,7 @@ import parked from './parked-format-1.json' with { type: 'json' };
 import { fillRedis, startRedis, startServer } from './processes.js';
 import tally from './tally.js';
 
-const withRules = (rules) => ({ ...tally, rules: { ...tally.rules, ...rules } });
+const withRules = (rules) => tally.withRules(rules);
 const hello = (fields) => opening('hello', { definition: tally.schema.hash, ...fields });
 
 const log = { info() {}, warn() {}, error() {} };
@@ -72,6 +72,22 @@ describeWith(['redis'], 'a cluster', () => {
       ['join 1', 'join 2', 'leave 1'],
       1,
     ]);
+  });
+
+  test('lets an onLeave finish that begins late in the wait for a hand-over', async () => {
+    const redis = await startRedis();
+    const ran = [];
+    const game = withRules({
+      messages: {
+        call: (_, player, { n }) => n === 0 && sleep(700).then(() => player.kick('Bye.')),
+      },
+      onLeave: () => sleep(700).then(() => ran.push('left')),
+    }).with({ ruleTimeoutMs: 1000 });
+    const old = await closing(serve(game, on(redis)));
+    bot(await join(game, { url: old.url }));
+    await sleep(150);
+    await old.close();
+    expect(ran).toEqual(['left']);
   });
 
   test('continues a room that was parked in format 1, whose accounts take their seats back', async () => {

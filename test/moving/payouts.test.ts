@@ -135,6 +135,8 @@ test('a room that hangs its worker is closed after the second, both are replaced
   // The last to die leave their rooms to nobody, in a store that is about to end.
   for (const { pid } of supervisor.listening()) if (isAlive(pid)) process.kill(pid, 'SIGKILL');
   supervisor.child.kill('SIGTERM');
+  await sleep(100);
+  supervisor.child.kill('SIGTERM');
   expect([await supervisor.exited, eventsOf(supervisor, 'paid').length]).toEqual([0, 4]);
 });
 

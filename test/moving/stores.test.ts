@@ -78,7 +78,7 @@ async function answer(store, it) {
 async function stateOf(store, it) {
   const [found, { records }] = [await store.get(it), await store.load(it)];
   const bytes = [...records].map(([key, value]) => `${key}: ${[...value]}`).sort();
-  return [found?.room, found?.owner?.id, bytes];
+  return [found?.room, found?.owner?.id, found?.hasRunnerHung, bytes];
 }
 
 describeWith(['redis'], 'Redis', () => {

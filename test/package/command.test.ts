@@ -196,6 +196,7 @@ describeWith(['package', 'openssl'], 'the command', () => {
     write('typo.ts', '\nexport default {;');
     write('throws.ts', "import { t } from 'tautline'; t.int(5, 1);");
     write('other.ts', 'export default 5;');
+    write('half.ts', "import game from './corridor.js'; export default game.withRules({});");
     for (const [args, line] of [
       [`relay --port ${new URL(url).port}`, /Cannot listen on TCP port \d+ .*Choose another/],
       ['serve typo.ts', /typo.ts:2: Expected identifier/],
@@ -203,6 +204,7 @@ describeWith(['package', 'openssl'], 'the command', () => {
       ['serve other.ts', /other.ts: its default export is not a game/],
       ['serve missing.ts', /missing.ts: Could not resolve/],
       ['relay --port eighty', /'eighty' is invalid. Give a whole number/],
+      ['serve half.ts --page .', /would serve half.ts to anyone/],
       ['relay --page nowhere', /nowhere is not a folder/],
       ['relay --page . --authenticate other.ts', /would serve other.ts to anyone/],
       ['relay --origins https://*.example.com', /not one exact origin/],

@@ -1,4 +1,4 @@
-/** What it takes to read a game's checkpoints without its code. It is stored beside them, as JSON. */
+/** What it takes to read a game's checkpoints without its code. It is stored beside them. */
 import type { Codec } from '../../game/codecs/codec.js';
 import { countCodec } from '../../game/codecs/discrete.js';
 import { listCodec } from '../../game/codecs/list.js';
@@ -10,7 +10,7 @@ import { Schema } from '../../game/schema.js';
 type DescribedFields = readonly (readonly [name: string, signature: string, refersTo?: string])[];
 type Described = readonly (readonly [name: string, fields: DescribedFields])[];
 
-interface Description {
+export interface Description {
   readonly tickRate: number;
   readonly avatar: string;
   readonly input: DescribedFields;
@@ -20,12 +20,12 @@ interface Description {
   readonly jobs: Described;
 }
 
-export function describeDefinition(schema: Schema): string {
+export function describeDefinition(schema: Schema): Description {
   const describe = ({ fields }: { fields: readonly FieldInfo[] }): DescribedFields =>
     fields.map(({ name, codec, refersTo }) =>
       refersTo === undefined ? [name, codec.signature] : [name, codec.signature, refersTo],
     );
-  const description: Description = {
+  return {
     tickRate: schema.settings.tickRate,
     avatar: schema.avatar.name,
     input: describe(schema.input),
@@ -34,13 +34,11 @@ export function describeDefinition(schema: Schema): string {
     entities: schema.entities.items.map((type) => [type.name, describe(type)]),
     jobs: schema.jobs.items.map((type) => [type.name, describe(type)]),
   };
-  return JSON.stringify(description);
 }
 
 /** Good for reading checkpoints only: its hash is not the one that was described. */
-export function describedSchema(json: string): Schema {
-  const { tickRate, avatar, input, room, published, entities, jobs }: Description =
-    JSON.parse(json);
+export function describedSchema(description: Description): Schema {
+  const { tickRate, avatar, input, room, published, entities, jobs } = description;
   const shape = {
     ...{ avatar, actions: {}, toRoom: {}, toClient: {}, join: {} },
     ...{ input: fieldsOf(input), room: fieldsOf(room), published: fieldsOf(published) },

@@ -85,3 +85,15 @@ test('another game is not taken for a later version', () => {
   expect(new Catalogue([other]).successorOf(description)).toBeUndefined();
   expect(new Catalogue([other, later]).successorOf(description)).toBe(later);
 });
+
+test('of games that are alike, each is succeeded by its own later version, or by none', () => {
+  const both = (game, versions) => versions.map((version) => game.with({ version }));
+  const later = define({ ...column(0), hat: t.bool() });
+  const practice = Object.values(new Catalogue(both(old, ['ranked', 'practice'])).descriptions)[1];
+  const successorAmong = (games) =>
+    new Catalogue(games).successorOf(practice)?.schema.settings.version;
+  expect(successorAmong(both(later, ['practice', 'ranked']))).toBe('practice');
+  expect(successorAmong(both(later, ['ranked 2', 'practice 2']))).toBe('practice 2');
+  expect(successorAmong(both(later, ['ranked']))).toBeUndefined();
+  expect(successorAmong(both(old, ['other', 'ranked']))).toBeUndefined();
+});

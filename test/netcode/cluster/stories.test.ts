@@ -1,5 +1,6 @@
 /** Single mishaps of a cluster, on virtual time. */
 import { describe, expect, test } from 'vitest';
+import { KeptCheckpoint } from '../../../netcode/migration/format/records.js';
 import { faultsOf, lossesOf } from './invariants.js';
 import { SETTINGS, World } from './world.js';
 
@@ -126,6 +127,73 @@ test('a room whose owners keep dying is closed, with its rules run and its playe
   expect(all.map((player) => [player.end, paid(player)])).toEqual(
     Array(2).fill(['room-closed', [0]]),
   );
+});
+
+test('a store that comes back from a snapshot brings back no room that has been paid out since', async () => {
+  const { world, all, earn, paid } = await match(1);
+  const [owner] = world.living;
+  const { room } = await world.store.get(all[0].client.room);
+  const { records } = await world.store.load(room.code);
+  await earn(2000);
+  all[0].leave();
+  await world.run(3000);
+  world.emptyStore();
+  const whole = Object.assign(new KeptCheckpoint(), { records }).whole;
+  await world.store.write(owner.id, room, whole);
+  await world.run(40_000);
+  expect([paid(all[0]), world.store.hasDedicatedRooms]).toEqual([[4], false]);
+});
+
+test('processes that stop together park the empty rooms that are kept open', async () => {
+  for (let seed = 0; seed < 10; seed++) {
+    const world = new World(seed);
+    const machines = [world.start(), world.start()];
+    await world.run(1500);
+    const players = machines.flatMap((it) => [it, it]).map((it) => world.join(it, { create: {} }));
+    await world.run(2000);
+    for (const { core } of machines)
+      for (const { authority } of core.rooms.all) authority.api.keepOpen(Infinity);
+    for (const player of players) player.leave();
+    await world.run(3000);
+    for (const machine of machines) world.stop(machine);
+    await world.run(6000);
+    expect([world.living, world.ledger.leaves.size, world.ledger.closes.size]).toEqual([[], 4, 0]);
+  }
+});
+
+test('a game that has long been served beside another, however alike, does not close its rooms', async () => {
+  const { world, owner, other, all, paid } = await match(1);
+  world.kill(other);
+  world.start({ version: 1 });
+  await world.run(11 * 60_000);
+  world.kill(owner);
+  await world.run(30_000);
+  expect(paid(all[0])).toBeUndefined();
+  world.start();
+  await world.run(30_000);
+  expect(paid(all[0])).toEqual([0]);
+});
+
+test('rooms that die with one whose onLeave kills each process are still paid', async () => {
+  const world = new World(1);
+  world.start();
+  await world.run(500);
+  const players = [0, 1, 2].map(() => world.join(world.living[0], { create: {} }));
+  await world.run(2000);
+  players[0].leave();
+  const isInFatalRule = () => world.ledger.leaves.get('p0')?.at(-1).machine === world.living[0];
+  for (let deaths = 0; deaths < 7; deaths++) {
+    await world.run(20_000, isInFatalRule);
+    world.kill(world.living[0]);
+    world.start({ port: 0 });
+  }
+  await world.run(30_000);
+  const isPaid = ({ name }) =>
+    world.ledger.leaves.get(name)?.some(({ doneAtMs }) => doneAtMs) ?? false;
+  expect([players.map(isPaid), world.store.hasDedicatedRooms]).toEqual([
+    [false, true, true],
+    false,
+  ]);
 });
 
 test('with park off, the last process plays its matches out and leaves nothing in the store', async () => {
