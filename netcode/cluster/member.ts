@@ -4,7 +4,7 @@ import type { JobQueue } from '../jobs/job-queue.js';
 import type { Reservation } from '../jobs/job-timer.js';
 import type { CheckpointStore } from '../migration/checkpoint-schedule.js';
 import type { Changes } from '../migration/format/records.js';
-import type { Directory, ListedRoom } from '../relay/directory.js';
+import { type Directory, type ListedRoom, tiersOf } from '../relay/directory.js';
 import type { Log } from '../relay/log.js';
 import type { ContinuedRooms } from './leased-room.js';
 import { type LeaseHolder, RoomLease } from './room-lease.js';
@@ -52,6 +52,7 @@ export class Member {
   private readonly released = new WeakSet<ListedRoom>();
   /** The newest that this process has closed, oldest first. */
   private readonly closed = new Map<string, RoomLease>();
+  private surplus = new Set<ListedRoom>();
   private isDescribed = false;
   /** When the last beat was sent, and the last that was answered. */
   private beatAtMs = Number.POSITIVE_INFINITY;
@@ -69,6 +70,7 @@ export class Member {
         return member.url;
       },
       roomWith: (code) => directory.peek(code),
+      isSurplus: (room) => this.surplus.has(room),
       onLost: (lease) => this.giveUp(lease),
     };
     directory.onChanged = (room) => {
@@ -118,10 +120,14 @@ export class Member {
 
   /** Never rejects. */
   async beat(): Promise<Beat | undefined> {
-    const { store, dedicated, log, leaseMs, clock } = this.parts;
+    const { store, directory, dedicated, log, leaseMs, clock } = this.parts;
     const sentAtMs = clock();
     if (sentAtMs - this.beatAtMs >= leaseMs) this.doubtedUntilMs = sentAtMs + leaseMs;
     this.beatAtMs = sentAtMs;
+    const [, , surplus] = tiersOf(
+      directory.rooms.filter(({ isPublic, isLocked }) => isPublic && !isLocked),
+    );
+    this.surplus = new Set(surplus);
     const written = new Map<RoomLease, RoomRecord>();
     for (const lease of this.leases.values()) {
       const record = lease.nextRecord();

@@ -99,7 +99,7 @@ export class MemoryStore implements Store {
       holds(room.terms, terms);
     const found = this.rooms
       .filter(isListed)
-      .sort(byFreeSeats)
+      .sort((a, b) => Number(a.isSurplus) - Number(b.isSurplus) || byFreeSeats(a, b))
       .flatMap((room) => {
         const it = this.found(room.code);
         return it?.owner?.isOverdue === false ? { ...it, owner: it.owner } : [];
@@ -129,8 +129,8 @@ export class MemoryStore implements Store {
 
   async claim(by: string, { code, fence, version }: RoomRecord): Promise<boolean> {
     const { room } = this.entries.get(code) ?? {};
-    if (room?.fence !== fence || room.version !== version || room.isClosed) return false;
-    if (room.owner !== by && this.peer(room.owner)) return false;
+    if (room?.fence !== fence || room.version !== version) return false;
+    if (room.isClosed ? !room.hosted : room.owner !== by && this.peer(room.owner)) return false;
     return this.tryWrite(by, { ...room, owner: by, fence: fence + 1, version: 0 }) === 'kept';
   }
 

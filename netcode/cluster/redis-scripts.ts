@@ -67,7 +67,7 @@ local function put(by, room, old)
   local isListed = room.isPublic and not room.isLocked and not room.isClosed and room.owner ~= ''
   for _, list in ipairs(listsOf(room.definition, room.hosted, room.terms)) do
     if isListed then
-      call('ZADD', list, room.players < room.maxPlayers and room.players or -1, code)
+      call('ZADD', list, room.isSurplus and -2 or room.players < room.maxPlayers and room.players or -1, code)
       call('PEXPIRE', list, ${ROOM_KEPT_MS})
     else
       call('ZREM', list, code)
@@ -234,8 +234,9 @@ const BODIES = {
 
   claim: `
     local by, room = ARGV[1], read('room:' .. ARGV[2])
-    if not room or room.isClosed or room.fence ~= tonumber(ARGV[3]) then return 0 end
-    if (room.version or 0) ~= tonumber(ARGV[4]) or (room.owner ~= by and peer(room.owner)) then return 0 end
+    if not room or room.fence ~= tonumber(ARGV[3]) or (room.version or 0) ~= tonumber(ARGV[4]) then return 0 end
+    if room.isClosed and not room.hosted then return 0 end
+    if not room.isClosed and room.owner ~= by and peer(room.owner) then return 0 end
     room.runner = room.runner or room.owner
     room.owner, room.fence, room.version = by, room.fence + 1, 0
     put(by, room, room)

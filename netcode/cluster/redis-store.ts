@@ -135,7 +135,14 @@ function foundIn([room, unwrittenMs = 0, hasHung, owner]: FoundReply): Found | u
 function roomIn(json: string): RoomRecord {
   const { ranAtMs: _, ...room } = JSON.parse(json);
   return {
-    ...{ isLocked: false, shown: '{}', terms: '', reclaimableBy: '', closeReason: '' },
+    ...{
+      isLocked: false,
+      isSurplus: false,
+      shown: '{}',
+      terms: '',
+      reclaimableBy: '',
+      closeReason: '',
+    },
     ...{ version: 0, hangs: 0, crashes: 0 },
     ...{
       runner: room.owner,

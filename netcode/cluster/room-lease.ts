@@ -22,6 +22,7 @@ export interface LeaseHolder {
   readonly maxOutageMs: number;
   readonly clock: () => number;
   roomWith(code: string): ListedRoom | undefined;
+  isSurplus(room: ListedRoom): boolean;
   onLost(lease: RoomLease): void;
 }
 
@@ -141,7 +142,13 @@ export class RoomLease {
     const strikes = { hangs: before?.hangs ?? 0, crashes: isSuspect ? (before?.crashes ?? 0) : 0 };
     if (room) {
       const hold = { owner: holder.id, fence, version, isClosed: false };
-      this.record = { ...listingOf(room), ...this.runnerOf(room, version), ...strikes, ...hold };
+      this.record = {
+        ...listingOf(room),
+        isSurplus: holder.isSurplus(room),
+        ...this.runnerOf(room, version),
+        ...strikes,
+        ...hold,
+      };
     }
     return this.record && { ...this.record, version, ...amendment };
   }
@@ -157,7 +164,8 @@ export class RoomLease {
   }
 }
 
-type Hold = keyof Runner | 'hangs' | 'crashes' | 'owner' | 'fence' | 'version' | 'isClosed';
+type Hold =
+  keyof Runner | 'isSurplus' | 'hangs' | 'crashes' | 'owner' | 'fence' | 'version' | 'isClosed';
 
 function listingOf(room: ListedRoom): Omit<RoomRecord, Hold> {
   const { code, players, maxPlayers, hosted, definition, key, options, published } = room;
@@ -170,7 +178,7 @@ function listingOf(room: ListedRoom): Omit<RoomRecord, Hold> {
     key,
     isPublic: room.isPublic,
     isLocked: room.isLocked,
-    shown: JSON.stringify({ options, published }),
+    shown: JSON.stringify({ options, published, network: room.network && digest(room.network) }),
     terms: termsOf(options).map(digest).join(' '),
     reclaimableBy: room.reclaimableBy.map(digest).join(' '),
     seats: hosted ? '' : room.seats.join(' '),

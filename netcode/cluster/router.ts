@@ -85,7 +85,10 @@ export class Router implements Routing {
     directory.assertNotGuessing(network, clock());
     const found = await ask(store.get(code));
     if (directory.peek(code)) return HERE;
-    if (!found || found.room.isClosed) {
+    // A lone host that was suspended finds its room ended, and may have the code back.
+    const isReopened =
+      found?.room.isClosed && signal.type === 'host' && signal.token === found.room.key;
+    if (!found || (found.room.isClosed && !isReopened)) {
       // A store that has come back empty is filled again within a lease.
       if (!found && clock() - member.inTouchSinceMs < leaseMs) throw notNow();
       directory.countGuess(network, clock());
@@ -97,7 +100,7 @@ export class Router implements Routing {
       return HERE;
     }
     const { owner } = found;
-    if (owner && owner.id !== member.id) {
+    if (owner && owner.id !== member.id && !isReopened) {
       if (owner.isOverdue) throw notNow();
       return { url: owner.url };
     }

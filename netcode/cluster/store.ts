@@ -49,7 +49,9 @@ export interface RoomRecord extends Omit<Listing, 'options' | 'published'>, Runn
   readonly definition: string;
   readonly isPublic: boolean;
   readonly isLocked: boolean;
-  /** Its options, and what it publishes. */
+  /** It is listed after all others, as its host's address has too many. */
+  readonly isSurplus: boolean;
+  /** Its options, what it publishes, and the digest of its host's address. */
   readonly shown: string;
   /** The digests of its options' terms. */
   readonly terms: string;
@@ -153,7 +155,7 @@ export interface Store {
   findSeat(definition: string, account: string): Promise<Found | undefined>;
   /** Gives what the first to use this key offered, and how many have used it, with this caller. */
   share(key: string, offer: string, sharing: Sharing): Promise<{ value: string; uses: number }>;
-  /** Takes a room that is still as it was seen, and which no other living process owns. */
+  /** Takes a room that is still as it was seen, and which no other living process owns. A hosted one may have closed. */
   claim(by: string, seen: Pick<RoomRecord, 'code' | 'fence' | 'version'>): Promise<boolean>;
   /** A page of the room's checkpoint, small enough to read without holding other rooms up. */
   load(code: string, cursor?: string): Promise<RecordPage>;

@@ -83,6 +83,7 @@ export class TakeOver {
       const isUnused = member.leases.get(room.code) === lease && !directory.peek(room.code);
       if (isUnused) member.end(room.code, { owner: '' });
     });
-    return { isClaimed: true };
+    // One that has ended is opened anew, within the limits on rooms.
+    return { isClaimed: !room.isClosed };
   }
 }

@@ -52,20 +52,22 @@ export function byFreeSeats(a: Occupancy, b: Occupancy): number {
 }
 
 /** Anybody can offer a hosted room, so dedicated ones come first, and no address can crowd the others out. */
-function inListOrder<Room extends RankedRoom>(rooms: readonly Room[]): Room[] {
+export function tiersOf<Room extends RankedRoom>(
+  rooms: readonly Room[],
+): [dedicated: Room[], hosted: Room[], surplus: Room[]] {
   const counts = new Map<string, number>();
-  const tiers: [dedicated: Room[], hosted: Room[], surplus: Room[]] = [[], [], []];
+  const tiers: [Room[], Room[], Room[]] = [[], [], []];
   for (const room of rooms.toSorted(byFreeSeats)) {
     const { hosted, network = room.code } = room;
     const before = counts.get(network) ?? 0;
     counts.set(network, before + 1);
     tiers[hosted ? (before < LISTED_PER_ADDRESS ? 1 : 2) : 0].push(room);
   }
-  return tiers.flat();
+  return tiers;
 }
 
 export function listingsOf(rooms: readonly RankedRoom[]): Listing[] {
-  const listed = inListOrder(rooms).slice(0, MAX_LISTED);
+  const listed = tiersOf(rooms).flat().slice(0, MAX_LISTED);
   return listed.map(({ code, players, maxPlayers, hosted, options, published }) => ({
     code,
     players,
@@ -161,7 +163,7 @@ export class Directory {
     const listed = this.matching(definition, terms).filter(
       (room) => room.isPublic && !room.isLocked,
     );
-    return inListOrder(listed);
+    return tiersOf(listed).flat();
   }
 
   private newCode(): string {

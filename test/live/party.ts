@@ -44,16 +44,6 @@ export function opening(type, fields = {}) {
   return signal;
 }
 
-/** What a host tells its relay of these seats. */
-export const status = (seats, fields) => ({
-  players: seats.length,
-  seats,
-  reclaimable: [],
-  isLocked: false,
-  published: {},
-  ...fields,
-});
-
 export const welcome = (fields, reply) => ({
   type: 'welcome',
   token: 'guest token',
@@ -90,17 +80,4 @@ export async function raw(url, first, options) {
     return end.signals[heard++];
   };
   return end;
-}
-
-/** A host written by hand. `admit` takes the next guest as far as the welcome. */
-export async function rawHost(url, fields) {
-  const control = await raw(url, opening('host', { isPublic: false, maxPlayers: 4, ...fields }));
-  const { room, token } = await control.next();
-  async function admit(fields, reply) {
-    const line = await raw(url, { type: 'attach', ticket: (await control.next()).ticket });
-    line.hello = await line.next();
-    line.say(welcome(fields, reply));
-    return line;
-  }
-  return { control, room, token, admit };
 }

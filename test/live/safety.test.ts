@@ -9,7 +9,8 @@ import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
 import { describe, expect, test } from 'vitest';
 import { description } from '../transport/internet.js';
-import { closing, codeOf, opening, party, raw, rawHost, soon, status, welcome } from './party.js';
+import { closing, codeOf, opening, party, raw, soon, welcome } from './party.js';
+import { rawHost, status } from './raw-host.js';
 
 const quiet = { info() {}, warn() {}, error() {} };
 const answerTo = async (url, signal, options) => {
@@ -119,7 +120,7 @@ describe('the relay', () => {
     const guests = [await guestOf(url, one), await guestOf(url, one), await guestOf(url, other)];
     for (const [i, { socket, line }] of guests.entries()) {
       socket.send(Uint8Array.of(i));
-      line.socket.send(Uint8Array.of(10 + i));
+      line.send(Uint8Array.of(10 + i));
     }
     await sleep(200);
     expect(
@@ -137,7 +138,6 @@ describe('the relay', () => {
     const { url } = await closing(relay({ port: 0 }));
     const hal = await rawHost(url);
     const eve = await guestOf(url, hal);
-    expect(await answerTo(url, { type: 'attach', ticket: eve.welcome.token })).toBe('refused');
     expect(
       await answerTo(
         url,
@@ -150,7 +150,7 @@ describe('the relay', () => {
     expect((await guestOf(url, hal)).welcome.type).toBe('welcome');
   });
 
-  test("believes nothing of a host's welcome but its token and the seat, and signs TURN credentials for an hour", async () => {
+  test("believes nothing of a host's welcome but its token, and signs TURN credentials for an hour", async () => {
     const { url } = await closing(
       relay({ port: 0, turn: ['turn:127.0.0.1:3478'], turnSecret: 'secret' }),
     );
@@ -167,7 +167,8 @@ describe('the relay', () => {
       type: 'welcome',
       token: 'guest token',
       graceMs: 30_000,
-      reply: welcome({}, { room: hal.room, epoch: 0 }).reply,
+      reply: welcome({}, { room: hal.room, epoch: 0, seat: expect.stringMatching(/^0\..{24}$/) })
+        .reply,
       hosted: true,
       iceServers: [{ urls: 'turn:127.0.0.1:3478', username, credential }],
     });
@@ -190,11 +191,11 @@ describe('the relay', () => {
     const { socket, line } = await guestOf(url, await rawHost(url));
     socket.pause();
     // Enough to fill the kernel's buffers as well, at a rate that is no flood.
-    for (let round = 0; round < 300 && line.socket.readyState === line.socket.OPEN; round++) {
-      for (let i = 0; i < 100; i++) line.socket.send(new Uint8Array(1150));
+    for (let round = 0; round < 300 && line.isOpen; round++) {
+      for (let i = 0; i < 100; i++) line.send(new Uint8Array(1150));
       await sleep(30);
     }
-    expect(line.socket.readyState).not.toBe(line.socket.OPEN);
+    expect(line.isOpen).toBe(false);
     expect(line.signals.length).toBe(1);
   });
 
@@ -205,9 +206,9 @@ describe('the relay', () => {
     await sleep(3000);
     const early = await raw(url, opening('hello', { room }));
     await sleep(200);
-    const again = await rawHost(url, { token });
+    const again = await rawHost(url, { room, token });
     await again.admit();
-    expect([again.room, (await early.next()).reply.room]).toEqual([room, room]);
+    await soon(() => [again.room, early.signals.at(-1).reply?.room]).toEqual([room, room]);
   });
 });
 
@@ -215,8 +216,8 @@ test("nonsense from a host ends its guest's connection with an error", async () 
   const { url } = await closing(relay({ port: 0 }));
   const { room, admit } = await rawHost(url);
   const joining = join(party, { url, room, dataChannel: false });
-  const { socket } = await admit();
-  for (let i = 1; i < 20; i++) socket.send(Uint8Array.of(16, 0, i, 0, 0, 0, 2, 0xff, 0xff));
+  const line = await admit();
+  for (let i = 1; i < 20; i++) line.send(Uint8Array.of(16, 0, i, 0, 0, 0, 2, 0xff, 0xff));
   await expect(joining).rejects.toMatchObject({
     code: 'bad-peer',
     message: expect.stringContaining('nonsense'),
@@ -336,14 +337,14 @@ describe('limits', () => {
     expect(await visit('10.0.0.1')).toBe('welcome');
   });
 
-  test("a host's sockets for its guests do not count against its address", async () => {
+  test("a host's guests do not count against its address", async () => {
     const { url } = await closing(relay({ port: 0, maxPerAddress: 5 }));
     const { room } = await closing(host(party, { url }));
     for (let guests = 0; guests < 3; guests++)
       expect(await codeOf(join(party, { url, room }))).toBe('accepted');
   });
 
-  test('one address cannot make a host open sockets without end', async () => {
+  test('one address cannot send a host guests without end', async () => {
     const { url } = await closing(relay({ port: 0, maxBusyPercent: 100, proxies: 1 }));
     const { control, room } = await rawHost(url);
     const startedMs = performance.now();
@@ -408,7 +409,6 @@ test('no sequence of signals, from a guest or from a host, makes the server thro
     { type: 'offer', attempt: 1, sdp: 'v=0', relayed: true },
     { type: 'answer', attempt: 1, sdp: '' },
     { type: 'candidate', attempt: 1, candidate: 'candidate:' },
-    { type: 'attach', ticket: '' },
     opening('hello', { room: hal.room, seat: 'any', match: { a: 1 } }),
     { type: 'ping', status: status(['any']) },
     { type: 'resign', waitMs: 1 },

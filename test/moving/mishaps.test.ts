@@ -6,7 +6,8 @@ import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
 import { expect, test } from 'vitest';
 import { describeWith } from '../harness/needs.js';
-import { closing, codeOf, opening, raw } from '../live/party.js';
+import { closing, codeOf, opening, party, raw } from '../live/party.js';
+import { rawHost, status } from '../live/raw-host.js';
 import { bot, chimesOf, soon } from './bot.js';
 import parked from './parked-format-1.json' with { type: 'json' };
 import { fillRedis, startRedis, startServer } from './processes.js';
@@ -159,6 +160,32 @@ describeWith(['redis'], 'a cluster', () => {
     await hal.leave();
     expect(problems).toEqual([]);
     await soon(() => ann.isHost).toBe(true);
+  });
+
+  test('gives a host whose room has ended its code back, at any process', async () => {
+    const redis = await startRedis();
+    const first = await closing(relay(on(redis, { park: false })));
+    const { room, token } = await rawHost(first.url);
+    await first.close();
+    const [second, third] = [await closing(relay(on(redis))), await closing(relay(on(redis)))];
+    const back = await rawHost(second.url, { room, token, epoch: 0, status: status([]) });
+    expect(back.answer).toMatchObject({ type: 'hosting', room });
+    await sleep(1200);
+    const guest = await raw(third.url, opening('hello', { room }));
+    expect((await guest.next()).url).toContain(String(second.port));
+  });
+
+  test("lists an address's surplus hosted rooms after everybody else's", async () => {
+    const redis = await startRedis();
+    const { url } = await closing(relay(on(redis, { proxies: 1, leaseMs: 1000 })));
+    const offer = (address) =>
+      rawHost(url, { isPublic: true }, { headers: { 'x-forwarded-for': address } });
+    const honest = [await offer('10.0.0.2')];
+    await Promise.all(Array.from({ length: 120 }, () => offer('10.0.0.1')));
+    honest.push(await offer('10.0.0.3'), await offer('10.0.0.4'), await offer('10.0.0.5'));
+    await sleep(600);
+    const first = (await listRooms(party, { url })).slice(0, 14).map(({ code }) => code);
+    expect(first).toEqual(expect.arrayContaining(honest.map(({ room }) => room)));
   });
 
   test('takes no room over for someone who has only its code', async () => {

@@ -11,8 +11,9 @@ const id = fc.constantFrom('a', 'b', 'c');
 const code = fc.constantFrom('ONE', 'TWO');
 const small = fc.nat(2);
 const record = fc.record({
-  ...{ code, fence: small, version: fc.nat(6) },
+  ...{ fence: small, version: fc.nat(6) },
   owner: fc.constantFrom('self', 'self', 'self', '', 'a', 'b'),
+  code,
   runner: fc.constantFrom('', 'a'),
   isClosed: fc.constantFrom(false, false, false, true),
 });
@@ -41,9 +42,18 @@ const call = fc.oneof(
 );
 
 const whole = ({ owner, ...fields }, by) => ({
-  ...{ players: 1, maxPlayers: 2, hosted: false, definition: 'd', key: 'k', isPublic: true },
-  ...{ isLocked: false, shown: '{}', terms: '', reclaimableBy: '', seats: 's', closeReason: '' },
+  ...{ players: 1, maxPlayers: 2, definition: 'd', key: 'k', isPublic: true },
+  ...{
+    isLocked: false,
+    isSurplus: false,
+    shown: '{}',
+    terms: '',
+    reclaimableBy: '',
+    seats: 's',
+    closeReason: '',
+  },
   ...{ runnerUrl: 'u', maxOutageMs: 9, voters: 's', hangs: 0, crashes: 0 },
+  hosted: fields.code === 'TWO',
   owner: owner === 'self' ? by : owner,
   ...fields,
 });

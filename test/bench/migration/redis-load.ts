@@ -1,36 +1,23 @@
 /** What rooms of eight moving players cost Redis: their checkpoints, and their share of the beats. */
-import { execFileSync, spawn } from 'node:child_process';
-import { tmpdir } from 'node:os';
+import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { join } from 'tautline/client';
 import { serve } from 'tautline/server';
-import { freePort } from '../../harness/machine.js';
 import arena from '../capacity/game.js';
 import { asCell } from '../cells.js';
+import { startRedis } from './redis.js';
 
 const ROOMS = 12;
 
 await asCell(async ({ seconds }) => {
-  const port = String(await freePort());
-  const redis = spawn('redis-server', [
-    '--port',
-    port,
-    '--bind',
-    '127.0.0.1',
-    '--save',
-    '',
-    '--dir',
-    tmpdir(),
-  ]);
-  process.on('exit', () => redis.kill());
+  const { port, url: redis } = await startRedis();
   const read = () => {
     const info = execFileSync('redis-cli', ['-p', port, 'info', 'everything'], {
       encoding: 'utf8',
     });
     return (pattern) => Number(new RegExp(`${pattern}(\\d+)`).exec(info)[1]);
   };
-  await sleep(500);
-  const { url } = await serve(arena, { port: 0, redis: `redis://127.0.0.1:${port}` });
+  const { url } = await serve(arena, { port: 0, redis, maxBusyPercent: 100 });
   const clients = [];
   while (clients.length < 8 * ROOMS) clients.push(await join(arena, { url, dataChannel: false }));
   setInterval(() => {

@@ -50,10 +50,16 @@ export async function migrationSuite({ quick, hasNamespaces }) {
   );
   printCells(costs);
   const load = [new URL('redis-load.ts', import.meta.url), { seconds: quick ? 3 : 10 }];
-  const redis = onPath('redis-server') ? await runCells({ redis: load }, 1) : {};
-  printCells(redis);
+  const takeOver = [new URL('take-over.ts', import.meta.url), { entities: 100_000 }];
+  const redis = onPath('redis-server')
+    ? { ...(await runCells({ redis: load }, 1)), ...(await runCells({ takeOver }, quick ? 1 : 3)) }
+    : {};
+  for (const [name, figures] of Object.entries(redis)) printCells({ [name]: figures });
   const ratios = {
     costAtTenTimesTheWorld: [costs.large.microsPerTick / costs.small.microsPerTick],
+    ...(redis.takeOver && {
+      takeOverGapVsAtOnce: [redis.takeOver.longestGapMs / costs.large.openMs],
+    }),
   };
   if (!hasNamespaces) {
     console.log('The pauses need Linux network namespaces, and are left out.');
