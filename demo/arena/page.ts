@@ -2,7 +2,8 @@
 import { type Client, type ConnectionError, join } from 'tautline/client';
 import { host } from 'tautline/host';
 import { showOverlay } from 'tautline/overlay';
-import arena, { type Arena } from './game.js';
+import type { Arena } from './definition.js';
+import arena from './game.js';
 import { Camera } from './view/camera.js';
 import { bindChat } from './view/chat.js';
 import { Controls } from './view/controls.js';

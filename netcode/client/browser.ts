@@ -1,9 +1,9 @@
-import type { Game } from '../game/define-game.js';
-import type { Shape } from '../game/schema.js';
-import { browserTab } from './browser-tab.js';
+import type { Game } from '../schema/define-game.js';
+import type { Shape } from '../schema/schema.js';
 import type { Client } from './client.js';
-import { type JoinOptions, joinWith } from './join.js';
-import { type ListOptions, listRoomsWith, type RoomListing } from './list-rooms.js';
+import { browserTab } from './joining/browser-tab.js';
+import { type JoinOptions, joinWith } from './joining/join.js';
+import { type ListOptions, listRoomsWith, type RoomListing } from './joining/list-rooms.js';
 
 export * from './index.js';
 

@@ -3,22 +3,22 @@ import { BitReader } from '../../transport/bits.js';
 import type { Connection } from '../../transport/connection.js';
 import { ConnectionError, MalformedError } from '../../transport/errors.js';
 import { RateLimit } from '../../transport/rate-limit.js';
-import type { Game } from '../game/define-game.js';
-import type { Values } from '../game/record-type.js';
-import type { Schema } from '../game/schema.js';
-import { readRecords } from '../replication/record-reader.js';
-import { readHeader, readStart, type SnapshotHeader } from '../replication/snapshot-header.js';
-import type { EntityState } from '../world/entity-state.js';
-import type { Action } from '../world/mover.js';
-import { WorldView } from '../world/world-view.js';
-import { Controls } from './controls.js';
+import { readRecords } from '../protocol/record-reader.js';
+import { readHeader, readStart, type SnapshotHeader } from '../protocol/snapshot-header.js';
+import type { Game } from '../schema/define-game.js';
+import type { Values } from '../schema/record-type.js';
+import type { Schema } from '../schema/schema.js';
+import type { Action } from '../simulation/mover.js';
+import { WorldView } from '../simulation/world-view.js';
+import type { EntityState } from '../state/entity-state.js';
+import { InputClock } from './clock/input-clock.js';
+import { RoomTime } from './clock/room-time.js';
 import { EntityEvents } from './entity-events.js';
-import { InputClock } from './input-clock.js';
-import { Mirror } from './mirror.js';
-import { type Instant, Playback } from './playback.js';
-import { type Correction, Prediction } from './prediction.js';
-import { RoomTime } from './room-time.js';
-import { Uplink } from './uplink.js';
+import { type Instant, Playback } from './interpolation/playback.js';
+import { RemoteEntities } from './interpolation/remote-entities.js';
+import { Controls } from './prediction/controls.js';
+import { type Correction, Prediction } from './prediction/prediction.js';
+import { Uplink } from './prediction/uplink.js';
 
 const IDLE_WAKE_MS = 20;
 /** Once a snapshot is overdue by this, and by `maxPredictMs`, the room is taken to stand still. */
@@ -44,7 +44,7 @@ export class ClientLoop {
   private readonly controls: Controls;
   readonly prediction: Prediction;
   readonly playback: Playback;
-  readonly mirror: Mirror;
+  readonly remote: RemoteEntities;
   readonly entityEvents: EntityEvents;
   interrupted = false;
   judgedTick = 0;
@@ -58,7 +58,7 @@ export class ClientLoop {
   private snapshotSequence = 0;
   private snapshotAtMs = 0;
   /** Where the others were drawn when the player last pressed something. */
-  private aimedAt: ReturnType<Playback['sightAt']> | undefined;
+  private aimedAt: ReturnType<Playback['viewTimeAt']> | undefined;
   /** Set from when a new connection is attached until its first snapshot. */
   private restart: Restart | undefined;
 
@@ -77,15 +77,15 @@ export class ClientLoop {
       owns: (entity: EntityState) => this.owns(entity.id),
     };
     this.entityEvents = new EntityEvents(source, (error) => listener.onError(error));
-    this.mirror = new Mirror(schema, (id) => this.entityEvents.onNews(id));
+    this.remote = new RemoteEntities(schema, (id) => this.entityEvents.onNews(id));
     const perSecond = schema.settings.tickRate / schema.ticksPerSnapshot;
     this.snapshotRate = new RateLimit(2 * perSecond, 4 * perSecond);
     this.inputClock = new InputClock(schema.tickMs);
-    this.prediction = new Prediction(game, new WorldView(schema, this.mirror.world), (error) =>
+    this.prediction = new Prediction(game, new WorldView(schema, this.remote.world), (error) =>
       this.news.push(() => listener.onError(error)),
     );
     this.uplink = new Uplink(schema, connection, this.prediction);
-    this.playback = new Playback(schema, this.mirror, this.prediction);
+    this.playback = new Playback(schema, this.remote, this.prediction);
     connection.onPayload = this.receive;
   }
 
@@ -100,8 +100,8 @@ export class ClientLoop {
   }
 
   owns(id: number): boolean {
-    const { prediction, mirror } = this;
-    const entity = mirror.world.find(id);
+    const { prediction, remote } = this;
+    const entity = remote.world.find(id);
     return (
       (prediction.hasAvatar && prediction.state?.id === id) ||
       (entity?.ownerId === 1 && !entity.isDespawned)
@@ -124,13 +124,13 @@ export class ClientLoop {
 
   press(name: string, nowMs: number): void {
     this.controls.press(name);
-    this.aimedAt ??= this.playback.sightAt(this.roomTime.at(nowMs));
+    this.aimedAt ??= this.playback.viewTimeAt(this.roomTime.at(nowMs));
   }
 
   /** A press goes out with the newest aim, so it must be judged by the screen that the aim was taken on. */
   hold(input: Values, nowMs: number): void {
     const aims = this.controls.hold(input);
-    if (aims && this.aimedAt) this.aimedAt = this.playback.sightAt(this.roomTime.at(nowMs));
+    if (aims && this.aimedAt) this.aimedAt = this.playback.viewTimeAt(this.roomTime.at(nowMs));
   }
 
   update(nowMs: number): void {
@@ -179,32 +179,32 @@ export class ClientLoop {
     const actions = this.prediction.step(this.schema.input.round(input));
     const { tick } = this.prediction;
     const seen =
-      actions.length > 0 ? (this.aimedAt ?? this.playback.sightAt(roomTimeMs)) : undefined;
-    const sight = seen && {
+      actions.length > 0 ? (this.aimedAt ?? this.playback.viewTimeAt(roomTimeMs)) : undefined;
+    const viewTime = seen && {
       delayMs: (tick - seen.tick) * this.schema.tickMs,
       behindMs: seen.behindMs,
     };
-    this.uplink.add({ input, sight });
+    this.uplink.add({ input, viewTime });
     this.aimedAt = undefined;
     for (const action of actions) this.news.push(() => this.listener.onAction(action));
   }
 
   /** An overtaken snapshot is declined, so the room sends what it held again, brought up to date. */
   private readonly receive = (bytes: Uint8Array, sequence: number, nowMs: number): boolean => {
-    const { schema, mirror } = this;
+    const { schema, remote } = this;
     const reader = new BitReader(bytes);
-    const { part, tick } = readStart(reader, Math.max(0, mirror.tick));
+    const { part, tick } = readStart(reader, Math.max(0, remote.tick));
     if (this.restart && part > 0) return false;
     if (this.restart) this.startOver(this.restart);
-    if (sequence - part < this.snapshotSequence || tick < mirror.tick) return false;
+    if (sequence - part < this.snapshotSequence || tick < remote.tick) return false;
     const isNew = sequence - part > this.snapshotSequence;
-    if (isNew === (tick === mirror.tick))
+    if (isNew === (tick === remote.tick))
       throw new MalformedError('snapshots and ticks do not match');
     // Each can cost a replay, so a room must not be able to send them as fast as it likes.
     if (isNew && !this.snapshotRate.allows(nowMs)) return false;
     const header = part === 0 ? readHeader(reader, schema.avatar, tick) : undefined;
-    const records = readRecords(reader, schema, tick, mirror.world);
-    while (!reader.isAtEnd) records.push(...readRecords(reader, schema, tick, mirror.world));
+    const records = readRecords(reader, schema, tick, remote.world);
+    while (!reader.isAtEnd) records.push(...readRecords(reader, schema, tick, remote.world));
 
     this.snapshotSequence = sequence - part;
     this.snapshotAtMs = nowMs;
@@ -212,7 +212,7 @@ export class ClientLoop {
     const instant = this.instant(nowMs);
     this.playback.addSnapshot(records, tick, instant);
     if (header) this.applyHeader(header, instant);
-    if (mirror.world.size > this.maxEntities && !this.connection.isLocal) {
+    if (remote.world.size > this.maxEntities && !this.connection.isLocal) {
       this.connection.abort(
         new ConnectionError('bad-peer', `The room sent over ${this.maxEntities} entities.`),
       );
@@ -226,7 +226,7 @@ export class ClientLoop {
     this.snapshotSequence = 0;
     this.roomTime = new RoomTime();
     this.inputClock = new InputClock(this.schema.tickMs);
-    this.mirror.restart();
+    this.remote.restart();
     this.playback.restart(isAhead);
     if (isAhead) this.prediction.forgetAll();
     this.news.push(() => this.listener.onRestarted());

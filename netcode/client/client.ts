@@ -1,10 +1,10 @@
 /** What a game's page holds. It is the same from `join` and from `sim.join`. */
 import type { Interceptor } from '../../transport/connection.js';
 import type { ConnectionStats } from '../../transport/stats.js';
-import type { Shape } from '../game/schema.js';
-import type { EntityName, OwnAvatar, RecordOf, Seen, WorldState } from '../game/state.js';
 import type { ConnectionError } from '../protocol/errors.js';
-import type { Correction } from './prediction.js';
+import type { Shape } from '../schema/schema.js';
+import type { EntityName, OwnAvatar, RecordOf, Seen, WorldState } from '../schema/state.js';
+import type { Correction } from './prediction/prediction.js';
 
 type PressName<S extends Shape> = {
   [Name in keyof S['input']]: S['input'][Name] extends { isPress: true } ? Name : never;

@@ -2,12 +2,12 @@
  * Tells the game which entities were added, changed and removed. It compares what polling would
  * show with what it last told, for the types that have a listener and the entities that have news.
  */
-import type { EntityType } from '../game/entity-type.js';
-import type { FieldInfo } from '../game/record-type.js';
-import { type Spans, spanAt } from '../game/spans.js';
-import type { EntityState } from '../world/entity-state.js';
+import type { EntityType } from '../schema/entity-type.js';
+import type { FieldInfo } from '../schema/record-type.js';
+import { type Spans, spanAt } from '../schema/spans.js';
+import type { EntityState } from '../state/entity-state.js';
+import type { Scene } from './interpolation/scene.js';
 import { type Listener, Listeners, type Subscription } from './listeners.js';
-import type { Scene } from './scene.js';
 
 export type EntityEvent = 'add' | 'change' | 'remove';
 
@@ -53,7 +53,7 @@ export class EntityEvents {
 
   /** No listener runs before this has returned, so that each can stop itself. */
   listen(event: EntityEvent, type: EntityType, listener: Listener): () => void {
-    this.#watch(type);
+    this.#channel(type);
     const name = `${event} ${type.name}`;
     if (event !== 'add') return this.#listeners.add(name, listener);
     const subscription = { listener, isStopped: false };
@@ -94,7 +94,7 @@ export class EntityEvents {
     this.#isFlushing = false;
   }
 
-  #watch(type: EntityType): void {
+  #channel(type: EntityType): void {
     if (this.#watched.has(type)) return;
     const scene = this.source.latest();
     if (this.#watched.size === 0) this.#ownId = scene.own?.id ?? 0;

@@ -2,19 +2,19 @@
 import type { Connection, Interceptor } from '../../transport/connection.js';
 import { hostLeft } from '../../transport/errors.js';
 import { type Counters, newCounters } from '../../transport/stats.js';
-import type { Game } from '../game/define-game.js';
-import type { Values } from '../game/record-type.js';
-import type { Schema, Shape } from '../game/schema.js';
-import type { OwnAvatar, Seen } from '../game/state.js';
 import type { ConnectionError } from '../protocol/errors.js';
-import type { JoinReply } from '../protocol/join.js';
-import { MISSING_HOLDS_MS, type Missing } from '../protocol/missing.js';
+import type { JoinReply } from '../protocol/signals/join.js';
+import { MISSING_HOLDS_MS, type Missing } from '../protocol/signals/missing.js';
+import type { Game } from '../schema/define-game.js';
+import type { Values } from '../schema/record-type.js';
+import type { Schema, Shape } from '../schema/schema.js';
+import type { OwnAvatar, Seen } from '../schema/state.js';
 import type { Client, ClientEvents, ClientStats, Frame } from './client.js';
 import { ClientLoop } from './client-loop.js';
 import type { EntityEvent } from './entity-events.js';
 import { type Listener, Listeners } from './listeners.js';
 import { Messages } from './messages.js';
-import type { Correction } from './prediction.js';
+import type { Correction } from './prediction/prediction.js';
 
 const KEPT_CORRECTIONS = 256;
 const MAX_ENTITIES = 2_000_000;

@@ -2,11 +2,11 @@
 import { MalformedError } from '../../transport/errors.js';
 import { LIMITS } from '../../transport/limits.js';
 import { RateLimit } from '../../transport/rate-limit.js';
-import type { Values } from '../game/record-type.js';
-import type { Schema } from '../game/schema.js';
 import { ConnectionError } from '../protocol/errors.js';
+import { decodeMessage, encodeMessage } from '../protocol/message.js';
 import { MessageStream } from '../protocol/message-stream.js';
-import { decodeMessage, encodeMessage } from '../replication/message.js';
+import type { Values } from '../schema/record-type.js';
+import type { Schema } from '../schema/schema.js';
 import { type Listener, Listeners } from './listeners.js';
 
 /** For each name. Past this many, the oldest go. */

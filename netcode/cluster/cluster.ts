@@ -1,6 +1,9 @@
 /** Many processes that share one directory of rooms. */
-import { Adoption } from './adoption.js';
+
 import { Drain } from './drain.js';
+import { Adoption } from './failover/adoption.js';
+import { RunnerCheck } from './failover/runner-check.js';
+import { TakeOver } from './failover/take-over.js';
 import { Member, type MemberParts } from './member.js';
 import { Moves } from './moves.js';
 import type { ClusterSettings } from './options.js';
@@ -8,8 +11,6 @@ import { Outage } from './outage.js';
 import { Peers } from './peers.js';
 import type { Probe } from './probe.js';
 import { Router } from './router.js';
-import { RunnerCheck } from './runner-check.js';
-import { TakeOver } from './take-over.js';
 
 export type ClusterParts = ClusterSettings & MemberParts & { readonly probe: Probe };
 

@@ -2,13 +2,13 @@
 import { sleep } from '../jobs/steps.js';
 import type { Changes } from '../migration/format/records.js';
 import type { ListedRoom } from '../relay/directory.js';
-import type { Adoption } from './adoption.js';
+import type { Adoption } from './failover/adoption.js';
 import { isDedicated, type LeasedRoom } from './leased-room.js';
 import type { Member } from './member.js';
 import type { Moves } from './moves.js';
 import type { Peers } from './peers.js';
 import type { RoomLease } from './room-lease.js';
-import { canContinue, type Peer, type WriteResult } from './store.js';
+import { canContinue, type Peer, type WriteResult } from './store/store.js';
 
 const POLL_MS = 250;
 /** How many leases the store is waited for, once the matches are over. */

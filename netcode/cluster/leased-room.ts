@@ -1,8 +1,9 @@
 /** What a cluster needs of the dedicated rooms that this process runs. */
-import type { CloseReason } from '../game/rules.js';
+
 import type { Changes, Records } from '../migration/format/records.js';
 import type { ListedRoom } from '../relay/directory.js';
-import type { RoomRecord, ServedGame } from './store.js';
+import type { CloseReason } from '../schema/rules.js';
+import type { RoomRecord, ServedGame } from './store/store.js';
 
 /** A player who is there, and so has a say in where the room runs. */
 export interface Voter {

@@ -4,7 +4,7 @@
  * and each takes the next place in it.
  */
 import type { Member } from './member.js';
-import { digest, type Found, type Peer, servedBy, takesNewcomers } from './store.js';
+import { digest, type Found, type Peer, servedBy, takesNewcomers } from './store/store.js';
 
 /** Longer than a redirect and a handshake take. */
 const PLAN = { keptMs: 1500, renewals: 8 };

@@ -1,14 +1,14 @@
 /** This process as one of a cluster: its beats, and the leases that they renew. */
 import { randomUUID } from 'node:crypto';
+import type { Reservation } from '../jobs/job.js';
 import type { JobQueue } from '../jobs/job-queue.js';
-import type { Reservation } from '../jobs/job-timer.js';
 import type { CheckpointStore } from '../migration/checkpoint-schedule.js';
 import type { Changes } from '../migration/format/records.js';
 import { type Directory, type ListedRoom, tiersOf } from '../relay/directory.js';
 import type { Log } from '../relay/log.js';
 import type { ContinuedRooms } from './leased-room.js';
 import { type LeaseHolder, RoomLease } from './room-lease.js';
-import type { Beat, Peer, Process, RoomRecord } from './store.js';
+import type { Beat, Peer, Process, RoomRecord } from './store/store.js';
 import { BEATS_PER_LEASE } from './timing.js';
 
 const CHECKPOINT_MS = 1000;

@@ -1,7 +1,7 @@
 /** A cluster's settings, and their checks. */
 import { Server as TlsServer } from 'node:tls';
 import type { NetworkOptions } from '../../transport/ports.js';
-import type { Store } from './store.js';
+import type { Store } from './store/store.js';
 import { DEFAULT_DRAIN_MS, DEFAULT_LEASE_MS, DEFAULT_MAX_OUTAGE_MS } from './timing.js';
 
 /** The store keeps a room for a day. */

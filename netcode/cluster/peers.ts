@@ -1,6 +1,6 @@
 /** Chooses among the other processes: one for a room or a player, and those that clients are told of. */
 import type { Member } from './member.js';
-import { type Peer, servedBy } from './store.js';
+import { type Peer, servedBy } from './store/store.js';
 
 const MAX_ADDRESSES = 3;
 

@@ -1,6 +1,6 @@
 /** Asks an address which process is there. */
 import { WebSocket } from 'ws';
-import { decodeIdentitySignal, type Identify } from '../protocol/identity.js';
+import { decodeIdentitySignal, type Identify } from '../protocol/signals/identity.js';
 import { PROBE_TIMEOUT_MS } from './timing.js';
 
 /** `id` is the process's. With neither, nothing has been learnt. */

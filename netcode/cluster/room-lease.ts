@@ -1,6 +1,6 @@
 /** This process's hold on one room: what it writes of it, and whether it may run it. */
 import type { Changes } from '../migration/format/records.js';
-import { termsOf } from '../protocol/listing.js';
+import { termsOf } from '../protocol/signals/listing.js';
 import type { ListedRoom } from '../relay/directory.js';
 import { isDedicated } from './leased-room.js';
 import { Quorum } from './quorum.js';
@@ -11,7 +11,7 @@ import {
   type Runner,
   type Store,
   type WriteResult,
-} from './store.js';
+} from './store/store.js';
 import { CRASHES_COUNT_MS } from './strikes.js';
 
 export interface LeaseHolder {

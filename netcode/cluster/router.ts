@@ -1,16 +1,16 @@
 /** Says which process of a cluster a client belongs on. If it is this one, the room is here by then. */
 import { newToken } from '../../transport/handshake/token.js';
 import { ConnectionError, closedAs, roomNotFound } from '../protocol/errors.js';
-import type { Host } from '../protocol/hosting.js';
-import { type Listing, termsOf } from '../protocol/listing.js';
+import type { Host } from '../protocol/signals/hosting.js';
+import { type Listing, termsOf } from '../protocol/signals/listing.js';
 import { MAX_LISTED } from '../relay/directory.js';
 import { isCutOff, type Join, type Route, type Routing, type Vouched } from '../relay/routing.js';
+import type { TakeOver } from './failover/take-over.js';
 import { chooseProcess } from './matchmaker.js';
 import type { Member } from './member.js';
 import type { Moves } from './moves.js';
 import type { Peers } from './peers.js';
-import { digest, holds, type Process, servedBy, takesNewcomers } from './store.js';
-import type { TakeOver } from './take-over.js';
+import { digest, holds, type Process, servedBy, takesNewcomers } from './store/store.js';
 
 const HERE: Route = {};
 const PASS = { keptMs: 10_000, renewals: 0 };

@@ -1,5 +1,5 @@
 /** What becomes of a room whose owners keep hanging or dying. */
-import type { Found, RoomRecord } from './store.js';
+import type { Found, RoomRecord } from './store/store.js';
 
 export type Strikes = Pick<RoomRecord, 'hangs' | 'crashes'>;
 

@@ -1,7 +1,7 @@
-import { browserTab } from '../client/browser-tab.js';
 import type { Client } from '../client/client.js';
-import type { Game } from '../game/define-game.js';
-import type { Shape } from '../game/schema.js';
+import { browserTab } from '../client/joining/browser-tab.js';
+import type { Game } from '../schema/define-game.js';
+import type { Shape } from '../schema/schema.js';
 import { enableHosting, type HostOptions, hostWith } from './host.js';
 import { workerAlarm } from './worker-alarm.js';
 

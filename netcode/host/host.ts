@@ -3,16 +3,16 @@ import { socketUrl } from '../../transport/connect.js';
 import { PROTOCOL_VERSION } from '../../transport/handshake/signals.js';
 import type { Platform } from '../../transport/links/link.js';
 import type { Client } from '../client/client.js';
-import { type ClientPlatform, type JoinOptions, SeatFinder } from '../client/join.js';
+import { type ClientPlatform, type JoinOptions, SeatFinder } from '../client/joining/join.js';
+import { type StandbyHost, standbyHosts } from '../client/joining/standby-host.js';
 import { logSparingly } from '../client/log-sparingly.js';
-import { type StandbyHost, standbyHosts } from '../client/standby-host.js';
-import { type Game, untyped } from '../game/define-game.js';
-import type { Shape } from '../game/schema.js';
-import type { RecordOf } from '../game/state.js';
 import type { Alarm } from '../jobs/start-worker.js';
-import { decodeHostSignal, type Host, MAX_HOSTED_PLAYERS } from '../protocol/hosting.js';
-import type { JoinRequest } from '../protocol/join.js';
+import { decodeHostSignal, type Host, MAX_HOSTED_PLAYERS } from '../protocol/signals/hosting.js';
+import type { JoinRequest } from '../protocol/signals/join.js';
 import { newTerms } from '../room/room-terms.js';
+import { type Game, untyped } from '../schema/define-game.js';
+import type { Shape } from '../schema/schema.js';
+import type { RecordOf } from '../schema/state.js';
 import { PageRoom, type PageRoomSetup } from './page-room.js';
 
 export interface HostOptions<S extends Shape = Shape>

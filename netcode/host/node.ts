@@ -1,7 +1,7 @@
 import { nodePlatform } from '../../transport/links/node-platform.js';
 import type { Client } from '../client/client.js';
-import type { Game } from '../game/define-game.js';
-import type { Shape } from '../game/schema.js';
+import type { Game } from '../schema/define-game.js';
+import type { Shape } from '../schema/schema.js';
 import { enableHosting, type HostOptions, hostWith } from './host.js';
 
 export type { HostOptions } from './host.js';

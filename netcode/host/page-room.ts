@@ -6,7 +6,6 @@ import { redirect, refuse } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
 import type { Platform, Socket } from '../../transport/links/link.js';
 import { memorySockets } from '../../transport/links/memory.js';
-import type { Game } from '../game/define-game.js';
 import { JobQueue } from '../jobs/job-queue.js';
 import { type Alarm, type RunningWorker, startWorker } from '../jobs/start-worker.js';
 import type { CheckpointStore } from '../migration/checkpoint-schedule.js';
@@ -22,14 +21,15 @@ import {
   MAX_HOSTED_PLAYERS,
   type RoomStatus,
   TAKE_OVER,
-} from '../protocol/hosting.js';
-import type { JoinReply } from '../protocol/join.js';
-import { MISSING_EVERY_MS } from '../protocol/missing.js';
-import { Accounts } from '../room/accounts.js';
+} from '../protocol/signals/hosting.js';
+import type { JoinReply } from '../protocol/signals/join.js';
+import { MISSING_EVERY_MS } from '../protocol/signals/missing.js';
 import type { Applicant } from '../room/admission.js';
 import { newTerms } from '../room/room-terms.js';
 import type { Checkpoint } from '../room/saved-room.js';
-import type { Seat } from '../room/seat.js';
+import { Accounts } from '../room/seats/accounts.js';
+import type { Seat } from '../room/seats/seat.js';
+import type { Game } from '../schema/define-game.js';
 import { Quorum } from './quorum.js';
 import { type LineListener, RelayLine } from './relay-line.js';
 import { type OwnPlayer, RoomSockets } from './room-sockets.js';

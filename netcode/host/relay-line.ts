@@ -28,8 +28,8 @@ import {
   type RoomStatus,
   sendHostSignal,
   TAKE_OVER,
-} from '../protocol/hosting.js';
-import { Multiplexer } from '../protocol/multiplexer.js';
+} from '../protocol/signals/hosting.js';
+import { Multiplexer } from '../protocol/signals/multiplexer.js';
 import type { Lease } from './quorum.js';
 
 const NEWS_MS = 100;

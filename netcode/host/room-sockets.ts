@@ -13,9 +13,13 @@ import {
 } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
 import type { Platform, Socket } from '../../transport/links/link.js';
-import { type GuestArrival, MAX_HOSTED_PLAYERS, type OwnSeat } from '../protocol/hosting.js';
-import { JOIN_REQUEST, type JoinReply, type JoinRequest } from '../protocol/join.js';
-import type { Missing } from '../protocol/missing.js';
+import {
+  type GuestArrival,
+  MAX_HOSTED_PLAYERS,
+  type OwnSeat,
+} from '../protocol/signals/hosting.js';
+import { JOIN_REQUEST, type JoinReply, type JoinRequest } from '../protocol/signals/join.js';
+import type { Missing } from '../protocol/signals/missing.js';
 import type { Applicant } from '../room/admission.js';
 
 export interface OwnPlayer extends OwnSeat {

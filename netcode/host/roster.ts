@@ -1,7 +1,7 @@
 /** What a host tells its relay of a room's seats, and which of them could run the room next. */
-import type { RoomStatus } from '../protocol/hosting.js';
+import type { RoomStatus } from '../protocol/signals/hosting.js';
 import type { Authority } from '../room/authority.js';
-import type { Seat } from '../room/seat.js';
+import type { Seat } from '../room/seats/seat.js';
 
 const tokensOf = (seats: readonly Seat[]): string[] => seats.map(({ token }) => token);
 

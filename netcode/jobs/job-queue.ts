@@ -1,8 +1,6 @@
 /** Runs one owner's jobs one at a time, in order. */
-import type { Reservation } from './job-timer.js';
+import type { Job, Reservation } from './job.js';
 import type { JobWorker } from './job-worker.js';
-
-export type Job = (nowMs: number) => void;
 
 export class JobQueue {
   private jobs: (Job | Reservation)[] = [];

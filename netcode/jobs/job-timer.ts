@@ -1,14 +1,11 @@
 /** Holds every reserved job of a worker, and hands the due ones to their queues. */
-import type { Job, JobQueue } from './job-queue.js';
+import type { Job, Queue, Reservation } from './job.js';
 import { rowOf, Timetable } from './timetable.js';
-
-/** Names a reserved job. A plain number, so that holding one costs nothing. */
-export type Reservation = number;
 
 export class JobTimer {
   private readonly jobs = new Timetable<Job>();
   /** By row. */
-  private readonly queues: (JobQueue | undefined)[] = [];
+  private readonly queues: (Queue | undefined)[] = [];
   private readonly intervals = new Map<Reservation, number>();
 
   get size(): number {
@@ -20,7 +17,7 @@ export class JobTimer {
     return this.jobs.nextDue;
   }
 
-  reserve(dueMs: number, queue: JobQueue, job: Job, intervalMs?: number): Reservation {
+  reserve(dueMs: number, queue: Queue, job: Job, intervalMs?: number): Reservation {
     if (intervalMs !== undefined && !(intervalMs >= 1)) {
       throw new RangeError(`A job cannot repeat every ${intervalMs} ms. Give 1 or more.`);
     }

@@ -1,6 +1,6 @@
 /** The worker loop: due jobs, then the global queue, within a time budget. */
-import type { Job, JobQueue } from './job-queue.js';
-import { JobTimer, type Reservation } from './job-timer.js';
+import type { Job, Queue, Reservation } from './job.js';
+import { JobTimer } from './job-timer.js';
 
 /** A queue that still has jobs after this share of the budget goes to the back of the line. */
 const TURN_SHARE = 0.25;
@@ -20,7 +20,7 @@ export class JobWorker {
   readonly timer = new JobTimer();
   readonly clock: () => number;
   /** The queues that wait for a turn, longest first. */
-  private readonly globalQueue = new Set<JobQueue>();
+  private readonly globalQueue = new Set<Queue>();
   private readonly budgetMs: number;
   /** @internal */
   readonly onError: (error: unknown) => void;
@@ -57,20 +57,20 @@ export class JobWorker {
   }
 
   /** @internal For a queue that has just got its first job. */
-  start(queue: JobQueue, pushOnly: boolean): void {
+  start(queue: Queue, pushOnly: boolean): void {
     if (this.running || pushOnly) this.enqueue(queue);
     else this.giveTurn(queue, this.clock());
   }
 
   /** @internal */
-  reserve(dueMs: number, queue: JobQueue, job: Job, intervalMs?: number): Reservation {
+  reserve(dueMs: number, queue: Queue, job: Job, intervalMs?: number): Reservation {
     const reservation = this.timer.reserve(dueMs, queue, job, intervalMs);
     this.onWork?.(dueMs);
     return reservation;
   }
 
   /** Returns the time at which the turn ended. */
-  private giveTurn(queue: JobQueue, startMs: number): number {
+  private giveTurn(queue: Queue, startMs: number): number {
     const endMs = startMs + TURN_SHARE * this.budgetMs;
     let nowMs = startMs;
     let hasMore: boolean;
@@ -84,7 +84,7 @@ export class JobWorker {
     return nowMs;
   }
 
-  private enqueue(queue: JobQueue): void {
+  private enqueue(queue: Queue): void {
     this.globalQueue.add(queue);
     this.onWork?.(Number.NEGATIVE_INFINITY);
   }

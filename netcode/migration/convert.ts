@@ -1,9 +1,10 @@
 /** Carries a checkpoint over to another version of its game, by names, so that its rules can close the room. */
-import type { EntityType } from '../game/entity-type.js';
-import type { FieldInfo, RecordType, Values } from '../game/record-type.js';
-import type { Schema } from '../game/schema.js';
+
 import { type Steps, slicesOf } from '../jobs/steps.js';
 import type { Checkpoint, SavedEntity } from '../room/saved-room.js';
+import type { EntityType } from '../schema/entity-type.js';
+import type { FieldInfo, RecordType, Values } from '../schema/record-type.js';
+import type { Schema } from '../schema/schema.js';
 
 const LOST = Symbol('lost');
 

@@ -2,7 +2,7 @@
 import { BitWriter } from '../../transport/bits.js';
 import { LIMITS } from '../../transport/limits.js';
 import type { Socket } from '../../transport/links/link.js';
-import { MAX_HOSTED_CHECKPOINT_BYTES, sendHostSignal } from '../protocol/hosting.js';
+import { MAX_HOSTED_CHECKPOINT_BYTES, sendHostSignal } from '../protocol/signals/hosting.js';
 
 export function sendFrames(socket: Socket, bytes: Uint8Array<ArrayBuffer>): void {
   // Room for one that is still on its way, and the last.

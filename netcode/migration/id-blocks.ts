@@ -2,7 +2,7 @@
  * No id is given out twice. A run of a room may use one block of ids past its last stored
  * checkpoint, so whoever goes on from that skips a block for each run that was lost.
  */
-import { MAX_ID } from '../replication/record-format.js';
+import { MAX_ID } from '../protocol/record-format.js';
 import type { Checkpoint, SavedRoom } from '../room/saved-room.js';
 
 export type NextIds = Pick<SavedRoom, 'nextEntityId' | 'nextJobId' | 'nextPlayerId'>;

@@ -1,16 +1,16 @@
 /** Wraps a room so that it can outlive its host or its process: checkpoints, the hand-over and epochs. */
 import type { Connection } from '../../transport/connection.js';
-import type { Game } from '../game/define-game.js';
 import { runAtOnce, type Steps } from '../jobs/steps.js';
 import { ConnectionError, roomMigrating } from '../protocol/errors.js';
-import type { JoinReply } from '../protocol/join.js';
+import type { JoinReply } from '../protocol/signals/join.js';
 import { type Applicant, admit } from '../room/admission.js';
 import { Authority, type AuthorityOptions } from '../room/authority.js';
 import { restoreRoom } from '../room/restore.js';
 import type { RoomTerms } from '../room/room-terms.js';
 import type { Checkpoint } from '../room/saved-room.js';
-import type { Seat } from '../room/seat.js';
+import type { Seat } from '../room/seats/seat.js';
 import type { Commit } from '../room/write-ahead.js';
+import type { Game } from '../schema/define-game.js';
 import { CheckpointSchedule, type CheckpointStore } from './checkpoint-schedule.js';
 import { Checkpointer } from './checkpointer.js';
 import type { Changes } from './format/records.js';

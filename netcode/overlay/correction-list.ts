@@ -1,5 +1,5 @@
 /** The newest corrections, each with its cause. */
-import type { Correction } from '../client/prediction.js';
+import type { Correction } from '../client/prediction/prediction.js';
 import { element } from './element.js';
 
 const SHOWN = 4;

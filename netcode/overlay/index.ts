@@ -1,7 +1,7 @@
 /** `tautline/overlay`: a panel over any game that shows its link, and can make it worse. */
 import type { Client } from '../client/client.js';
-import type { Shape } from '../game/schema.js';
-import type { OwnAvatar } from '../game/state.js';
+import type { Shape } from '../schema/schema.js';
+import type { OwnAvatar } from '../schema/state.js';
 import { CorrectionList } from './correction-list.js';
 import { element } from './element.js';
 import { GhostView, type Projection } from './ghost-view.js';

@@ -1,6 +1,6 @@
 /** Why a room has no seat for a player, beside the transport's own reasons. */
 import { ConnectionError, type ConnectionErrorCode, shutDown } from '../../transport/errors.js';
-import type { CloseReason } from '../game/rules.js';
+import type { CloseReason } from '../schema/rules.js';
 
 declare module '../../transport/errors.js' {
   interface ConnectionErrorCodes {

@@ -1,11 +1,11 @@
 /** Asks the operator's `authenticate` who a client is. */
 import type { Visitor } from '../../transport/ports.js';
-import type { Game } from '../game/define-game.js';
-import type { Values } from '../game/record-type.js';
-import { Refusal } from '../game/refusal.js';
 import { ConnectionError, saying } from '../protocol/errors.js';
-import type { RoomSettings } from '../protocol/join.js';
-import { type Identity, identityOf } from '../room/identity.js';
+import type { RoomSettings } from '../protocol/signals/join.js';
+import { type Identity, identityOf } from '../room/seats/identity.js';
+import type { Game } from '../schema/define-game.js';
+import type { Values } from '../schema/record-type.js';
+import { Refusal } from '../schema/refusal.js';
 
 export interface AuthenticationRequest extends Pick<Visitor, 'address' | 'origin'> {
   readonly purpose: 'join' | 'host' | 'list';

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { Tally } from '../../transport/visitors.js';
 import { roomNotFound } from '../protocol/errors.js';
-import { type Listing, matches } from '../protocol/listing.js';
+import { type Listing, matches } from '../protocol/signals/listing.js';
 import { AddressRates, type RelayLimits, tooMany } from './limits.js';
 
 /** No 0, 1, I, L or O, which are misread. */

@@ -12,19 +12,19 @@ import {
 import type { Socket } from '../../transport/links/link.js';
 import type { Service, Visitor } from '../../transport/ports.js';
 import { networkOf } from '../../transport/visitors.js';
-import type { Game } from '../game/define-game.js';
 import { ConnectionError } from '../protocol/errors.js';
-import { decodeHostSignal, type Host } from '../protocol/hosting.js';
-import { decodeIdentitySignal, type Identified } from '../protocol/identity.js';
-import { JOIN_REQUEST, type JoinRequest, plainCode } from '../protocol/join.js';
-import { decodeListSignal, type List, type Listed, termsOf } from '../protocol/listing.js';
-import type { Identity } from '../room/identity.js';
+import { decodeHostSignal, type Host } from '../protocol/signals/hosting.js';
+import { decodeIdentitySignal, type Identified } from '../protocol/signals/identity.js';
+import { JOIN_REQUEST, type JoinRequest, plainCode } from '../protocol/signals/join.js';
+import { decodeListSignal, type List, type Listed, termsOf } from '../protocol/signals/listing.js';
+import type { Identity } from '../room/seats/identity.js';
+import type { Game } from '../schema/define-game.js';
 import { type Authenticate, identify } from './authentication.js';
 import { type Directory, type ListedRoom, listingsOf } from './directory.js';
-import { HostedRoom } from './hosted-room.js';
-import type { HostedRooms } from './hosted-rooms.js';
+import { HostedRoom } from './hosting/hosted-room.js';
+import type { HostedRooms } from './hosting/hosted-rooms.js';
+import type { Party } from './hosting/splice.js';
 import type { Join, Route, Routing } from './routing.js';
-import type { Party } from './splice.js';
 
 /** The rooms that run in this process. */
 export interface DedicatedRooms {

@@ -1,9 +1,9 @@
 /** What the gateway asks of a cluster: which process a client belongs on. */
 import type { Hello } from '../../transport/handshake/signals.js';
-import type { Host } from '../protocol/hosting.js';
-import type { JoinRequest } from '../protocol/join.js';
-import type { Listing } from '../protocol/listing.js';
-import type { Identity } from '../room/identity.js';
+import type { Host } from '../protocol/signals/hosting.js';
+import type { JoinRequest } from '../protocol/signals/join.js';
+import type { Listing } from '../protocol/signals/listing.js';
+import type { Identity } from '../room/seats/identity.js';
 
 /** A player who has heard nothing from their room for this long may have it moved. */
 export const CUT_OFF_MS = 1000;

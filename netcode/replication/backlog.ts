@@ -1,35 +1,12 @@
 /**
- * What one client is owed, in the order to send it. It holds marks, never values, so after a loss
+ * What is queued for one client, in the order to send it. It holds marks, never values, so after a loss
  * the newest value goes out and no old state is ever sent again.
  */
-import type { EntityType } from '../game/entity-type.js';
-import type { Feed } from './feed.js';
-import { NEVER } from './motion.js';
-import type { Replica } from './replica.js';
 
-/** One client's account of one entity. It lasts while the entity is owed, or is in a filtered view. */
-export class Watch {
-  /** The slots that are owed. */
-  mask = 0;
-  /** The whole entity is owed: a spawn if it is in view, and otherwise a removal. */
-  owesAll = false;
-  inView = true;
-  /** No record of it can have reached the client, so it can be dropped in silence. */
-  isUnheard = false;
-  isQueued = false;
-  /** The snapshot since which it has been owed. */
-  since = 0;
-  /** It has gone out in every snapshot from the first of these to the second. */
-  sentSince = 0;
-  sentRound = NEVER;
+import type { EntityType } from '../schema/entity-type.js';
+import type { EntityChannel } from './replica.js';
 
-  constructor(
-    readonly feed: Feed,
-    readonly entity: Replica,
-  ) {}
-}
-
-export class Line<Item> {
+export class Fifo<Item> {
   length = 0;
   private items: (Item | undefined)[] = [];
   private next = 0;
@@ -58,25 +35,25 @@ export class Line<Item> {
 /** A line for each entity type. Priority accumulates while a line's first waits, so none starves. */
 export class Backlog {
   length = 0;
-  private readonly lines: Line<Watch>[];
+  private readonly lines: Fifo<EntityChannel>[];
 
   constructor(private readonly types: readonly EntityType[]) {
-    this.lines = types.map(() => new Line());
+    this.lines = types.map(() => new Fifo());
   }
 
-  add(watch: Watch, round: number): void {
-    if (watch.isQueued) return;
-    watch.isQueued = true;
-    watch.since = round;
+  add(channel: EntityChannel, round: number): void {
+    if (channel.isQueued) return;
+    channel.isQueued = true;
+    channel.since = round;
     this.length++;
-    this.lines[watch.entity.type.index]?.push(watch);
+    this.lines[channel.entity.type.index]?.push(channel);
   }
 
-  mostPressing(round: number): Watch | undefined {
-    let best: Watch | undefined;
+  mostPressing(round: number): EntityChannel | undefined {
+    let best: EntityChannel | undefined;
     let bestScore = 0;
     for (let index = 0; index < this.lines.length; index++) {
-      const { first, length } = this.lines[index] as Line<Watch>;
+      const { first, length } = this.lines[index] as Fifo<EntityChannel>;
       if (length === this.length) return first;
       if (!first) continue;
       const score = (this.types[index] as EntityType).priority * (round - first.since + 1);
@@ -88,9 +65,9 @@ export class Backlog {
     return best;
   }
 
-  /** `watch` is what `mostPressing` gave. */
-  remove(watch: Watch): void {
+  /** `channel` is what `mostPressing` gave. */
+  remove(channel: EntityChannel): void {
     this.length--;
-    this.lines[watch.entity.type.index]?.removeFirst();
+    this.lines[channel.entity.type.index]?.removeFirst();
   }
 }

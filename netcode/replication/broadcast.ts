@@ -1,9 +1,9 @@
 /** One snapshot's changes that everyone may see. They are encoded once, and copied to each client. */
 import { BitWriter } from '../../transport/bits.js';
 import { LIMITS } from '../../transport/limits.js';
-import type { Schema } from '../game/schema.js';
-import { MAX_HORIZON, NEVER } from './motion.js';
-import { isSameShape, newShape, type RecordShape } from './record-format.js';
+import { MAX_HORIZON, NEVER } from '../protocol/motion.js';
+import { isSameShape, newShape, type RecordShape } from '../protocol/record-format.js';
+import type { Schema } from '../schema/schema.js';
 import { RecordWriter, type Round, shapeUpdate } from './record-writer.js';
 import type { Replica } from './replica.js';
 
@@ -28,14 +28,14 @@ export interface Chunk {
   readonly round: number;
 }
 
-export function stillOwed({ changes, round }: Chunk): Change[] {
-  const owed: Change[] = [];
+export function unsuperseded({ changes, round }: Chunk): Change[] {
+  const queued: Change[] = [];
   for (const { entity, mask } of changes) {
     const left = entity.unsupersededSince(round, mask);
     if ((left !== 0 || mask === 0) && !entity.isDespawned)
-      owed.push({ entity, mask: left, waited: 0 });
+      queued.push({ entity, mask: left, waited: 0 });
   }
-  return owed;
+  return queued;
 }
 
 export class Broadcast {
@@ -68,7 +68,7 @@ export class Broadcast {
 
   /** The present values of what a lost chunk held. Clients that lost the same one share these too. */
   repairOf(lost: Chunk): readonly Chunk[] {
-    const repair = this.repairs.get(lost) ?? this.encode(stillOwed(lost), NEVER);
+    const repair = this.repairs.get(lost) ?? this.encode(unsuperseded(lost), NEVER);
     this.repairs.set(lost, repair);
     return repair;
   }

@@ -1,9 +1,9 @@
-/** Once a snapshot, turns the dirty marks into a broadcast and into what each client is owed. */
-import type { Schema } from '../game/schema.js';
-import type { DirtyMarks } from '../world/dirty-marks.js';
-import type { World } from '../world/world.js';
+/** Once a snapshot, turns the dirty marks into a broadcast and into what is queued for each client. */
+import type { Schema } from '../schema/schema.js';
+import type { DirtyMarks } from '../state/dirty-marks.js';
+import type { World } from '../state/world.js';
 import { Broadcast } from './broadcast.js';
-import { Feed } from './feed.js';
+import { ClientReplicator } from './client-replicator.js';
 import type { Round } from './record-writer.js';
 import { Relevancy, type RelevancyRule } from './relevancy.js';
 import type { Replica } from './replica.js';
@@ -18,13 +18,13 @@ const MAX_INTRODUCED = 20_000;
 export class Publisher {
   readonly broadcast: Broadcast;
   round: Round = { number: 0, tick: 0 };
-  private readonly feeds = new Map<number, Feed>();
+  private readonly replicators = new Map<number, ClientReplicator>();
   private readonly relevancy: Relevancy;
   private readonly refreshRounds: number;
   /** Entities with changes held back by their update rate, by the round that they are due in. */
   private readonly held = new Map<number, Replica[]>();
   private introducedCount = 0;
-  private readonly refreshNow = new Set<Feed>();
+  private readonly refreshNow = new Set<ClientReplicator>();
   /** Who owned each entity before it changed hands. */
   private readonly lastOwners = new Map<Replica, number[]>();
 
@@ -40,37 +40,37 @@ export class Publisher {
   }
 
   /**
-   * A new feed, which is owed all that is in the view. It takes the place of the player's last,
+   * A new replicator, with all that is in the view queued. It takes the place of the player's last,
    * for a client that knows nothing yet.
    */
-  open(playerId: number, view: View, owned: Iterable<Replica>): Feed {
-    const stillMaySee = (entity: Replica, to: Feed): boolean =>
+  open(playerId: number, view: View, owned: Iterable<Replica>): ClientReplicator {
+    const stillMaySee = (entity: Replica, to: ClientReplicator): boolean =>
       this.relevancy.allows(entity, to, true);
-    const feed = new Feed(this.schema, playerId, stillMaySee, view);
-    const inView = Array.from(view.watches.values(), ({ entity }) => entity);
+    const replicator = new ClientReplicator(this.schema, playerId, stillMaySee, view);
+    const inView = Array.from(view.channels.values(), ({ entity }) => entity);
     this.close(playerId);
-    this.feeds.set(playerId, feed);
-    for (const entity of view.nearestFirst(inView)) feed.enter(entity);
+    this.replicators.set(playerId, replicator);
+    for (const entity of view.nearestFirst(inView)) replicator.enter(entity);
     // A refresh would not find those that are for their owner only.
     for (const entity of owned) {
       if (entity.type.isFiltered && !entity.isNew)
-        this.relevancy.review(entity, feed, this.round.number);
+        this.relevancy.review(entity, replicator, this.round.number);
     }
-    return feed;
+    return replicator;
   }
 
   close(playerId: number): void {
-    const feed = this.feeds.get(playerId);
-    if (!feed) return;
-    this.feeds.delete(playerId);
-    this.refreshNow.delete(feed);
-    for (const watch of feed.view.watches.values()) feed.view.remove(watch);
+    const replicator = this.replicators.get(playerId);
+    if (!replicator) return;
+    this.replicators.delete(playerId);
+    this.refreshNow.delete(replicator);
+    for (const channel of replicator.view.channels.values()) replicator.view.remove(channel);
   }
 
   /** The player looks from somewhere else. */
   refreshSoon(playerId: number): void {
-    const feed = this.feeds.get(playerId);
-    if (feed) this.refreshNow.add(feed);
+    const replicator = this.replicators.get(playerId);
+    if (replicator) this.refreshNow.add(replicator);
   }
 
   /** Call before `ownerId` changes. */
@@ -84,9 +84,9 @@ export class Publisher {
     const round = this.round.number + 1;
     this.round = { number: round, tick };
     this.broadcast.begin(this.round);
-    for (const feed of this.feeds.values()) {
-      if (feed.view.eye?.needsReview) this.refreshNow.add(feed);
-      if (this.relevancy.hasRadii || !feed.isIntroduced) feed.view.locate();
+    for (const replicator of this.replicators.values()) {
+      if (replicator.view.eye?.needsReview) this.refreshNow.add(replicator);
+      if (this.relevancy.hasRadii || !replicator.isIntroduced) replicator.view.locate();
     }
 
     const spawned: Replica[] = [];
@@ -98,30 +98,35 @@ export class Publisher {
     this.lastOwners.clear();
     this.introducedCount = 0;
 
-    for (const feed of this.feeds.values()) {
-      const isDue = (round + feed.playerId) % this.refreshRounds === 0;
-      if (isDue || !feed.isIntroduced || this.refreshNow.has(feed))
-        this.relevancy.refresh(feed, round);
-      if (isDue) feed.view.forget(tick - this.schema.historyTicks);
-      this.introduce(feed, spawned, round);
+    for (const replicator of this.replicators.values()) {
+      const isDue = (round + replicator.playerId) % this.refreshRounds === 0;
+      if (isDue || !replicator.isIntroduced || this.refreshNow.has(replicator))
+        this.relevancy.refresh(replicator, round);
+      if (isDue) replicator.view.forget(tick - this.schema.historyTicks);
+      this.introduce(replicator, spawned, round);
     }
     this.refreshNow.clear();
   }
 
-  private introduce(feed: Feed, spawned: readonly Replica[], round: number): void {
-    if (!feed.isIntroduced) {
+  private introduce(
+    replicator: ClientReplicator,
+    spawned: readonly Replica[],
+    round: number,
+  ): void {
+    if (!replicator.isIntroduced) {
       // Sorting a large world for each of a crowd of newcomers would hold up the tick.
       if (this.introducedCount > MAX_INTRODUCED) return;
-      feed.isIntroduced = true;
+      replicator.isIntroduced = true;
       const unfiltered = this.schema.entities.items.filter((type) => !type.isFiltered);
       const all = ([] as Replica[]).concat(...unfiltered.map((type) => this.world.ofType(type)));
       this.introducedCount += all.length;
-      feed.introduce(all.filter((entity) => !entity.isDespawned));
+      replicator.introduce(all.filter((entity) => !entity.isDespawned));
     } else if (spawned.length > CROWD) {
-      feed.view.locate();
-      feed.introduce(spawned);
+      replicator.view.locate();
+      replicator.introduce(spawned);
     } else {
-      for (const entity of spawned) if (!feed.isOwnAvatar(entity)) feed.oweAll(entity, true, round);
+      for (const entity of spawned)
+        if (!replicator.isOwnAvatar(entity)) replicator.queueWhole(entity, true, round);
     }
   }
 
@@ -152,10 +157,11 @@ export class Publisher {
   }
 
   private tellOwner(entity: Replica, mask: number, round: number): void {
-    const feed = this.feeds.get(entity.ownerId);
-    if (!feed || feed.isOwnAvatar(entity)) return;
-    feed.owe(entity, mask, 0, round);
-    if (mask & entity.type.effectMask) feed.hurry(entity, mask & entity.type.effectMask, round);
+    const replicator = this.replicators.get(entity.ownerId);
+    if (!replicator || replicator.isOwnAvatar(entity)) return;
+    replicator.queue(entity, mask, 0, round);
+    if (mask & entity.type.effectMask)
+      replicator.markUrgent(entity, mask & entity.type.effectMask, round);
   }
 
   private hold(entity: Replica, dueRound: number): void {
@@ -173,42 +179,48 @@ export class Publisher {
     entity.publishedRound = round;
 
     if (type.isFiltered) {
-      for (const watch of entity.watchers ?? []) {
-        const { feed } = watch;
-        const visible = type.visibleMask(feed.playerId === ownerId);
-        if (mask & visible || lagChanged) feed.owe(entity, mask & visible, waited, round, watch);
-        if (pressing & visible) feed.hurry(entity, pressing & visible, round);
+      for (const channel of entity.channels ?? []) {
+        const { replicator } = channel;
+        const visible = type.visibleMask(replicator.playerId === ownerId);
+        if (mask & visible || lagChanged)
+          replicator.queue(entity, mask & visible, waited, round, channel);
+        if (pressing & visible) replicator.markUrgent(entity, pressing & visible, round);
       }
       return;
     }
     const shared = mask & type.ownerMask;
     if (shared !== 0 || lagChanged) this.broadcast.changes.push({ entity, mask: shared, waited });
     if (mask === shared && pressing === 0) return;
-    for (const feed of this.feeds.values()) {
-      const visible = feed.isOwnAvatar(entity) ? 0 : type.visibleMask(feed.playerId === ownerId);
-      if (mask & ~shared & visible) feed.owe(entity, mask & ~shared, waited, round);
-      if (pressing & visible) feed.hurry(entity, pressing & visible, round);
+    for (const replicator of this.replicators.values()) {
+      const visible = replicator.isOwnAvatar(entity)
+        ? 0
+        : type.visibleMask(replicator.playerId === ownerId);
+      if (mask & ~shared & visible) replicator.queue(entity, mask & ~shared, waited, round);
+      if (pressing & visible) replicator.markUrgent(entity, pressing & visible, round);
     }
   }
 
   private review(entity: Replica, round: number): void {
     const { type, ownerId } = entity;
     const lastOwners = this.lastOwners.get(entity);
-    const owners = [ownerId, ...(lastOwners ?? [])].flatMap((id) => this.feeds.get(id) ?? []);
+    const owners = [ownerId, ...(lastOwners ?? [])].flatMap((id) => this.replicators.get(id) ?? []);
     // Each owner, old or new, sees other fields now.
-    for (const feed of lastOwners ? owners : []) {
-      if (!type.isFiltered || feed.view.watches.has(entity.id)) feed.oweAll(entity, false, round);
+    for (const replicator of lastOwners ? owners : []) {
+      if (!type.isFiltered || replicator.view.channels.has(entity.id))
+        replicator.queueWhole(entity, false, round);
     }
     if (!type.isFiltered) return;
-    for (const feed of type.isOwnerOnly ? owners : this.feeds.values()) {
+    for (const replicator of type.isOwnerOnly ? owners : this.replicators.values()) {
       // A newcomer's first refresh finds the rest, nearest first.
-      if (feed.isIntroduced || feed.playerId === ownerId)
-        this.relevancy.review(entity, feed, round);
+      if (replicator.isIntroduced || replicator.playerId === ownerId)
+        this.relevancy.review(entity, replicator, round);
     }
   }
 
   private retire(entity: Replica, round: number): void {
     if (entity.type.isFiltered) this.relevancy.onDespawned(entity, round);
-    else for (const feed of this.feeds.values()) feed.oweAll(entity, false, round);
+    else
+      for (const replicator of this.replicators.values())
+        replicator.queueWhole(entity, false, round);
   }
 }

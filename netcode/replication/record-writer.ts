@@ -1,11 +1,7 @@
 /** Writes a run of entity records; see `record-format.ts`. Values are always the present ones. */
 import type { BitWriter } from '../../transport/bits.js';
-import type { Lattice } from '../game/codecs/codec.js';
-import type { EntityType } from '../game/entity-type.js';
-import type { FieldInfo } from '../game/record-type.js';
-import type { Schema } from '../game/schema.js';
-import { writeMask } from './field-mask.js';
-import { widthFor, writeLowBits } from './motion.js';
+import { writeMask } from '../protocol/field-mask.js';
+import { widthFor, writeLowBits } from '../protocol/motion.js';
 import {
   IdGaps,
   isSameShape,
@@ -18,7 +14,11 @@ import {
   SPAWN,
   typeBits,
   UPDATE,
-} from './record-format.js';
+} from '../protocol/record-format.js';
+import type { Quantizer } from '../schema/codecs/codec.js';
+import type { EntityType } from '../schema/entity-type.js';
+import type { FieldInfo } from '../schema/record-type.js';
+import type { Schema } from '../schema/schema.js';
 import { lowestSlot, type Replica } from './replica.js';
 
 /** The moment that a snapshot is of. Rounds count snapshots. */
@@ -40,10 +40,10 @@ export function shapeUpdate(
   let width = 0;
   const { type, motion } = entity;
   if (motion && type.updateInterval === 1) {
-    for (let rest = mask & type.latticeMask; rest !== 0; rest &= rest - 1) {
+    for (let rest = mask & type.quantizedMask; rest !== 0; rest &= rest - 1) {
       const slot = lowestSlot(rest);
       const needed = widthFor(motion, slot, knownRound, round);
-      if (needed === 0 || needed >= (type.lattices[slot] as Lattice).bits) continue;
+      if (needed === 0 || needed >= (type.quantizers[slot] as Quantizer).bits) continue;
       nearMask |= 1 << slot;
       width = Math.max(width, needed);
     }
@@ -147,7 +147,7 @@ export class RecordWriter {
     }
     writeMask(writer, type, mask);
     if (writer.flag(nearMask !== 0)) {
-      for (let rest = mask & type.latticeMask; rest !== 0; rest &= rest - 1) {
+      for (let rest = mask & type.quantizedMask; rest !== 0; rest &= rest - 1) {
         writer.flag((nearMask & rest & -rest) !== 0);
       }
       writer.bits(width / 2 - 1, 3);
@@ -181,7 +181,7 @@ export class RecordWriter {
     for (let rest = mask; rest !== 0; rest &= rest - 1) {
       const slot = lowestSlot(rest);
       if (motion && nearMask & (1 << slot)) {
-        writeLowBits(this.writer, motion, slot, (type.lattices[slot] as Lattice).lanes, width);
+        writeLowBits(this.writer, motion, slot, (type.quantizers[slot] as Quantizer).lanes, width);
       } else {
         (type.slots[slot] as FieldInfo).codec.write(this.writer, values[slot]);
       }

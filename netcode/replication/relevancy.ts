@@ -1,9 +1,9 @@
 /** Decides which entities of the filtered types each client has in view. */
-import type { EntityType } from '../game/entity-type.js';
-import type { Schema } from '../game/schema.js';
-import type { World } from '../world/world.js';
-import type { Feed } from './feed.js';
-import { Grid } from './grid.js';
+import type { EntityType } from '../schema/entity-type.js';
+import type { Schema } from '../schema/schema.js';
+import { Grid } from '../state/grid.js';
+import type { World } from '../state/world.js';
+import type { ClientReplicator } from './client-replicator.js';
 import type { Replica } from './replica.js';
 
 /** Asks the game's `relevant` rule. */
@@ -36,40 +36,41 @@ export class Relevancy {
 
   onDespawned(entity: Replica, round: number): void {
     this.grids[entity.type.index]?.remove(entity);
-    for (const watch of entity.watchers?.toReversed() ?? []) watch.feed.leave(watch, round);
+    for (const channel of entity.channels?.toReversed() ?? [])
+      channel.replicator.leave(channel, round);
   }
 
-  allows(entity: Replica, feed: Feed, isInView: boolean): boolean {
+  allows(entity: Replica, replicator: ClientReplicator, isInView: boolean): boolean {
     const { type, ownerId } = entity;
-    if (ownerId === feed.playerId) return !feed.isOwnAvatar(entity);
+    if (ownerId === replicator.playerId) return !replicator.isOwnAvatar(entity);
     if (type.isOwnerOnly) return false;
     if (type.reach) {
-      const { center } = feed.view;
+      const { center } = replicator.view;
       const distance = isInView ? type.reach.leave : type.reach.enter;
       if (!(center && this.grids[type.index]?.isWithin(entity, center, distance))) return false;
     }
-    return !type.hasRule || this.rule(entity, feed.playerId);
+    return !type.hasRule || this.rule(entity, replicator.playerId);
   }
 
   /** For one entity, at once: it is new, has jumped, or has another owner. */
-  review(entity: Replica, feed: Feed, round: number): void {
-    const watch = feed.view.watches.get(entity.id);
-    const isRelevant = this.allows(entity, feed, watch !== undefined);
-    if (isRelevant && !watch) feed.enter(entity);
-    else if (watch && !isRelevant) feed.leave(watch, round);
+  review(entity: Replica, replicator: ClientReplicator, round: number): void {
+    const channel = replicator.view.channels.get(entity.id);
+    const isRelevant = this.allows(entity, replicator, channel !== undefined);
+    if (isRelevant && !channel) replicator.enter(entity);
+    else if (channel && !isRelevant) replicator.leave(channel, round);
   }
 
   /** For one client, a few times a second. */
-  refresh(feed: Feed, round: number): void {
-    const { view } = feed;
-    const { center, watches, stamps } = view;
+  refresh(replicator: ClientReplicator, round: number): void {
+    const { view } = replicator;
+    const { center, channels, stamps } = view;
     const version = this.grids.reduce((sum, grid) => sum + (grid?.version ?? 0), view.moves);
     if (!this.hasRules && (version === view.refreshedAt || !this.hasRadii)) return;
     view.refreshedAt = version;
 
     const entering: Replica[] = [];
     const consider = (entity: Replica): void => {
-      if (!entity.isDespawned && this.allows(entity, feed, false)) entering.push(entity);
+      if (!entity.isDespawned && this.allows(entity, replicator, false)) entering.push(entity);
     };
     // What is in view and still near is settled by its id, without a visit to the entity.
     const stamp = ++this.lastStamp;
@@ -86,9 +87,10 @@ export class Relevancy {
       for (const entity of this.world.ofType(type)) if (!stamps.has(entity.id)) consider(entity);
     }
     stamps.forEach((found, id) => {
-      const watch = found === stamp ? undefined : watches.get(id);
-      if (watch && !this.allows(watch.entity, feed, true)) feed.leave(watch, round);
+      const channel = found === stamp ? undefined : channels.get(id);
+      if (channel && !this.allows(channel.entity, replicator, true))
+        replicator.leave(channel, round);
     });
-    for (const entity of view.nearestFirst(entering)) feed.enter(entity);
+    for (const entity of view.nearestFirst(entering)) replicator.enter(entity);
   }
 }

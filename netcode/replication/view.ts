@@ -1,10 +1,9 @@
 /** Which entities one client may know of, and where it looks from. */
-import type { Vec3 } from '../game/codecs/vector.js';
-import type { EntityType } from '../game/entity-type.js';
-import type { EntityState } from '../world/entity-state.js';
-import type { Visibility } from '../world/world-view.js';
-import type { Watch } from './backlog.js';
-import type { Replica } from './replica.js';
+import type { Vec3 } from '../schema/codecs/vector.js';
+import type { EntityType } from '../schema/entity-type.js';
+import type { Visibility } from '../simulation/world-view.js';
+import type { EntityState } from '../state/entity-state.js';
+import type { EntityChannel, Replica } from './replica.js';
 
 /** An entity's index fits below this in a sort key. */
 const INDEX_SPAN = 2 ** 20;
@@ -19,7 +18,7 @@ export class View implements Visibility {
   moves = 0;
   refreshedAt = -1;
   /** The entities of filtered types that are in view, by id. */
-  readonly watches = new Map<number, Watch>();
+  readonly channels = new Map<number, EntityChannel>();
   /** For the same ids, the last refresh that found them near. */
   readonly stamps = new Map<number, number>();
   /** Despawned while in view. A late input still meets them. */
@@ -37,19 +36,19 @@ export class View implements Visibility {
     }
   }
 
-  add(watch: Watch): void {
-    this.watches.set(watch.entity.id, watch);
-    this.stamps.set(watch.entity.id, 0);
-    watch.entity.watchers ??= [];
-    watch.entity.watchers.push(watch);
-    this.lists.delete(watch.entity.type);
+  add(channel: EntityChannel): void {
+    this.channels.set(channel.entity.id, channel);
+    this.stamps.set(channel.entity.id, 0);
+    channel.entity.channels ??= [];
+    channel.entity.channels.push(channel);
+    this.lists.delete(channel.entity.type);
   }
 
-  remove(watch: Watch): void {
-    const { entity } = watch;
-    this.watches.delete(entity.id);
+  remove(channel: EntityChannel): void {
+    const { entity } = channel;
+    this.channels.delete(entity.id);
     this.stamps.delete(entity.id);
-    entity.watchers?.splice(entity.watchers.lastIndexOf(watch), 1);
+    entity.channels?.splice(entity.channels.lastIndexOf(channel), 1);
     if (entity.isDespawned) this.departed.push(entity);
     this.lists.delete(entity.type);
   }
@@ -61,13 +60,13 @@ export class View implements Visibility {
   }
 
   shows(entity: EntityState): boolean {
-    return this.watches.has(entity.id) || (entity.isDespawned && this.departed.includes(entity));
+    return this.channels.has(entity.id) || (entity.isDespawned && this.departed.includes(entity));
   }
 
   list(type: EntityType): readonly EntityState[] {
     const list =
       this.lists.get(type) ??
-      [...Array.from(this.watches.values(), ({ entity }) => entity), ...this.departed]
+      [...Array.from(this.channels.values(), ({ entity }) => entity), ...this.departed]
         .filter((entity) => entity.type === type)
         .sort((a, b) => a.id - b.id);
     this.lists.set(type, list);

@@ -2,10 +2,10 @@
 import type { Connection } from '../../transport/connection.js';
 import { expired, messageOf } from '../../transport/errors.js';
 import { ConnectionError, roomLocked, roomMigrating, saying } from '../protocol/errors.js';
-import type { JoinReply, JoinRequest } from '../protocol/join.js';
+import type { JoinReply, JoinRequest } from '../protocol/signals/join.js';
 import type { Authority } from './authority.js';
-import type { Identity } from './identity.js';
-import { Seat } from './seat.js';
+import type { Identity } from './seats/identity.js';
+import { Seat } from './seats/seat.js';
 
 export interface Applicant {
   readonly request: JoinRequest;

@@ -1,10 +1,10 @@
 /** A game's scheduled jobs. They are data, due by the room's ticks, so they slow when game time does. */
-import { fieldNamed, type Values } from '../game/record-type.js';
-import type { JobId } from '../game/rules.js';
-import type { JobType, Schema } from '../game/schema.js';
+
 import { Timetable } from '../jobs/timetable.js';
-import { readable, toStored } from '../world/entity-view.js';
-import type { RoomEntities } from './room-entities.js';
+import { fieldNamed, type Values } from '../schema/record-type.js';
+import type { JobId } from '../schema/rules.js';
+import type { JobType, Schema } from '../schema/schema.js';
+import { readable, toStored } from '../state/entity-view.js';
 
 const MAX_JOBS = 4_000_000;
 /** Keeps a time that is a whole number of ticks from rounding up to one more, even after years. */
@@ -32,6 +32,13 @@ export interface Timing {
   readonly everyMs?: number;
 }
 
+interface JobsRoom {
+  readonly tick: number;
+  readonly writeTick: number;
+  find(id: number): unknown;
+  resolve(id: number): object | null;
+}
+
 export class GameJobs {
   nextId = 1;
   /** A job has been added, has run or has gone. */
@@ -43,7 +50,7 @@ export class GameJobs {
 
   constructor(
     private readonly schema: Schema,
-    private readonly entities: RoomEntities,
+    private readonly entities: JobsRoom,
   ) {}
 
   schedule(name: string, given: Values, timing: Timing, ownerId: number): JobId {

@@ -1,16 +1,17 @@
 /** The order of a room's life and its players': `onCreate`, `onJoin`, `onLeave`, `onClose`. */
-import type { Values } from '../game/record-type.js';
-import { Refusal } from '../game/refusal.js';
-import type { CloseReason, LeaveReason } from '../game/rules.js';
-import type { Job } from '../jobs/job-queue.js';
+
+import type { Job } from '../jobs/job.js';
 import { ConnectionError, roomLocked, roomNotFound, saying } from '../protocol/errors.js';
-import type { Accounts } from './accounts.js';
-import type { Failure } from './async-rules.js';
+import type { Values } from '../schema/record-type.js';
+import { Refusal } from '../schema/refusal.js';
+import type { CloseReason, LeaveReason } from '../schema/rules.js';
 import type { RoomEntities } from './room-entities.js';
 import type { RoomTerms } from './room-terms.js';
-import type { RuleQueue } from './rule-queue.js';
-import type { RuleRunner } from './rule-runner.js';
-import type { Seat } from './seat.js';
+import type { Failure } from './rules/async-rules.js';
+import type { RuleQueue } from './rules/rule-queue.js';
+import type { RuleRunner } from './rules/rule-runner.js';
+import type { Accounts } from './seats/accounts.js';
+import type { Seat } from './seats/seat.js';
 import type { WriteAhead } from './write-ahead.js';
 
 /** A join waits to see whether its account's other seat is heard again, or goes away. */

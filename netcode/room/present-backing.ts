@@ -1,14 +1,22 @@
-import type { EntityType } from '../game/entity-type.js';
-import type { FieldInfo } from '../game/record-type.js';
 import type { Replica } from '../replication/replica.js';
-import type { Backing, Writer } from '../world/backing.js';
-import { AVATAR_SPAN_MARGIN_MS } from '../world/mover.js';
-import type { RoomEntities } from './room-entities.js';
+import type { Game } from '../schema/define-game.js';
+import type { EntityType } from '../schema/entity-type.js';
+import type { FieldInfo } from '../schema/record-type.js';
+import { AVATAR_SPAN_MARGIN_MS } from '../simulation/mover.js';
+import type { Backing, Writer } from '../state/backing.js';
+
+interface PresentRoom {
+  readonly game: Game;
+  readonly tick: number;
+  resolve(id: number): object | null;
+  write(entity: Replica, field: FieldInfo, value: unknown): void;
+  noticeTicks(entity: Replica, field: FieldInfo): number;
+}
 
 /** Stands behind an entity that a rule holds: its present values, open to writing. */
 export class PresentBacking implements Backing, Writer {
   constructor(
-    readonly room: RoomEntities,
+    readonly room: PresentRoom,
     readonly entity: Replica,
   ) {}
 
@@ -59,7 +67,7 @@ export class PresentBacking implements Backing, Writer {
 /** For an entity that is from another definition of the game, which lacked some of its fields. */
 export class PartialBacking extends PresentBacking {
   constructor(
-    room: RoomEntities,
+    room: PresentRoom,
     entity: Replica,
     private lostFields: number,
   ) {

@@ -5,7 +5,7 @@ import { closedAs } from '../protocol/errors.js';
 import { Replica } from '../replication/replica.js';
 import type { Authority } from './authority.js';
 import { type Checkpoint, type SavedEntity, type SavedSeat, saveEntity } from './saved-room.js';
-import { Seat } from './seat.js';
+import { Seat } from './seats/seat.js';
 
 /** A seat that had a connection is held for `graceMs`. */
 export function* restoreRoom(room: Authority, checkpoint: Checkpoint, graceMs: number): Steps {

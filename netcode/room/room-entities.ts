@@ -1,19 +1,20 @@
 /** A room's entities as its rules see them: writable, and marked dirty by every assignment. */
-import type { Game } from '../game/define-game.js';
-import type { EntityType } from '../game/entity-type.js';
-import { type FieldInfo, fieldNamed, type Values } from '../game/record-type.js';
+
+import { MAX_ID } from '../protocol/record-format.js';
 import { Publisher } from '../replication/publisher.js';
-import { MAX_ID } from '../replication/record-format.js';
 import type { RelevancyRule } from '../replication/relevancy.js';
 import { Replica } from '../replication/replica.js';
-import { DirtyMarks, PolledMarks } from '../world/dirty-marks.js';
-import { INSTANT } from '../world/entity-state.js';
-import { EntityView, toStored } from '../world/entity-view.js';
-import { World } from '../world/world.js';
-import { WorldView } from '../world/world-view.js';
+import type { Game } from '../schema/define-game.js';
+import type { EntityType } from '../schema/entity-type.js';
+import { type FieldInfo, fieldNamed, type Values } from '../schema/record-type.js';
+import { WorldView } from '../simulation/world-view.js';
+import { DirtyMarks, PolledMarks } from '../state/dirty-marks.js';
+import { INSTANT } from '../state/entity-state.js';
+import { EntityView, toStored } from '../state/entity-view.js';
+import { World } from '../state/world.js';
+import type { EntityOwner } from './entity-owner.js';
 import { GameJobs } from './game-jobs.js';
 import { PartialBacking, PresentBacking } from './present-backing.js';
-import type { Seat } from './seat.js';
 
 const MAX_ENTITIES = 1_000_000;
 
@@ -39,7 +40,7 @@ export class RoomEntities {
 
   constructor(
     readonly game: Game,
-    private readonly seats: ReadonlyMap<number, Seat>,
+    private readonly seats: ReadonlyMap<number, EntityOwner>,
     tick: number,
     rule: RelevancyRule,
   ) {
@@ -88,7 +89,7 @@ export class RoomEntities {
     throw new TypeError('This is not an entity of the room. Pass one from spawn, get or all.');
   }
 
-  spawn(type: EntityType, given: Values, owner: Seat | undefined): Replica {
+  spawn(type: EntityType, given: Values, owner: EntityOwner | undefined): Replica {
     this.assertUnlocked('spawn a', type.name);
     this.assertCanOwn(owner, type);
     if (this.count >= MAX_ENTITIES || this.nextId > MAX_ID) {
@@ -118,7 +119,7 @@ export class RoomEntities {
     this.marks.mark(entity);
   }
 
-  setOwner(entity: Replica, owner: Seat | undefined): void {
+  setOwner(entity: Replica, owner: EntityOwner | undefined): void {
     this.assertUnlocked('give away a', entity.type.name);
     if (entity.isDespawned || entity.ownerId === (owner?.id ?? 0)) return;
     this.assertCanOwn(owner, entity.type);
@@ -145,7 +146,7 @@ export class RoomEntities {
     this.commit(entity, entity.type.teleport, tick, tick);
     entity.needsReview = true;
     this.marks.mark(entity);
-    pilot?.session?.referee.correct('server-write', true);
+    pilot?.onTeleported();
   }
 
   /** A write from outside `move`. To a despawned entity it does nothing. */
@@ -154,9 +155,7 @@ export class RoomEntities {
     if (entity.isDespawned) return;
     const tick = this.stampFor(entity);
     if (!this.commit(entity, field, value, tick, tick - this.glideTicks)) return;
-    const pilot = this.pilotOf(entity);
-    pilot?.avatar?.onChanged(field, this.writeTick);
-    pilot?.session?.referee.onOutsideWrite(field, this.writeTick);
+    this.pilotOf(entity)?.onAvatarWritten(field, this.writeTick);
   }
 
   commit(
@@ -211,7 +210,7 @@ export class RoomEntities {
   }
 
   /** The seat whose avatar this is. */
-  private pilotOf(entity: Replica): Seat | undefined {
+  private pilotOf(entity: Replica): EntityOwner | undefined {
     return entity.ownTick === undefined ? undefined : this.seats.get(entity.ownerId);
   }
 
@@ -220,7 +219,7 @@ export class RoomEntities {
     return entity.ownTick === undefined ? this.writeTick : entity.ownTick + 1;
   }
 
-  private assertCanOwn(owner: Seat | undefined, type: EntityType): void {
+  private assertCanOwn(owner: EntityOwner | undefined, type: EntityType): void {
     if (owner?.avatar && type === this.game.schema.avatar) {
       throw new Error(
         `Player ${owner.id} has an avatar already. Despawn it, or give it away, first.`,

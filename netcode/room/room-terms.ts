@@ -1,8 +1,8 @@
 /** What a room's rules have said about who may come in, and for how long. */
 import { newToken } from '../../transport/handshake/token.js';
-import type { Values } from '../game/record-type.js';
-import type { Schema } from '../game/schema.js';
-import { listable, MAX_LISTED_JSON } from '../protocol/listing.js';
+import { listable, MAX_LISTED_JSON } from '../protocol/signals/listing.js';
+import type { Values } from '../schema/record-type.js';
+import type { Schema } from '../schema/schema.js';
 
 export interface RoomTerms {
   /** Names this room for good, unlike its code, which a later one may have. */

@@ -1,16 +1,14 @@
 /** A room as data: all that it needs to go on somewhere else. */
-import type { EntityType } from '../game/entity-type.js';
-import type { FieldInfo } from '../game/record-type.js';
-import type { CloseReason, LeaveReason } from '../game/rules.js';
-import type { SavedMessages } from '../protocol/message-stream.js';
-import type { TrackPoint } from '../world/track.js';
-import type { SavedJob } from './game-jobs.js';
-import type { Identity } from './identity.js';
-import type { SavedTimeline } from './input-timeline.js';
-import type { RoomTerms } from './room-terms.js';
-import type { Seat } from './seat.js';
 
-const MAX_ROUTINE_MESSAGE_BYTES = 16 * 1024;
+import type { SavedMessages } from '../protocol/message-stream.js';
+import type { EntityType } from '../schema/entity-type.js';
+import type { FieldInfo } from '../schema/record-type.js';
+import type { CloseReason, LeaveReason } from '../schema/rules.js';
+import type { TrackPoint } from '../state/track.js';
+import type { SavedJob } from './game-jobs.js';
+import type { SavedTimeline } from './inputs/input-timeline.js';
+import type { RoomTerms } from './room-terms.js';
+import type { Identity } from './seats/identity.js';
 
 export interface SavedSeat extends Identity {
   readonly id: number;
@@ -77,32 +75,4 @@ export interface Checkpoint extends SavedRoom {
 
 export function saveEntity({ id, type, ownerId, spawnTick, values }: SavedEntity): SavedEntity {
   return { id, type, ownerId, spawnTick, values: values.slice() };
-}
-
-/** One that is not final is of a moment that play will have gone on from, and is kept small. */
-export function saveSeat(seat: Seat, isFinal: boolean): SavedSeat {
-  const { id, account, auth, token, isAway, expiry, status } = seat;
-  const messages = seat.messages.saved;
-  let bytes = 0;
-  const undelivered = messages.undelivered.filter(({ length }) => {
-    bytes += length;
-    return isFinal || bytes <= MAX_ROUTINE_MESSAGE_BYTES;
-  });
-  const offered = Math.min(messages.offered, messages.first + undelivered.length);
-  // An `onLeave` that has begun is run again only if the room is lost in the middle of it.
-  const needsNoRule = status === 'leaving' ? isFinal : status !== 'seated';
-  return {
-    id,
-    account,
-    auth,
-    token,
-    eyeId: seat.view.eye?.id ?? 0,
-    timeline: seat.timeline.saved,
-    messages: { ...messages, undelivered, offered },
-    wentBack: seat.wentBack || !isFinal,
-    isAway,
-    heldUntilTick: seat.hasClosedPage ? expiry?.tick : undefined,
-    ending: needsNoRule ? 'freed' : seat.leaveReason,
-    ownedAtLeave: isFinal ? undefined : seat.ownedAtLeave,
-  };
 }

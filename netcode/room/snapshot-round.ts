@@ -1,14 +1,14 @@
 /** Makes one snapshot for every client of a room. */
 import { BitWriter } from '../../transport/bits.js';
-import { IDLE_AFTER_MS } from '../replication/input-record.js';
-import { MAX_WAYPOINTS } from '../replication/record-format.js';
+import { IDLE_AFTER_MS } from '../protocol/input-record.js';
+import { MAX_WAYPOINTS } from '../protocol/record-format.js';
+import { REPORT_INTERVAL_MS } from '../protocol/report.js';
 import { RecordWriter } from '../replication/record-writer.js';
-import { REPORT_INTERVAL_MS } from '../replication/report.js';
 import type { RoomEntities } from './room-entities.js';
-import type { Seat } from './seat.js';
+import type { Seat } from './seats/seat.js';
 
 /** A client may be owed the whole world a few times over, and this many records besides. */
-const MAX_EXTRA_OWED = 200_000;
+const MAX_EXTRA_QUEUED = 200_000;
 
 export class SnapshotRound {
   private readonly writer = new BitWriter();
@@ -28,7 +28,7 @@ export class SnapshotRound {
     const dispatch = { publisher, writer: this.writer, records: this.records, slipMs, nowMs };
     for (const seat of this.seats.values()) {
       seat.session?.snapshots.send(dispatch);
-      if ((seat.feed?.owedCount ?? 0) > 3 * count + MAX_EXTRA_OWED)
+      if ((seat.replicator?.queuedCount ?? 0) > 3 * count + MAX_EXTRA_QUEUED)
         seat.dropAsTooSlow(
           "Entities come and go faster than this client's link can carry the news.",
         );

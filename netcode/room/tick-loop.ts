@@ -1,12 +1,12 @@
 /** Runs a room's ticks as they fall due, and sends its snapshots. */
-import type { Reservation } from '../jobs/job-timer.js';
+import type { Reservation } from '../jobs/job.js';
 import type { RoomLifecycle } from './lifecycle.js';
-import type { Presence } from './presence.js';
 import type { ProblemListener } from './problems.js';
 import type { RoomEntities } from './room-entities.js';
-import type { RuleQueue } from './rule-queue.js';
-import type { RuleRunner } from './rule-runner.js';
-import type { Seat } from './seat.js';
+import type { RuleQueue } from './rules/rule-queue.js';
+import type { RuleRunner } from './rules/rule-runner.js';
+import type { Presence } from './seats/presence.js';
+import type { Seat } from './seats/seat.js';
 import { SnapshotRound } from './snapshot-round.js';
 import type { TickSchedule } from './tick-schedule.js';
 
@@ -67,7 +67,7 @@ export class TickLoop {
       const { timeline, isPlaying } = seat;
       if (isPlaying && seat.avatar) timeline.advance(tick, (step) => rules.move(seat, step));
       else seat.endWait();
-      seat.session?.referee.judge();
+      seat.session?.validator.judge();
       if (isPlaying) presence.update(seat);
     }
     rules.runDueJobs();

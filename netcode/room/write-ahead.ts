@@ -1,7 +1,7 @@
 /** Has a room stored before it does what cannot be taken back: letting a player in, `onLeave` and `onClose`. */
-import type { RuleQueue } from './rule-queue.js';
+import type { RuleQueue } from './rules/rule-queue.js';
 import { saveEntity } from './saved-room.js';
-import type { Seat } from './seat.js';
+import type { Seat } from './seats/seat.js';
 
 /** Only a rule that keeps writing from outside the room's ticks can use these up. */
 const MAX_TRIES = 5;

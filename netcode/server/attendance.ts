@@ -2,7 +2,7 @@
 import type { Connection } from '../../transport/connection.js';
 import type { Voter } from '../cluster/leased-room.js';
 import { VOTER_HEARD_MS } from '../cluster/timing.js';
-import type { Seat } from '../room/seat.js';
+import type { Seat } from '../room/seats/seat.js';
 
 export class Attendance {
   /** It stays with a seat that has let go of it, as it still delivers the last messages. */

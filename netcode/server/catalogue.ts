@@ -1,7 +1,6 @@
 /** The games that a server runs, and which of them can open a stored room. */
 import type { Continuation } from '../cluster/leased-room.js';
-import type { ServedGame } from '../cluster/store.js';
-import type { Game } from '../game/define-game.js';
+import type { ServedGame } from '../cluster/store/store.js';
 import type { Steps } from '../jobs/steps.js';
 import { convert, likeness } from '../migration/convert.js';
 import {
@@ -12,6 +11,7 @@ import {
 import { stateHashOf } from '../migration/format/encoding.js';
 import { openInSteps } from '../migration/format/open.js';
 import type { Checkpoint } from '../room/saved-room.js';
+import type { Game } from '../schema/define-game.js';
 
 /** A definition with less than this in common with a retired one is another game's. */
 const MIN_LIKENESS = 0.5;

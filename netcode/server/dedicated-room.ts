@@ -2,14 +2,14 @@
 import type { Connection } from '../../transport/connection.js';
 import type { AcceptedClients } from '../../transport/handshake/accepted-clients.js';
 import type { LeasedRoom, Voter } from '../cluster/leased-room.js';
-import type { Values } from '../game/record-type.js';
-import type { CloseReason } from '../game/rules.js';
 import type { Changes } from '../migration/format/records.js';
 import type { MigratableRoom } from '../migration/migratable-room.js';
 import { closedAs } from '../protocol/errors.js';
-import type { JoinReply } from '../protocol/join.js';
+import type { JoinReply } from '../protocol/signals/join.js';
 import type { Applicant } from '../room/admission.js';
 import type { Authority } from '../room/authority.js';
+import type { Values } from '../schema/record-type.js';
+import type { CloseReason } from '../schema/rules.js';
 import { Attendance } from './attendance.js';
 
 export type Listed = Pick<LeasedRoom, 'code' | 'definition' | 'key' | 'maxPlayers' | 'isPublic'>;

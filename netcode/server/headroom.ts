@@ -1,6 +1,7 @@
 /** Lets newcomers in only as fast as the main thread's measured idle time can carry them. */
+
+import type { Reservation } from '../jobs/job.js';
 import type { JobQueue } from '../jobs/job-queue.js';
-import type { Reservation } from '../jobs/job-timer.js';
 import { ConnectionError } from '../protocol/errors.js';
 
 const SAMPLE_MS = 250;

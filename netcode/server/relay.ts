@@ -5,11 +5,11 @@ import serveStatic from 'serve-static';
 import { type Listener, openPorts } from '../../transport/ports.js';
 import { clusterSettingsOf } from '../cluster/options.js';
 import { probeBySocket } from '../cluster/probe.js';
-import type { Store } from '../cluster/store.js';
-import type { Game } from '../game/define-game.js';
+import type { Store } from '../cluster/store/store.js';
 import { startWorker } from '../jobs/start-worker.js';
 import { CONSOLE, type Log, sparing } from '../relay/log.js';
-import { Accounts } from '../room/accounts.js';
+import { Accounts } from '../room/seats/accounts.js';
+import type { Game } from '../schema/define-game.js';
 import { type CoreOptions, type Readiness, ServerCore } from './server-core.js';
 
 /** One for the whole process, as all its servers may well share a database. */
@@ -81,7 +81,7 @@ export async function startServer(
 async function openStore(options: RelayOptions): Promise<Store | undefined> {
   const { redis, store } = options;
   if (!clusterSettingsOf(options) || store) return store;
-  return (await import('../cluster/redis-store.js')).RedisStore.open(redis as string);
+  return (await import('../cluster/store/redis-store.js')).RedisStore.open(redis as string);
 }
 
 function busyMeter(): () => number {

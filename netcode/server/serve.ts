@@ -1,7 +1,7 @@
 /** A dedicated server: a relay that also runs rooms of its games. */
-import { type Game, untyped } from '../game/define-game.js';
-import type { Room } from '../game/rules.js';
-import type { Shape } from '../game/schema.js';
+import { type Game, untyped } from '../schema/define-game.js';
+import type { Room } from '../schema/rules.js';
+import type { Shape } from '../schema/schema.js';
 import { type Relay, type RelayOptions, startServer } from './relay.js';
 import type { RoomsOptions } from './rooms.js';
 

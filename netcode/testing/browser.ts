@@ -1,5 +1,5 @@
-import type { Game } from '../game/define-game.js';
-import type { Shape } from '../game/schema.js';
+import type { Game } from '../schema/define-game.js';
+import type { Shape } from '../schema/schema.js';
 import { Simulation, type SimulationOptions } from './simulation.js';
 
 export * from './index.js';

@@ -1,7 +1,7 @@
 /** Finds state that a game keeps beside its room, by comparing the room with a copy made from its checkpoint. */
 import { messageOf } from '../../transport/errors.js';
-import type { EntityType } from '../game/entity-type.js';
 import type { Authority } from '../room/authority.js';
+import type { EntityType } from '../schema/entity-type.js';
 
 const ADVICE =
   'The rules depend on something that a checkpoint does not hold, such as a variable or a Map beside the room. Keep it in entities and jobs, or build it with derive.';

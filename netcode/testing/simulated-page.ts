@@ -4,13 +4,13 @@ import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
 import { expired } from '../../transport/errors.js';
 import { checkDuration, type SimulatedLink } from '../../transport/links/simulated.js';
 import { GameClient } from '../client/game-client.js';
-import type { Game } from '../game/define-game.js';
 import type { MigratableRoom } from '../migration/migratable-room.js';
 import { ConnectionError } from '../protocol/errors.js';
-import type { JoinReply, JoinRequest } from '../protocol/join.js';
+import type { JoinReply, JoinRequest } from '../protocol/signals/join.js';
 import type { Applicant } from '../room/admission.js';
-import type { Identity } from '../room/identity.js';
-import type { Seat } from '../room/seat.js';
+import type { Identity } from '../room/seats/identity.js';
+import type { Seat } from '../room/seats/seat.js';
+import type { Game } from '../schema/define-game.js';
 import { PausableLink } from './pausable-link.js';
 
 const HANDSHAKE_ROUND_TRIPS = 3;

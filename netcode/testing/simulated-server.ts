@@ -1,13 +1,13 @@
 /** The machine that runs a simulation's room: its worker, its load and its checkpoints. */
 import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
 import { DEFAULT_GRACE_MS } from '../../transport/connection.js';
-import type { Game } from '../game/define-game.js';
 import { JobWorker } from '../jobs/job-worker.js';
 import { timeoutAlarm } from '../jobs/start-worker.js';
 import { type MigratableOptions, MigratableRoom } from '../migration/migratable-room.js';
-import { Accounts } from '../room/accounts.js';
-import type { UnfinishedRule } from '../room/async-rules.js';
 import type { ProblemListener } from '../room/problems.js';
+import type { UnfinishedRule } from '../room/rules/async-rules.js';
+import { Accounts } from '../room/seats/accounts.js';
+import type { Game } from '../schema/define-game.js';
 
 export interface RoomLoad {
   /** The room's process runs only this often, and packets wait for it. */

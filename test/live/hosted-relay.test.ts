@@ -7,7 +7,7 @@ import { join, listRooms } from 'tautline/client';
 import { host } from 'tautline/host';
 import { relay, serve } from 'tautline/server';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { HostedRoom } from '../../netcode/relay/hosted-room.js';
+import { HostedRoom } from '../../netcode/relay/hosting/hosted-room.js';
 import { bot } from '../moving/bot.js';
 import tally from '../moving/tally.js';
 import { closing, codeOf, opening, party, raw, soon } from './party.js';

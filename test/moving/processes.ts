@@ -48,7 +48,7 @@ export async function startServer(
   flags,
   { env, command = ['serve', 'test/moving/tally.ts'], listeners = 1 } = {},
 ) {
-  const args = [join(root, 'dist/netcode/server/command.js'), ...command, '--port', 0, ...flags];
+  const args = [join(root, 'dist/netcode/command/command.js'), ...command, '--port', 0, ...flags];
   const server = start(process.execPath, args, { TALLY_NOTES: '1', ...env });
   const notes = () => server.lines.map((line) => JSON.parse(line));
   const listening = () => notes().filter(({ url }) => url);

@@ -2,8 +2,8 @@
 import fc from 'fast-check';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
-import { MemoryStore } from '../../netcode/cluster/memory-store.js';
-import { RedisStore } from '../../netcode/cluster/redis-store.js';
+import { MemoryStore } from '../../netcode/cluster/store/memory-store.js';
+import { RedisStore } from '../../netcode/cluster/store/redis-store.js';
 import { describeWith } from '../harness/needs.js';
 import { startRedis } from './processes.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Multiplexer } from '../../netcode/protocol/multiplexer.js';
+import { Multiplexer } from '../../netcode/protocol/signals/multiplexer.js';
 
 /** Two ends, whose frames stay on the wire until they are delivered. */
 function wired() {

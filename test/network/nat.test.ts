@@ -148,7 +148,7 @@ describeWith(['chromium', 'namespaces', 'coturn'], 'behind NAT', () => {
     });
     const command = [
       process.execPath,
-      'dist/netcode/server/command.js',
+      'dist/netcode/command/command.js',
       'serve',
       'test/network/recorded-game.ts',
     ];

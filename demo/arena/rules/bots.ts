@@ -1,6 +1,6 @@
 /** Bots. Each decides a few times a second, on a job, and runs toward its goal in between. */
 import type { Entity, Room, Vec2 } from 'tautline';
-import type { Arena } from '../game.js';
+import type { Arena } from '../definition.js';
 import { along, bearing, distance, isInSight } from './geometry.js';
 import { siteOf, WALLS } from './layout.js';
 import { Paths } from './paths.js';

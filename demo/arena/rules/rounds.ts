@@ -1,6 +1,6 @@
 /** The game's rhythm: rounds, the gems that grow in them, and the vaults. */
 import type { Entity, Room } from 'tautline';
-import type { Arena } from '../game.js';
+import type { Arena } from '../definition.js';
 import { along, centreOf, contains } from './geometry.js';
 import { HEIGHT, siteOf, VAULTS, WALLS, WIDTH } from './layout.js';
 import { isPlaying } from './runners.js';

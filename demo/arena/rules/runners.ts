@@ -1,6 +1,6 @@
 /** What a runner can do. Players and bots go through the same functions. */
 import type { Entity, MovingAvatar, Player, Room, Seen, Vec2, WorldState } from 'tautline';
-import type { Arena } from '../game.js';
+import type { Arena } from '../definition.js';
 import { along, type Box, bearing, clearance, distance, keepClear } from './geometry.js';
 import { STARTS, siteOf, WALLS } from './layout.js';
 import * as tuning from './tuning.js';

@@ -1,6 +1,6 @@
 /** The chat: Enter or its button opens it, Enter sends, Escape closes. */
 import type { Client } from 'tautline/client';
-import type { Arena } from '../game.js';
+import type { Arena } from '../definition.js';
 import { colourOf } from './colours.js';
 import { byId, create, onPress } from './elements.js';
 

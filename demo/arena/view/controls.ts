@@ -1,7 +1,7 @@
 /** Turns keys, the mouse and fingers into the game's inputs. */
 import type { Vec2 } from 'tautline';
 import type { Client, Frame } from 'tautline/client';
-import type { Arena } from '../game.js';
+import type { Arena } from '../definition.js';
 import { bearing, distance, isInSight } from '../rules/geometry.js';
 import { obstacles } from '../rules/runners.js';
 import { SHOT_RANGE } from '../rules/tuning.js';

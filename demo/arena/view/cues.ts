@@ -1,7 +1,7 @@
 /** What flashes up and fades: beams, sparks and scores. The player's own show before the room answers. */
 import type { Vec2 } from 'tautline';
 import type { Client } from 'tautline/client';
-import type { Arena } from '../game.js';
+import type { Arena } from '../definition.js';
 import { along } from '../rules/geometry.js';
 import { trace } from '../rules/runners.js';
 import { BEAM_MS, WORTH } from '../rules/tuning.js';

@@ -1,6 +1,6 @@
 /** The clock, the line of news below it, and the ammunition. */
 import type { Client } from 'tautline/client';
-import type { Arena } from '../game.js';
+import type { Arena } from '../definition.js';
 import { contains } from '../rules/geometry.js';
 import { siteOf } from '../rules/layout.js';
 import { MAX_AMMO } from '../rules/tuning.js';

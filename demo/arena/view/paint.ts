@@ -1,7 +1,7 @@
 /** Draws one frame of the arena. */
 import type { Seen, Vec2 } from 'tautline';
 import type { Frame } from 'tautline/client';
-import type { Arena } from '../game.js';
+import type { Arena } from '../definition.js';
 import { along, bearing, centreOf, clamp, distance } from '../rules/geometry.js';
 import { BOOST_SPOTS, HEIGHT, siteOf, VAULTS, WIDTH } from '../rules/layout.js';
 import { RUNNER_RADIUS, SIGHT, VAULT_OPEN_MS } from '../rules/tuning.js';

@@ -1,7 +1,7 @@
 /** The leaders in the corner, and the whole table on Tab, on its button, and after each round. */
 import type { Seen } from 'tautline';
 import type { Client } from 'tautline/client';
-import type { Arena } from '../game.js';
+import type { Arena } from '../definition.js';
 import { colourOf } from './colours.js';
 import { byId, create, isTyping, onPress, show } from './elements.js';
 

@@ -1,5 +1,4 @@
 /** What a scene is made of. It is plain data: `model/` plays it, and `interface/` shows it. */
-import type { Lap } from '../model/lap.js';
 import type { Run, RunSetup } from '../model/run.js';
 
 /** The reader's settings, by name. A switch is 1 or 0. */
@@ -25,7 +24,7 @@ export type View =
 
 export interface Figure {
   readonly label: string;
-  read(run: Run, lap: Lap): string;
+  read(run: Run, lap: { readonly values: Values; run(cardId: string): Run }): string;
 }
 
 export interface Card<Name extends string = string> {

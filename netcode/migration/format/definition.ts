@@ -1,11 +1,11 @@
 /** What it takes to read a game's checkpoints without its code. It is stored beside them. */
-import type { Codec } from '../../game/codecs/codec.js';
-import { countCodec } from '../../game/codecs/discrete.js';
-import { listCodec } from '../../game/codecs/list.js';
-import { entity } from '../../game/entity-options.js';
-import { Field, type Fields, t } from '../../game/field.js';
-import type { FieldInfo } from '../../game/record-type.js';
-import { Schema } from '../../game/schema.js';
+import type { Codec } from '../../schema/codecs/codec.js';
+import { countCodec } from '../../schema/codecs/discrete.js';
+import { listCodec } from '../../schema/codecs/list.js';
+import { entity } from '../../schema/entity-options.js';
+import { Field, type Fields, t } from '../../schema/field.js';
+import type { FieldInfo } from '../../schema/record-type.js';
+import { Schema } from '../../schema/schema.js';
 
 type DescribedFields = readonly (readonly [name: string, signature: string, refersTo?: string])[];
 type Described = readonly (readonly [name: string, fields: DescribedFields])[];

@@ -1,9 +1,9 @@
 /** What a checkpoint's records are, and how they are checked. docs/protocol.md has their bytes. */
 import type { BitReader, BitWriter } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
-import { textCodec } from '../../game/codecs/discrete.js';
-import { type FieldInfo, signatureOf } from '../../game/record-type.js';
-import { fnv1a, type Schema } from '../../game/schema.js';
+import { textCodec } from '../../schema/codecs/discrete.js';
+import { type FieldInfo, signatureOf } from '../../schema/record-type.js';
+import { fnv1a, type Schema } from '../../schema/schema.js';
 
 /** Raised with any change to the records. Checkpoints of every earlier format must still open. */
 export const FORMAT_VERSION = 2;

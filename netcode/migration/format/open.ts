@@ -1,10 +1,10 @@
 /** Reads a checkpoint whole, and checks it, before anything is made of it. It may be a stranger's. */
 import { BitReader } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
-import type { Schema } from '../../game/schema.js';
 import { runAtOnce, type Steps, slicesOf } from '../../jobs/steps.js';
 import type { SavedJob } from '../../room/game-jobs.js';
 import type { Checkpoint, SavedEntity, SavedPast, SavedSeat } from '../../room/saved-room.js';
+import type { Schema } from '../../schema/schema.js';
 import { CheckpointError, checksumOf, PAST_KEY, ROOM_KEY, stateHashOf } from './encoding.js';
 import { type Records, recordsOf } from './records.js';
 import { readRoom } from './room-record.js';

@@ -1,12 +1,12 @@
 /** The record that every checkpoint rewrites: the room's counters, its seats, its terms and the checksum. */
 import { BitReader, type BitWriter } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
-import type { RecordType, Values } from '../../game/record-type.js';
-import type { CloseReason } from '../../game/rules.js';
-import type { Schema } from '../../game/schema.js';
-import { MAX_ID } from '../../replication/record-format.js';
+import { MAX_ID } from '../../protocol/record-format.js';
 import { newTerms, type RoomTerms } from '../../room/room-terms.js';
 import type { Origin, SavedRoom } from '../../room/saved-room.js';
+import type { RecordType, Values } from '../../schema/record-type.js';
+import type { CloseReason } from '../../schema/rules.js';
+import type { Schema } from '../../schema/schema.js';
 import {
   CheckpointError,
   checksumOf,

@@ -2,13 +2,13 @@
 import type { BitReader, BitWriter } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
 import { LIMITS } from '../../../transport/limits.js';
-import { textCodec } from '../../game/codecs/discrete.js';
-import { readFinite } from '../../game/codecs/float.js';
-import type { Schema } from '../../game/schema.js';
-import { MAX_ID } from '../../replication/record-format.js';
-import { MAX_AUTH_JSON } from '../../room/identity.js';
-import type { SavedTimeline, TimelineStep } from '../../room/input-timeline.js';
+import { MAX_ID } from '../../protocol/record-format.js';
+import type { SavedTimeline, TimelineStep } from '../../room/inputs/input-timeline.js';
 import type { SavedEntity, SavedSeat } from '../../room/saved-room.js';
+import { MAX_AUTH_JSON } from '../../room/seats/identity.js';
+import { textCodec } from '../../schema/codecs/discrete.js';
+import { readFinite } from '../../schema/codecs/float.js';
+import type { Schema } from '../../schema/schema.js';
 import { itemAt, nameCodec, readList, writeList } from './encoding.js';
 import { readEntity, writeEntity } from './world-records.js';
 
@@ -97,11 +97,11 @@ function readMessages(reader: BitReader): Uint8Array[] {
 }
 
 function writeTimeline(writer: BitWriter, schema: Schema, timeline: SavedTimeline): void {
-  const writeStep = ({ tick, input, sight }: TimelineStep): void => {
+  const writeStep = ({ tick, input, viewTime }: TimelineStep): void => {
     writer.uint(tick);
     schema.input.write(writer, input);
-    writer.uint(sight.delayMs);
-    writeList(writer, [...sight.behindMs], (pair) => {
+    writer.uint(viewTime.delayMs);
+    writeList(writer, [...viewTime.behindMs], (pair) => {
       for (const number of pair) writer.uint(number);
     });
   };
@@ -116,7 +116,7 @@ function readTimeline(reader: BitReader, schema: Schema, roomTick: number): Save
   const readStep = (): TimelineStep => {
     const [tick, input, delayMs] = [reader.uint(), schema.input.read(reader), reader.uint()];
     const behind = readList(reader, 7, () => [reader.uint(), reader.uint()] as const);
-    return { tick, input, guessed: false, sight: { delayMs, behindMs: new Map(behind) } };
+    return { tick, input, guessed: false, viewTime: { delayMs, behindMs: new Map(behind) } };
   };
   const [tick, guessedTicks, allowance] = [
     reader.uint(roomTick),

@@ -1,14 +1,14 @@
 /** The records of entities and jobs, and of the recent past that late inputs and shots look into. */
 import { BitReader, type BitWriter } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
-import { readFinite } from '../../game/codecs/float.js';
-import type { Schema } from '../../game/schema.js';
 import type { Steps } from '../../jobs/steps.js';
-import { MAX_ID } from '../../replication/record-format.js';
+import { MAX_ID } from '../../protocol/record-format.js';
 import type { SavedJob } from '../../room/game-jobs.js';
 import type { SavedEntity, SavedPast } from '../../room/saved-room.js';
-import type { EntityState } from '../../world/entity-state.js';
-import type { TrackPoint } from '../../world/track.js';
+import { readFinite } from '../../schema/codecs/float.js';
+import type { Schema } from '../../schema/schema.js';
+import type { EntityState } from '../../state/entity-state.js';
+import type { TrackPoint } from '../../state/track.js';
 import { itemAt, readList, readValue, writeList, writeValues } from './encoding.js';
 
 /** Past this, the remaining entities lose a quarter of a second of lag compensation. */

@@ -6,11 +6,11 @@ import { defineGame, entity, t } from 'tautline';
 import { JobWorker } from 'tautline/jobs';
 import { Connection } from 'tautline/transport';
 import { GameClient } from '../../../dist/netcode/client/game-client.js';
-// `simulate` joins these same two, but would give every client a whole world to decode.
-import { Accounts } from '../../../dist/netcode/room/accounts.js';
 import { admit } from '../../../dist/netcode/room/admission.js';
 import { Authority } from '../../../dist/netcode/room/authority.js';
 import { newTerms } from '../../../dist/netcode/room/room-terms.js';
+// `simulate` joins these same two, but would give every client a whole world to decode.
+import { Accounts } from '../../../dist/netcode/room/seats/accounts.js';
 import { asCell } from '../cells.js';
 import { FarEnd } from './far-end.js';
 import {

@@ -1,8 +1,8 @@
 /** Servers and clients as they ship, but for their ports, on virtual time. */
 import { GameClient } from '../../../netcode/client/game-client.js';
-import { MemoryStore } from '../../../netcode/cluster/memory-store.js';
+import { MemoryStore } from '../../../netcode/cluster/store/memory-store.js';
 import { JobWorker } from '../../../netcode/jobs/job-worker.js';
-import { Accounts } from '../../../netcode/room/accounts.js';
+import { Accounts } from '../../../netcode/room/seats/accounts.js';
 import { ServerCore } from '../../../netcode/server/server-core.js';
 import { Dialer } from '../../../transport/handshake/dialer.js';
 import { Ledger, VERSIONS } from './ledger.js';

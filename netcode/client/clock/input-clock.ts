@@ -1,0 +1,54 @@
+/** Runs ahead of the room by just enough that input N arrives before tick N. Times are room time. */
+import type { Slack } from '../../protocol/snapshot-header.js';
+import { Drift } from './drift.js';
+
+/** Covers a late timer at either end. */
+const SLACK_MARGIN_MS = 16;
+/** An error of 100 ms changes the speed by 5%. Faster would overshoot, as reports lag by a second. */
+const RESPONSE_MS = 2000;
+/** Reached only when the round trip has changed for good by half a second or more. */
+const MAX_SPEED_UP = 0.25;
+const MAX_SLOW_DOWN = 0.5;
+/** A small error that lasts is taken for a difference in clock speed, slowly. */
+const SKEW_ERROR_MS = 60;
+const SKEW_LEARNING_MS = 12_000;
+const MAX_SKEW = 0.03;
+/** How long one report steers for, if no other follows. */
+const STEER_MS = 300;
+/** A clock this far behind the newest snapshot has been stopped, as when a laptop sleeps. */
+const RESET_BEHIND_MS = 250;
+
+export class InputClock {
+  isSet = false;
+  private readonly offset = new Drift();
+  /** How much slower this machine's clock runs than the room's. */
+  private skew = 0;
+  private steeredAtMs = Number.NEGATIVE_INFINITY;
+
+  constructor(private readonly tickMs: number) {}
+
+  /** The input for a tick is due when this reaches it. */
+  tickAt(timeMs: number): number {
+    return (timeMs + this.offset.at(timeMs)) / this.tickMs;
+  }
+
+  onSnapshot(tick: number, rttMs: number, timeMs: number): void {
+    if (this.isSet && (tick - this.tickAt(timeMs)) * this.tickMs < RESET_BEHIND_MS) return;
+    this.isSet = true;
+    this.offset.set(tick * this.tickMs + rttMs + SLACK_MARGIN_MS - timeMs);
+  }
+
+  /** `debtMs` is what room time is already about to give up. */
+  onSlack({ medianMs, spreadMs }: Slack, debtMs: number, timeMs: number): void {
+    const shortMs = SLACK_MARGIN_MS + spreadMs - (medianMs - debtMs);
+    if (Math.abs(shortMs) < SKEW_ERROR_MS) {
+      const elapsedMs = Math.min(STEER_MS, timeMs - this.steeredAtMs);
+      const skew = this.skew + ((shortMs / RESPONSE_MS) * elapsedMs) / SKEW_LEARNING_MS;
+      this.skew = Math.max(-MAX_SKEW, Math.min(MAX_SKEW, skew));
+    }
+    this.steeredAtMs = timeMs;
+    const wanted = this.skew + shortMs / RESPONSE_MS;
+    const rate = Math.max(-MAX_SLOW_DOWN, Math.min(MAX_SPEED_UP, wanted));
+    this.offset.steer(rate, rate * STEER_MS, timeMs);
+  }
+}

@@ -1,0 +1,178 @@
+/** A client's copy of the other entities, and where each is drawn between snapshots. */
+
+import { REMOVE, SPAWN } from '../../protocol/record-format.js';
+import type { EntityRecord } from '../../protocol/record-reader.js';
+import type { FieldInfo } from '../../schema/record-type.js';
+import type { Schema } from '../../schema/schema.js';
+import { EntityState, INSTANT } from '../../state/entity-state.js';
+import { World } from '../../state/world.js';
+import { Easing } from './easing.js';
+import { Playheads } from './playheads.js';
+
+const EXTRAPOLATION_EASING_MS = 150;
+const UPKEEP_MS = 500;
+/** A change that waited longer than this for the budget is drawn as if it had not. */
+const MAX_HELD_MS = 1000;
+/** A new connection has brought all that there is, once it has confirmed no entity for this long. */
+const CONFIRMING_MS = 500;
+
+export class RemoteEntities {
+  readonly world = new World();
+  playheads = new Playheads();
+  /** Of the newest snapshot, and of the one that arrived before it. */
+  tick = Number.NEGATIVE_INFINITY;
+  #tickBefore = Number.NEGATIVE_INFINITY;
+  readonly #easings = new WeakMap<EntityState, Easing>();
+  /** Those in the newest snapshot, which alone can be extrapolated. */
+  #moving: EntityState[] = [];
+  #forgotAtTick = Number.NEGATIVE_INFINITY;
+  /** What the last connection had brought, and the new one has not yet. */
+  readonly #unconfirmed = new Set<EntityState>();
+  #snapshotsUnconfirmed = 0;
+
+  /** `onNews` gets the id of each entity that may have come, changed or gone. */
+  constructor(
+    private readonly schema: Schema,
+    private readonly onNews: (id: number) => void,
+  ) {}
+
+  /** A new connection's snapshots follow. Entities stay on screen until the room has said what it has. */
+  restart(): void {
+    this.tick = this.#tickBefore = this.#forgotAtTick = Number.NEGATIVE_INFINITY;
+    this.playheads = new Playheads();
+    this.#moving = [];
+    this.#unconfirmed.clear();
+    this.#snapshotsUnconfirmed = 0;
+    for (const { id, type, values, ownerId } of this.world.takeAll()) {
+      const entity = new EntityState(id, type, values, Number.NEGATIVE_INFINITY);
+      entity.ownerId = ownerId;
+      this.world.add(entity);
+      this.#unconfirmed.add(entity);
+    }
+  }
+
+  /** A snapshot may come in several packets, with the same tick. */
+  apply(records: readonly EntityRecord[], tick: number, drawTick: number, nowMs: number): void {
+    const changed = records.flatMap(({ id }) => this.world.find(id) ?? []);
+    const extrapolated = drawTick > this.tick ? new Set([...this.#moving, ...changed]) : [];
+    const finishers = [...extrapolated].map((entity) => this.#ease(entity, drawTick, nowMs));
+    if (tick > this.tick) {
+      this.playheads.advance(tick, drawTick);
+      this.#tickBefore = this.tick;
+      this.tick = tick;
+      this.#moving = [];
+      if (this.#unconfirmed.size > 0) this.#giveUpOnUnconfirmed();
+    }
+    for (const record of records) this.#applyRecord(record, drawTick);
+    this.#moving.push(...changed);
+    for (const finish of finishers) finish();
+    if (tick - this.#forgotAtTick >= UPKEEP_MS / this.schema.tickMs) {
+      this.#forgotAtTick = tick;
+      this.world.forget(Math.min(tick, drawTick) - this.schema.historyTicks, tick);
+    }
+  }
+
+  drawn(entity: EntityState, field: FieldInfo, drawTick: number, nowMs: number): unknown {
+    const value = this.#sample(entity, field, drawTick);
+    return this.#easings.get(entity)?.apply(field, value, nowMs) ?? value;
+  }
+
+  #sample(entity: EntityState, field: FieldInfo, drawTick: number): unknown {
+    const tick = this.playheads.tickOf(entity, drawTick);
+    const track = entity.trackOf(field);
+    const { continuous } = field.codec;
+    const isPastNews = track && tick > this.tick && track.lastTick === this.tick;
+    return isPastNews && continuous ? track.extrapolate(tick, continuous) : entity.at(field, tick);
+  }
+
+  #ease(entity: EntityState, drawTick: number, nowMs: number): () => void {
+    const { type } = entity;
+    const easing = this.#easings.get(entity) ?? new Easing(EXTRAPOLATION_EASING_MS);
+    this.#easings.set(entity, easing);
+    const teleportTick = entity.values[type.teleport.index];
+    const read = (field: FieldInfo): unknown => this.#sample(entity, field, drawTick);
+    const finish = easing.across(type.slotsIn(type.continuousMask), read, nowMs);
+    return () => (entity.values[type.teleport.index] === teleportTick ? finish() : easing.clear());
+  }
+
+  #giveUpOnUnconfirmed(): void {
+    const { tickMs, ticksPerSnapshot } = this.schema;
+    if (++this.#snapshotsUnconfirmed * ticksPerSnapshot * tickMs < CONFIRMING_MS) return;
+    for (const entity of this.#unconfirmed) this.#remove(entity, Number.NEGATIVE_INFINITY);
+  }
+
+  #remove(entity: EntityState, tick: number): void {
+    this.#unconfirmed.delete(entity);
+    this.world.despawn(entity, tick);
+    this.onNews(entity.id);
+  }
+
+  #applyRecord(record: EntityRecord, drawTick: number): void {
+    const { id, shape, tick, lag, values } = record;
+    const known = this.world.find(id);
+    if (known && this.#unconfirmed.has(known) && shape.kind !== REMOVE) {
+      if (shape.kind !== SPAWN) return;
+      this.#unconfirmed.delete(known);
+      this.#snapshotsUnconfirmed = 0;
+      // A room that went back gives ids out again.
+      if (known.type !== shape.type) this.#remove(known, Number.NEGATIVE_INFINITY);
+    }
+    const living = known?.isDespawned ? undefined : known;
+    if (shape.kind === REMOVE) {
+      if (living) this.#remove(living, tick);
+    } else if (living) {
+      if (living.type === shape.type) this.#update(living, record, drawTick);
+    } else if (shape.kind === SPAWN && shape.type) {
+      const entity = new EntityState(id, shape.type, [...values], tick);
+      // A client knows only whether it is the owner.
+      entity.ownerId = Number(shape.owned);
+      // It is back in view, and its last appearance must not be drawn beside it.
+      if (known) this.world.despawn(known, Number.NEGATIVE_INFINITY);
+      this.world.add(entity);
+      this.playheads.onNews(entity, lag, 0, tick, drawTick);
+      this.onNews(id);
+    }
+  }
+
+  #update(entity: EntityState, record: EntityRecord, drawTick: number): void {
+    const { shape, lag, path, values } = record;
+    const { type } = entity;
+    const { ticksPerSnapshot, tickMs } = this.schema;
+    const tick = this.tick - lag;
+    const maxHeld = Math.max(MAX_HELD_MS / tickMs, type.updateInterval * ticksPerSnapshot);
+    // No news is news: the last snapshot to arrive showed that it had not changed until then,
+    // unless the change was being held back at the time.
+    const quietUntil = this.#tickBefore - this.playheads.lagOf(entity);
+    const heldSince = tick - (shape.waited + 1) * ticksPerSnapshot;
+    const heldTicks = shape.waited > 0 ? Math.max(0, Math.min(maxHeld, quietUntil - heldSince)) : 0;
+    const fromTick = quietUntil - heldTicks;
+    const teleportTick = values[type.teleport.index] as number | undefined;
+    const teleported =
+      teleportTick !== undefined && teleportTick !== entity.values[type.teleport.index];
+
+    for (const field of type.slots) {
+      const value = values[field.index];
+      const before = entity.values[field.index];
+      if (value === undefined || before === undefined) {
+        // A spawn says in full what is hidden now.
+        if (shape.kind === SPAWN && value !== before) entity.reset(field, value);
+      } else if (teleported) {
+        const jumpTick = Math.max(Math.min(teleportTick, tick), quietUntil + 2 * INSTANT);
+        this.world.set(entity, field, value, jumpTick, jumpTick - INSTANT);
+      } else {
+        // Low bits are sent only for what has never stood still.
+        let heldUntil = field.bit & shape.nearMask ? Number.NEGATIVE_INFINITY : fromTick;
+        for (const waypoint of field.codec.continuous ? path : []) {
+          if (waypoint.tick <= heldUntil) continue;
+          this.world.set(entity, field, waypoint.values[field.index], waypoint.tick, heldUntil);
+          heldUntil = waypoint.tick;
+        }
+        this.world.set(entity, field, value, tick, heldUntil);
+      }
+    }
+    if (shape.kind === SPAWN) entity.ownerId = Number(shape.owned);
+    if (teleported) this.playheads.reset(entity);
+    this.playheads.onNews(entity, lag, teleported ? 0 : heldTicks, fromTick, drawTick);
+    this.onNews(entity.id);
+  }
+}

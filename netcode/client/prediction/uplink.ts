@@ -1,0 +1,85 @@
+/** Sends a client's inputs and reports. While the player is idle, inputs wait for the next report. */
+import { sameBytes } from '../../../transport/bits.js';
+import type { Connection } from '../../../transport/connection.js';
+import { LIMITS } from '../../../transport/limits.js';
+import { encodeInput, IDLE_AFTER_MS, type InputRecord } from '../../protocol/input-record.js';
+import { encodeReport, REPORT_INTERVAL_MS } from '../../protocol/report.js';
+import type { Schema } from '../../schema/schema.js';
+import type { Prediction } from './prediction.js';
+
+export class Uplink {
+  /** Of the newest input. */
+  tick: number | undefined;
+  private count = 0;
+  /** Those that the room is not known to have run, in case they must go to another connection. */
+  private unsettled: (InputRecord & { readonly tick: number })[] = [];
+  private readonly unsent: Uint8Array[] = [];
+  private newest: Uint8Array = new Uint8Array(0);
+  private activeTick = 0;
+  private reportedTick = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly schema: Schema,
+    private connection: Connection,
+    private readonly prediction: Prediction,
+  ) {}
+
+  get undelivered(): number {
+    return this.count - this.connection.deliveredInputs;
+  }
+
+  /** Whether a long stretch was passed over, which the room is not known to have run. */
+  get hasSkipped(): boolean {
+    const { prediction, schema, unsettled } = this;
+    const skipped = prediction.tick - prediction.settledTick - unsettled.length;
+    return skipped > schema.ticks(schema.settings.maxPredictMs) / 2;
+  }
+
+  /** For the tick that was just predicted. `viewTime` comes with an action. */
+  add({ input, viewTime }: Omit<InputRecord, 'tick'>): void {
+    const { tick, settledTick } = this.prediction;
+    const { unsettled } = this;
+    while (unsettled[0] && unsettled[0].tick <= settledTick) unsettled.shift();
+    if (unsettled.push({ input, viewTime, tick }) > LIMITS.queuedInputs / 2) unsettled.shift();
+    this.queue({ input, viewTime }, tick);
+  }
+
+  /** Begins again on a new connection. A room that is far behind has no use for our inputs. */
+  restart(connection: Connection, isAhead: boolean, nowMs: number): void {
+    this.connection = connection;
+    if (isAhead) this.unsettled = [];
+    this.tick = undefined;
+    this.count = this.unsent.length = 0;
+    this.reportedTick = Number.NEGATIVE_INFINITY;
+    for (const record of this.unsettled) this.queue(record, record.tick);
+    if (!isAhead) this.send(nowMs);
+  }
+
+  private queue({ input, viewTime }: Omit<InputRecord, 'tick'>, tick: number): void {
+    const { changedTick } = this.prediction;
+    const record = { input, viewTime, tick: this.tick === tick - 1 ? undefined : tick };
+    const bytes = encodeInput(this.schema.input, record);
+    const isSame = sameBytes(bytes, this.newest) && !viewTime;
+    this.activeTick = isSame ? Math.max(this.activeTick, changedTick) : tick;
+    this.unsent.push(bytes);
+    this.newest = bytes;
+    this.tick = tick;
+    this.count++;
+  }
+
+  send(nowMs: number): void {
+    const { prediction, schema, connection } = this;
+    const isReportDue = prediction.tick - this.reportedTick >= schema.ticks(REPORT_INTERVAL_MS);
+    if (!isReportDue && this.mayWait) return;
+    for (const input of this.unsent.splice(0)) connection.sendInput(input);
+    const report = isReportDue ? encodeReport(schema.avatar, prediction.report) : undefined;
+    if (connection.send(nowMs, report) !== undefined && report) this.reportedTick = prediction.tick;
+  }
+
+  /** Only where the room will wait for them, and not guess. */
+  private get mayWait(): boolean {
+    const { schema } = this;
+    const isIdle = this.prediction.tick - this.activeTick > schema.ticks(IDLE_AFTER_MS);
+    return isIdle && schema.settings.maxLateMs >= 4 * REPORT_INTERVAL_MS;
+  }
+}

@@ -1,0 +1,19 @@
+/** A seat, as the room's entities know it. */
+import type { Replica } from '../replication/replica.js';
+import type { FieldInfo } from '../schema/record-type.js';
+import type { Reads, Visibility } from '../simulation/world-view.js';
+
+export interface EntityOwner {
+  readonly id: number;
+  readonly view: Visibility;
+  readonly avatar: { readonly mover: { readonly worldReads: Reads } } | undefined;
+  /** How long it takes for news to reach its client ahead of the prediction. */
+  readonly noticeMs: number;
+  take(entity: Replica): void;
+  release(entity: Replica): void;
+  /** Brings the avatar to the room's tick, and drops the inputs that it was waiting for. */
+  endWait(): void;
+  /** By a rule other than `move`. `tick` is that of the first snapshot to hold it. */
+  onAvatarWritten(field: FieldInfo, tick: number): void;
+  onTeleported(): void;
+}

@@ -1,0 +1,159 @@
+/** Judges one client's predictions, and keeps it told of its own avatar: acks, updates, corrections. */
+
+import { NEVER } from '../../protocol/motion.js';
+import {
+  CORRECTION_BITS,
+  comparable,
+  type Report,
+  withinTolerance,
+} from '../../protocol/report.js';
+import type { Cause, Slack, SnapshotHeader } from '../../protocol/snapshot-header.js';
+import type { ClientReplicator } from '../../replication/client-replicator.js';
+import type { FieldInfo } from '../../schema/record-type.js';
+import type { Schema } from '../../schema/schema.js';
+import type { World } from '../../state/world.js';
+import { type Avatar, LOOK_BACK_MS } from './avatar.js';
+import { causeOfMiss } from './correction-cause.js';
+import type { InputTimeline } from './input-timeline.js';
+
+interface PendingCorrection {
+  readonly cause: Cause;
+  sent: boolean;
+}
+
+export class PredictionValidator {
+  private avatar: Avatar | undefined;
+  /** The newest snapshot that the client is known to have. */
+  knownTick = NEVER;
+  private agreed: { tick: number; knownTick: number };
+  private readonly reports: { report: Report; knownTick: number }[] = [];
+  private number = 0;
+  /** Goes in every snapshot until a report echoes its number. */
+  private pending: PendingCorrection | undefined;
+  /** The first snapshot with a jump that must snap; Infinity until it is sent, undefined once it is delivered. */
+  private snapTick: number | undefined;
+  /** Fields written outside `move`, and the first snapshot tick that holds each write. */
+  private readonly updates = new Map<FieldInfo, number>();
+
+  constructor(
+    private readonly schema: Schema,
+    private readonly world: World,
+    private readonly timeline: InputTimeline,
+    private readonly replicator: ClientReplicator,
+    private readonly onCorrection: (cause: Cause) => void,
+  ) {
+    this.agreed = { tick: timeline.tick, knownTick: timeline.tick };
+  }
+
+  setAvatar(avatar: Avatar | undefined): void {
+    this.avatar = avatar;
+    this.updates.clear();
+    this.announce('server-write', true);
+  }
+
+  onOutsideWrite(field: FieldInfo, snapshotTick: number): void {
+    if (!this.avatar || field.audience === 'others') return;
+    this.avatar.writtenAt[field.index] = snapshotTick;
+    if (!(field.bit & this.avatar.mover.predictedMask)) this.updates.set(field, snapshotTick);
+    else this.correct(field.kind === 'effect' ? 'effect' : 'server-write', false);
+  }
+
+  correct(cause: Cause, snap: boolean): void {
+    if (this.pending?.sent !== false) this.onCorrection(cause);
+    this.announce(cause, snap);
+  }
+
+  private announce(cause: Cause, snap: boolean): void {
+    const unsent = this.pending?.sent === false ? this.pending : undefined;
+    if (!unsent) this.number = (this.number + 1) % 2 ** CORRECTION_BITS;
+    if (snap) this.snapTick = Number.POSITIVE_INFINITY;
+    this.pending = { cause: snap ? cause : (unsent?.cause ?? cause), sent: false };
+    this.reports.length = 0;
+    this.agreed = { tick: this.timeline.tick, knownTick: this.timeline.tick };
+  }
+
+  receive(report: Report, roomTick: number): void {
+    if (report.correction !== this.number || this.pending?.sent === false) return;
+    this.pending = undefined;
+    const isNewest = report.tick > (this.reports.at(-1)?.report.tick ?? this.agreed.tick);
+    if (isNewest && report.tick <= roomTick + this.schema.maxAheadTicks) {
+      this.reports.push({ report, knownTick: this.knownTick });
+    }
+  }
+
+  /** Call once inputs have run. Only the newest report matters: an error that healed needs no cure. */
+  judge(): void {
+    const { avatar, timeline } = this;
+    if (!avatar) this.agreed.tick = timeline.tick;
+    if (this.reports.length === 0) return;
+    const count = this.reports.findLastIndex(({ report }) => report.tick <= timeline.tick) + 1;
+    const newest = this.reports.splice(0, count).at(-1);
+    if (!newest || !avatar) return;
+    const { report, knownTick } = newest;
+    const isForgotten = report.tick < timeline.tick - this.schema.ticks(LOOK_BACK_MS);
+    if (!isForgotten && matches(avatar, report)) this.agreed = { tick: report.tick, knownTick };
+    else this.correct(this.causeOf(avatar, report.tick), false);
+  }
+
+  /** For a snapshot that is about to be sent. */
+  takeHeader(tick: number, slipMs: number | undefined, slack: Slack | undefined): SnapshotHeader {
+    const { avatar, pending } = this;
+    if (pending) pending.sent = true;
+    if (this.snapTick !== undefined) this.snapTick = Math.min(this.snapTick, tick);
+    const correction = pending && {
+      number: this.number,
+      cause: pending.cause,
+      snap: this.snapTick !== undefined,
+      avatarId: avatar?.state.id ?? 0,
+      predictedMask: avatar?.mover.predictedMask ?? 0,
+    };
+    let mask = pending && avatar ? this.schema.avatar.visibleMask(true) : 0;
+    if (this.updates.size > 0) for (const { bit } of this.updates.keys()) mask |= bit;
+    const values = avatar?.state.values ?? [];
+    const { timeline, agreed } = this;
+    return {
+      tick,
+      slipMs,
+      slack,
+      ownTick: timeline.tick,
+      judgedTick: agreed.tick,
+      correction,
+      mask,
+      values,
+    };
+  }
+
+  onSnapshotDelivered(tick: number): void {
+    this.knownTick = Math.max(this.knownTick, tick);
+    if (this.snapTick !== undefined && this.snapTick <= tick) this.snapTick = undefined;
+    if (this.updates.size === 0) return;
+    for (const [field, writtenTick] of this.updates) {
+      if (writtenTick <= tick) this.updates.delete(field);
+    }
+  }
+
+  private causeOf(avatar: Avatar, tick: number): Cause {
+    const { world, agreed } = this;
+    const suspects = {
+      world,
+      avatar,
+      lastGuessTick: this.timeline.lastGuessTick,
+      streamedTick: this.replicator.streamedTick,
+    };
+    const lookingBack = (ticks: number): Cause | undefined =>
+      causeOfMiss(suspects, {
+        knownTick: Math.max(agreed.knownTick - ticks, avatar.state.spawnTick),
+        agreedTick: agreed.tick - ticks,
+        tick,
+      });
+    return lookingBack(0) ?? lookingBack(this.schema.ticks(LOOK_BACK_MS)) ?? 'divergence';
+  }
+}
+
+function matches({ state, mover }: Avatar, { tick, mask, values }: Report): boolean {
+  if (mover.predictedMask & ~mask) return false;
+  return state.type.slotsIn(mask).every((field) => {
+    const actual = comparable(field, state.at(field, tick), tick);
+    return withinTolerance(field, values[field.index], actual);
+  });
+}

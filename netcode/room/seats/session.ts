@@ -1,0 +1,86 @@
+/** Play over one connection: a seat's inputs and reports come in, and its snapshots go out. */
+import type { Connection } from '../../../transport/connection.js';
+import { MalformedError } from '../../../transport/errors.js';
+import { LIMITS } from '../../../transport/limits.js';
+import { RateLimit } from '../../../transport/rate-limit.js';
+import { decodeInput } from '../../protocol/input-record.js';
+import { decodeReport } from '../../protocol/report.js';
+import type { Cause } from '../../protocol/snapshot-header.js';
+import type { ClientReplicator } from '../../replication/client-replicator.js';
+import type { Schema } from '../../schema/schema.js';
+import type { World } from '../../state/world.js';
+import type { InputTimeline } from '../inputs/input-timeline.js';
+import { PredictionValidator } from '../inputs/prediction-validator.js';
+import { SlackMeter } from '../inputs/slack-meter.js';
+import type { TickSchedule } from '../tick-schedule.js';
+import { SnapshotSender } from './snapshot-sender.js';
+
+const INPUTS_PER_TICK = 8;
+/** Above this, notice allows for one lost snapshot. */
+const NOTICEABLE_LOSS = 0.02;
+
+export interface SessionHost {
+  readonly schema: Schema;
+  readonly entities: { readonly world: World; readonly tick: number };
+  readonly schedule: TickSchedule;
+  /** Until then, how early inputs come says nothing of a client's clock. */
+  readonly steadyTick: number;
+  onCorrection(cause: Cause): void;
+}
+
+export class Session {
+  readonly validator: PredictionValidator;
+  readonly snapshots: SnapshotSender;
+  private readonly slack: SlackMeter;
+
+  constructor(
+    private readonly room: SessionHost,
+    private readonly connection: Connection,
+    timeline: InputTimeline,
+    replicator: ClientReplicator,
+  ) {
+    const { schema, entities } = room;
+    this.validator = new PredictionValidator(
+      schema,
+      entities.world,
+      timeline,
+      replicator,
+      (cause) => room.onCorrection(cause),
+    );
+    this.slack = new SlackMeter(schema.tickMs);
+    this.snapshots = new SnapshotSender(schema, connection, replicator, this.validator, this.slack);
+
+    // One packet can hold hundreds of inputs, so the limit on packets is not enough.
+    const inputRate = new RateLimit(
+      INPUTS_PER_TICK * schema.settings.tickRate,
+      2 * LIMITS.queuedInputs,
+    );
+    connection.checkInput = (bytes, nowMs) => {
+      if (!inputRate.allows(nowMs)) throw new MalformedError('too many inputs');
+      decodeInput(schema.input, bytes);
+    };
+    connection.onInput = (bytes, _, nowMs) => {
+      const tick = timeline.receive(decodeInput(schema.input, bytes), entities.tick);
+      if (tick === undefined || tick < room.steadyTick) return;
+      this.slack.add(room.schedule.dueMs(tick) - nowMs, entities.tick);
+    };
+    connection.onPayload = (bytes) =>
+      this.validator.receive(decodeReport(schema.avatar, bytes, entities.tick), entities.tick);
+  }
+
+  /** How long it takes for news to reach this client ahead of its prediction. */
+  get noticeMs(): number {
+    const { rttMs, jitterMs, loss } = this.connection.stats;
+    const { tickMs, ticksPerSnapshot } = this.room.schema;
+    const snapshots = loss > NOTICEABLE_LOSS ? 2 : 1;
+    const slackMs = Math.max(0, this.slack.latest.medianMs);
+    return rttMs + 2 * jitterMs + slackMs + snapshots * ticksPerSnapshot * tickMs;
+  }
+
+  /** The connection may stay a while longer, to deliver its last messages. */
+  end(): void {
+    const { connection } = this;
+    connection.checkInput = connection.onInput = undefined;
+    connection.onPayload = connection.onNotice = undefined;
+  }
+}

@@ -1,0 +1,85 @@
+import type { BitReader, BitWriter } from '../../../transport/bits.js';
+
+/** How one kind of value is checked, rounded and sent. Values are immutable. */
+export interface Codec<Value = unknown> {
+  /** Equal signatures mean equal bytes. It goes into the definition's hash. */
+  readonly signature: string;
+  readonly initial: Value;
+  /** In either form, rounded or exact. */
+  readonly maxBytes: number;
+  /** The value to store. Throws an error that begins with `name` if it does not fit. */
+  accept(value: unknown, name: string): Value;
+  equals(a: Value, b: Value): boolean;
+  /** What `read` gives after `write`. */
+  round(value: Value): Value;
+  write(writer: BitWriter, value: Value): void;
+  read(reader: BitReader): Value;
+  writeExact(writer: BitWriter, value: Value): void;
+  readExact(reader: BitReader): Value;
+  /** Absent for discrete values, which compare exactly and are never blended. */
+  readonly continuous?: Continuous<Value>;
+  /** Whether a prediction is good enough, where that is neither equality nor a distance. */
+  agrees?(a: Value, b: Value): boolean;
+  /** For a value whose parts can be assigned in place, as in `pos.x = 1`. */
+  readonly parts?: Parts<Value>;
+  readonly quantizer?: Quantizer<Value>;
+}
+
+export interface Parts<Value = unknown> {
+  /** The first so many of x, y, z and w. */
+  readonly count: number;
+  /** A copy with one part changed. Throws as `accept` does. */
+  with(value: Value, index: number, part: unknown, name: string): Value;
+}
+
+/** A rounded value as whole numbers of steps, of which a moving one need send only the low bits. */
+export interface Quantizer<Value = unknown> {
+  readonly lanes: number;
+  /** About how many bits a lane takes when it is sent whole. */
+  readonly bits: number;
+  /** Whether a lane wraps around after 2 ** bits steps. */
+  readonly wraps: boolean;
+  toSteps(value: Value, lane: number): number;
+  fromSteps(steps: readonly number[]): Value;
+}
+
+export interface Continuous<Value = unknown> {
+  readonly tolerance: number;
+  distance(a: Value, b: Value): number;
+  /** `base + (to - from) * share`. Interpolation, extrapolation and easing are all this. */
+  shift(base: Value, from: Value, to: Value, share: number): Value;
+}
+
+/** Completes a codec whose values need no rounding. */
+export function discrete<Value>(
+  codec: Pick<Codec<Value>, 'signature' | 'initial' | 'maxBytes' | 'accept' | 'write' | 'read'>,
+): Codec<Value> {
+  return {
+    equals: (a, b) => a === b,
+    round: (value) => value,
+    writeExact: codec.write,
+    readExact: codec.read,
+    ...codec,
+  };
+}
+
+export function agrees(codec: Codec, a: unknown, b: unknown): boolean {
+  if (codec.agrees) return codec.agrees(a, b);
+  const { continuous } = codec;
+  return continuous ? continuous.distance(a, b) <= continuous.tolerance : codec.equals(a, b);
+}
+
+/** Values are shared with history, so the game's code is handed them frozen. */
+export function frozen<Value>(value: Value): Value {
+  if (Array.isArray(value)) value.forEach(frozen);
+  return Object.freeze(value);
+}
+
+export function wrongKind(name: string, value: unknown, expected: string): TypeError {
+  const shown = typeof value === 'string' ? JSON.stringify(value.slice(0, 40)) : describe(value);
+  return new TypeError(`${name}: ${shown} is not ${expected}.`);
+}
+
+function describe(value: unknown): string {
+  return typeof value === 'object' && value !== null ? 'this object' : String(value);
+}

@@ -1,0 +1,108 @@
+import type { Quantizer } from './codecs/codec.js';
+import { countCodec } from './codecs/discrete.js';
+import type { Vec3 } from './codecs/vector.js';
+import { checkOptions, type EntityDefinition, positionFields } from './entity-options.js';
+import { Field } from './field.js';
+import { describeFields, type FieldInfo } from './record-type.js';
+
+/** With the teleport slot, a mask of fields fits a small integer. */
+const MAX_FIELDS = 30;
+/** An entity's whole state fits one packet. */
+const MAX_BYTES = 1000;
+
+export class EntityType {
+  /** The game's own fields. */
+  readonly fields: readonly FieldInfo[];
+  /** The tick of the last teleport. It replicates like a field, but games never see it. */
+  readonly teleport: FieldInfo;
+  readonly slots: readonly FieldInfo[];
+  readonly effectMask: number;
+  readonly continuousMask: number;
+  readonly quantizedMask: number;
+  /** By slot. */
+  readonly quantizers: readonly (Quantizer | undefined)[];
+  readonly positionMask: number;
+  readonly ownerMask: number;
+  readonly othersMask: number;
+  /** Whether some clients are not told of it at all. */
+  readonly isFiltered: boolean;
+  readonly isOwnerOnly: boolean;
+  /** It comes into view within `enter`, and leaves beyond `leave`. */
+  readonly reach: { readonly enter: number; readonly leave: number } | undefined;
+  readonly dimensions: number;
+  readonly priority: number;
+  /** The fewest snapshots from one update to the next. */
+  readonly updateInterval: number;
+  private readonly positionSlots: readonly number[];
+
+  constructor(
+    readonly name: string,
+    readonly index: number,
+    { fields, options }: EntityDefinition,
+    snapshotsPerSecond: number,
+    /** Whether the game has a `relevant` rule for it. */
+    readonly hasRule: boolean,
+  ) {
+    checkOptions(name, options);
+    const teleport = new Field({ codec: countCodec, kind: 'value' }, 'everyone');
+    this.slots = describeFields(name, { ...fields, '(teleport)': teleport }, ['button', 'press']);
+    this.fields = this.slots.slice(0, -1);
+    const count = this.fields.length;
+    const bytes = this.fields.reduce((sum, { codec }) => sum + codec.maxBytes, 0);
+    if (count > MAX_FIELDS || bytes > MAX_BYTES) {
+      throw new RangeError(
+        `${name} has ${count} fields that can take ${bytes} bytes; the limits are ${MAX_FIELDS} and ${MAX_BYTES}. Split it in two, or shorten its text.`,
+      );
+    }
+    if (Object.hasOwn(fields, 'id')) {
+      throw new TypeError(`${name}.id: every entity has an id already. Choose another name.`);
+    }
+    this.teleport = this.slots[count] as FieldInfo;
+    const { relevancy = 'always', priority = 1, updateRate = snapshotsPerSecond } = options;
+    this.isFiltered = hasRule || relevancy !== 'always';
+    this.isOwnerOnly = relevancy === 'owner';
+    if (typeof relevancy === 'object') {
+      const { radius, hysteresis = radius / 10 } = relevancy;
+      this.reach = { enter: radius, leave: radius + hysteresis };
+    }
+    this.priority = priority;
+    this.updateInterval = Math.max(1, Math.ceil(snapshotsPerSecond / updateRate - 1e-9));
+    const position = positionFields(name, this.fields, options);
+    this.positionSlots = position.map(({ index }) => index);
+    this.dimensions = position[0]?.codec.parts?.count ?? position.length;
+    this.positionMask = this.maskOf((field) => position.includes(field));
+    this.quantizers = this.slots.map(({ codec }) => codec.quantizer);
+    this.quantizedMask = this.maskOf(({ codec }) => codec.quantizer !== undefined);
+    this.effectMask = this.maskOf(({ kind }) => kind === 'effect');
+    this.continuousMask = this.maskOf(({ codec }) => codec.continuous !== undefined);
+    this.ownerMask = this.maskOf(({ audience }) => audience !== 'others');
+    this.othersMask = this.maskOf(({ audience }) => audience !== 'owner');
+  }
+
+  visibleMask(isOwner: boolean): number {
+    return isOwner ? this.ownerMask : this.othersMask;
+  }
+
+  /** Writes an entity's place into `point`, with 0 for each axis that it lacks. */
+  locate(values: readonly unknown[], point: Vec3): void {
+    const { positionSlots: slots, dimensions } = this;
+    if (dimensions > slots.length) {
+      const vector = values[slots[0] as number] as Vec3;
+      point.x = vector.x;
+      point.y = vector.y;
+      point.z = dimensions > 2 ? vector.z : 0;
+    } else {
+      point.x = dimensions > 0 ? (values[slots[0] as number] as number) : 0;
+      point.y = dimensions > 1 ? (values[slots[1] as number] as number) : 0;
+      point.z = dimensions > 2 ? (values[slots[2] as number] as number) : 0;
+    }
+  }
+
+  slotsIn(mask: number): FieldInfo[] {
+    return this.slots.filter(({ bit }) => mask & bit);
+  }
+
+  private maskOf(test: (field: FieldInfo) => boolean): number {
+    return this.slots.reduce((mask, field) => (test(field) ? mask | field.bit : mask), 0);
+  }
+}

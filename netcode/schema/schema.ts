@@ -1,0 +1,168 @@
+/** A definition, checked and indexed for the netcode's own use. */
+import { LIMITS } from '../../transport/limits.js';
+import type { EntityDefinition } from './entity-options.js';
+import { EntityType } from './entity-type.js';
+import type { Fields } from './field.js';
+import { describeFields, type FieldInfo, RecordType, signatureOf } from './record-type.js';
+import { resolveSettings, type Settings } from './settings.js';
+
+export type Records = Readonly<Record<string, Fields>>;
+
+/** The part of a definition that types flow from. */
+export interface Shape {
+  readonly input: Fields;
+  readonly entities: Readonly<Record<string, EntityDefinition>>;
+  readonly avatar: string;
+  readonly actions: Records;
+  readonly toRoom: Records;
+  readonly toClient: Records;
+  readonly jobs: Records;
+  readonly join: Fields;
+  readonly room: Fields;
+  readonly published: Fields;
+  /** These two only carry types: of `room.derived`, and of `player.auth`. */
+  readonly derived?: unknown;
+  readonly auth?: unknown;
+}
+
+export interface JobType {
+  readonly name: string;
+  readonly fields: readonly FieldInfo[];
+}
+
+/** Room is left for the tick and the view time that follow an input's fields. */
+const MAX_INPUT_BYTES = LIMITS.inputBytes - 52;
+const MAX_MESSAGE_BYTES = LIMITS.messageBytes - 8;
+/** As JSON, with credentials beside them, they must fit one signal. */
+const MAX_JOIN_BYTES = 2000;
+/** A room's options, and apart from them what it publishes, are in every listing of it. */
+const MAX_LISTED_BYTES = 1000;
+/** History is kept this much longer than an input can be late or a target rewound. */
+const HISTORY_MARGIN_MS = 1500;
+const AHEAD_MARGIN_MS = 2500;
+
+export class Catalog<Item extends { readonly name: string }> {
+  private readonly byName: Map<string, Item>;
+
+  constructor(
+    private readonly what: string,
+    readonly items: readonly Item[],
+  ) {
+    this.byName = new Map(items.map((item) => [item.name, item]));
+  }
+
+  named(name: string): Item {
+    const item = this.byName.get(name);
+    if (item) return item;
+    const known = [...this.byName.keys()].join(', ') || 'none';
+    throw new TypeError(`"${name}" is not ${this.what} of this game. It has: ${known}.`);
+  }
+}
+
+export class Schema {
+  readonly settings: Settings;
+  readonly tickMs: number;
+  readonly ticksPerSnapshot: number;
+  readonly historyTicks: number;
+  /** Inputs and reports stamped further ahead of the room than this are dropped. */
+  readonly maxAheadTicks: number;
+  readonly input: RecordType;
+  readonly join: RecordType;
+  /** The room's options. */
+  readonly room: RecordType;
+  readonly published: RecordType;
+  readonly entities: Catalog<EntityType>;
+  readonly avatar: EntityType;
+  readonly actions: Catalog<RecordType>;
+  readonly toRoom: Catalog<RecordType>;
+  readonly toClient: Catalog<RecordType>;
+  readonly jobs: Catalog<JobType>;
+  /** Differs whenever two builds would read each other's bytes or ticks differently. */
+  readonly hash: string;
+
+  /** `ruled` names the entity types that have a `relevant` rule. */
+  constructor(shape: Shape, given: Partial<Settings>, ruled: readonly string[]) {
+    this.settings = resolveSettings(given);
+    const { tickRate, snapshotRate, maxLateMs, maxRewindMs, messageRate, version } = this.settings;
+    this.tickMs = 1000 / tickRate;
+    this.ticksPerSnapshot = Math.max(1, Math.round(tickRate / snapshotRate));
+    this.historyTicks = this.ticks(Math.max(maxLateMs, maxRewindMs) + HISTORY_MARGIN_MS);
+    this.maxAheadTicks = this.ticks(this.settings.maxPredictMs + AHEAD_MARGIN_MS);
+
+    this.input = new RecordType('input', 0, shape.input, MAX_INPUT_BYTES);
+    this.join = new RecordType('join', 0, shape.join, MAX_JOIN_BYTES);
+    this.room = new RecordType('room', 0, shape.room, MAX_LISTED_BYTES);
+    this.published = new RecordType('published', 0, shape.published, MAX_LISTED_BYTES);
+    this.entities = new Catalog(
+      'an entity type',
+      Object.entries(shape.entities).map(([name, definition], index) => {
+        if (!definition?.fields) throw new TypeError(`${name}: wrap its fields in entity({ … }).`);
+        return new EntityType(
+          name,
+          index,
+          definition,
+          tickRate / this.ticksPerSnapshot,
+          ruled.includes(name),
+        );
+      }),
+    );
+    this.avatar = this.entities.named(shape.avatar);
+    this.jobs = new Catalog(
+      'a job',
+      Object.entries(shape.jobs).map(([name, fields]) => ({
+        name,
+        fields: describeFields(name, fields, ['effect']),
+      })),
+    );
+    for (const name of ruled) this.entities.named(name);
+    for (const { refersTo } of [...this.entities.items, ...this.jobs.items].flatMap(
+      (type) => type.fields,
+    )) {
+      if (refersTo !== undefined) this.entities.named(refersTo);
+    }
+    this.actions = recordsOf('an action', shape.actions);
+    this.toRoom = recordsOf('a message to the room', shape.toRoom);
+    this.toClient = recordsOf('a message to a client', shape.toClient);
+
+    const lists = [this.entities, this.actions, this.toRoom, this.toClient].map(({ items }) =>
+      items.map(({ name, fields }) => signatureOf(name, fields)),
+    );
+    // Left out when empty, as stored checkpoints name definitions by hashes that lack them.
+    const listed = [this.room, this.published].filter(({ fields }) => fields.length > 0);
+    const input = [this.input, this.join, ...listed].map(({ name, fields }) =>
+      signatureOf(name, fields),
+    );
+    this.hash = fnv1a(
+      JSON.stringify([
+        version,
+        tickRate,
+        this.ticksPerSnapshot,
+        messageRate,
+        shape.avatar,
+        input,
+        lists,
+      ]),
+    );
+  }
+
+  /** The nearest whole number of ticks. */
+  ticks(durationMs: number): number {
+    return Math.round(durationMs / this.tickMs);
+  }
+}
+
+function recordsOf(what: string, records: Records): Catalog<RecordType> {
+  const types = Object.entries(records).map(
+    ([name, fields], index) => new RecordType(name, index, fields, MAX_MESSAGE_BYTES),
+  );
+  return new Catalog(what, types);
+}
+
+/** 64 bits. It guards against mistakes, not attacks, and unlike Web Crypto it works on any page. */
+export function fnv1a(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of new TextEncoder().encode(text)) {
+    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  }
+  return hash.toString(16).padStart(16, '0');
+}

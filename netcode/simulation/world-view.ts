@@ -1,0 +1,144 @@
+/** The world, read-only, as one player may see it at one moment. Point it, then hand it to a rule. */
+import type { EntityType } from '../schema/entity-type.js';
+import type { FieldInfo } from '../schema/record-type.js';
+import type { Schema, Shape } from '../schema/schema.js';
+import type { WorldState } from '../schema/state.js';
+import type { Backing } from '../state/backing.js';
+import type { EntityState } from '../state/entity-state.js';
+import { EntityView } from '../state/entity-view.js';
+import type { World } from '../state/world.js';
+
+/** What a player's `move` has ever read of other entities: a mask of fields, by type. */
+export type Reads = Map<EntityType, number>;
+
+/** Which entities of the filtered types a player has in view. */
+export interface Visibility {
+  shows(entity: EntityState): boolean;
+  /** By id. */
+  list(type: EntityType): readonly EntityState[];
+}
+
+/** On the authority, whose values are exact and complete: the player to round and hide for. */
+export interface Viewer {
+  readonly playerId: number;
+  readonly visibility: Visibility;
+}
+
+export interface Viewpoint {
+  readonly valueTick: number;
+  readonly effectTick: number;
+  /** The viewer's own avatar. It is left out of lists, and references to it lead here. */
+  readonly self: { readonly id: number } | undefined;
+  readonly viewer?: Viewer;
+  readonly reads?: Reads;
+  /** In place of `valueTick`, where entities were not all seen at the same moment. */
+  readonly tickOf?: (entity: EntityState) => number;
+}
+
+const NOWHERE: Viewpoint = { valueTick: 0, effectTick: 0, self: undefined };
+
+export class WorldView {
+  viewpoint = NOWHERE;
+  readonly state: WorldState<Shape>;
+  private readonly views = new WeakMap<EntityState, EntityView>();
+
+  constructor(
+    readonly schema: Schema,
+    private readonly world: World,
+  ) {
+    const state = {
+      all: (name: string): object[] => this.all(this.consult(name)),
+      get: (name: string, id: number): object | undefined => this.get(this.consult(name), id),
+    };
+    this.state = state as WorldState<Shape>;
+  }
+
+  /** Lets go of the last viewer. */
+  reset(): void {
+    this.viewpoint = NOWHERE;
+  }
+
+  resolve(id: number): object | null {
+    const { self } = this.viewpoint;
+    if (id === self?.id) return self;
+    const entity = this.world.find(id);
+    if (entity) this.consult(entity.type.name);
+    return entity && this.shows(entity) ? this.viewOf(entity) : null;
+  }
+
+  read(entity: EntityState, field: FieldInfo): unknown {
+    const { valueTick, viewer, reads, tickOf } = this.viewpoint;
+    const { type } = entity;
+    reads?.set(type, (reads.get(type) ?? 0) | field.bit);
+    // An effect's spans say for themselves when they hold, so the newest list is right for any tick.
+    const value =
+      field.kind === 'effect'
+        ? entity.values[field.index]
+        : entity.at(field, tickOf?.(entity) ?? valueTick);
+    if (!viewer) return value;
+    const isVisible = type.visibleMask(entity.ownerId === viewer.playerId) & field.bit;
+    return isVisible ? field.codec.round(value) : undefined;
+  }
+
+  private consult(name: string): EntityType {
+    const type = this.schema.entities.named(name);
+    const { reads } = this.viewpoint;
+    reads?.set(type, reads.get(type) ?? 0);
+    return type;
+  }
+
+  private all(type: EntityType): EntityView[] {
+    const { viewer } = this.viewpoint;
+    const listed =
+      viewer && type.isFiltered ? viewer.visibility.list(type) : this.world.ofType(type);
+    const shown = listed.filter((entity) => this.shows(entity));
+    return shown.map((entity) => this.viewOf(entity));
+  }
+
+  private get(type: EntityType, id: number): EntityView | undefined {
+    const entity = this.world.find(id);
+    return entity?.type === type && this.shows(entity) ? this.viewOf(entity) : undefined;
+  }
+
+  private shows(entity: EntityState): boolean {
+    const { valueTick, self, viewer } = this.viewpoint;
+    if (!entity.existsAt(valueTick) || entity.id === self?.id) return false;
+    return !(viewer && entity.type.isFiltered) || viewer.visibility.shows(entity);
+  }
+
+  private viewOf(entity: EntityState): EntityView {
+    let view = this.views.get(entity);
+    if (!view) {
+      view = new EntityView(new SeenBacking(this, entity));
+      this.views.set(entity, view);
+    }
+    return view;
+  }
+}
+
+class SeenBacking implements Backing {
+  readonly id: number;
+  readonly type: EntityType;
+  readonly tickMs: number;
+
+  constructor(
+    private readonly from: WorldView,
+    private readonly entity: EntityState,
+  ) {
+    this.id = entity.id;
+    this.type = entity.type;
+    this.tickMs = from.schema.tickMs;
+  }
+
+  get effectTick(): number {
+    return this.from.viewpoint.effectTick;
+  }
+
+  read(field: FieldInfo): unknown {
+    return this.from.read(this.entity, field);
+  }
+
+  resolve(id: number): object | null {
+    return this.from.resolve(id);
+  }
+}

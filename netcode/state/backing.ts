@@ -1,0 +1,32 @@
+import type { EntityType } from '../schema/entity-type.js';
+import type { FieldInfo } from '../schema/record-type.js';
+
+/** What stands behind an entity that the game's code holds: the present, the past or a prediction. */
+export interface Backing {
+  readonly id: number;
+  readonly type: EntityType;
+  readonly tickMs: number;
+  /** The tick that effects are asked about. */
+  readonly effectTick: number;
+  /** The stored value, or undefined if it is hidden. */
+  read(field: FieldInfo): unknown;
+  /** The entity that a reference points to. */
+  resolve(id: number): object | null;
+  /** Absent where the entity is read-only. */
+  readonly writer?: Writer;
+}
+
+export interface Writer {
+  write(field: FieldInfo, value: unknown): void;
+  /** How long a change to this effect is put off by default. */
+  noticeTicks(field: FieldInfo): number;
+  /** Spans that ended before this tick can no longer matter to anyone. */
+  oldestNeededTick(): number;
+}
+
+export function writerOf(backing: Backing, field: FieldInfo): Writer {
+  if (backing.writer) return backing.writer;
+  throw new TypeError(
+    `${field.path} is read-only here. A client cannot write it, and move writes only its own avatar; use an action or a message.`,
+  );
+}

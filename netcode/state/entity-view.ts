@@ -1,0 +1,140 @@
+/** The object that the game's code holds for an entity. Its accessors lead to a backing. */
+import { frozen, wrongKind } from '../schema/codecs/codec.js';
+import type { EntityType } from '../schema/entity-type.js';
+import type { FieldInfo } from '../schema/record-type.js';
+import { type Backing, writerOf } from './backing.js';
+import { EffectHandle } from './effect-handle.js';
+import { type Cell, listHandle, VectorHandle } from './handles.js';
+
+/** Accessors are own properties, so that spreading and JSON work; one set serves a whole type. */
+const accessorsByType = new WeakMap<EntityType, PropertyDescriptorMap>();
+
+/** A stored value as read-only code sees it. Effects are not handled here. */
+export function readable(
+  field: FieldInfo,
+  stored: unknown,
+  resolve: (id: number) => unknown,
+): unknown {
+  if (field.refersTo === undefined) return frozen(stored);
+  if (field.kind === 'ref') return resolve(stored as number);
+  return Object.freeze((stored as number[]).map(resolve));
+}
+
+export class EntityView {
+  readonly id: number;
+  readonly #backing: Backing;
+  /** Effects, vectors and lists keep their identity, by field. */
+  #cells: (FieldCell | undefined)[] | undefined;
+
+  constructor(backing: Backing) {
+    this.id = backing.id;
+    this.#backing = backing;
+    const { type } = backing;
+    const accessors = accessorsByType.get(type) ?? EntityView.#accessorsFor(type);
+    accessorsByType.set(type, accessors);
+    // Frozen, so that a misspelt field throws instead of quietly staying on this side.
+    Object.freeze(Object.defineProperties(this, accessors));
+  }
+
+  static backingOf(value: unknown): Backing | undefined {
+    return value instanceof EntityView ? value.#backing : undefined;
+  }
+
+  /** Gives a field a whole new value. `given` is what the game's code assigned, if it did. */
+  static replace(view: EntityView, field: FieldInfo, stored: unknown, given?: unknown): void {
+    const cells = view.#cells;
+    const cell = cells?.[field.index];
+    const before = cell?.get();
+    writerOf(view.#backing, field).write(field, stored);
+    if (cell && cell.handle !== given) {
+      cell.detached = before;
+      cells[field.index] = undefined;
+    }
+  }
+
+  static #accessorsFor(type: EntityType): PropertyDescriptorMap {
+    const accessors = type.fields.map((field): [string, PropertyDescriptor] => {
+      const isPlain = typeof field.codec.initial !== 'object' && field.kind !== 'ref';
+      function getPlain(this: EntityView): unknown {
+        return this.#backing.read(field);
+      }
+      function get(this: EntityView): unknown {
+        return this.#cells?.[field.index]?.handle ?? this.#get(field);
+      }
+      function set(this: EntityView, value: unknown): void {
+        EntityView.replace(this, field, toStored(field, value), value);
+      }
+      return [field.name, { enumerable: true, get: isPlain ? getPlain : get, set }];
+    });
+    return Object.fromEntries(accessors);
+  }
+
+  /** Node would print `[Getter/Setter]` for every field. */
+  [Symbol.for('nodejs.util.inspect.custom')](): object {
+    return { ...this };
+  }
+
+  #get(field: FieldInfo): unknown {
+    const backing = this.#backing;
+    const stored = backing.read(field);
+    if (stored === undefined) return undefined;
+    if (backing.writer && field.kind !== 'ref') {
+      const cell = new FieldCell(backing, field);
+      this.#cells ??= [];
+      this.#cells[field.index] = cell;
+      return cell.handle;
+    }
+    if (field.kind === 'effect') return new EffectHandle(backing, field);
+    return readable(field, stored, (id) => backing.resolve(id));
+  }
+}
+
+/** What is stored for a value that the game gives. Throws if it does not fit the field. */
+export function toStored(field: FieldInfo, value: unknown): unknown {
+  const { kind, codec, path, refersTo } = field;
+  if (kind === 'effect')
+    throw new TypeError(`${path} is an effect. Call its start, extend or cancel.`);
+  if (refersTo === undefined) return codec.accept(value, path);
+  const idOf = (target: unknown): number => {
+    if (target === null) return 0;
+    const backing = EntityView.backingOf(target);
+    if (backing?.type.name === refersTo) return backing.id;
+    throw wrongKind(path, target, `a ${refersTo} or null`);
+  };
+  return kind === 'ref' ? idOf(value) : (codec.accept(value, path) as unknown[]).map(idOf);
+}
+
+class FieldCell implements Cell {
+  readonly handle: object;
+  /** Once the field is given another value, the old handle keeps its own, as a plain object would. */
+  detached: unknown;
+
+  constructor(
+    private readonly backing: Backing,
+    private readonly field: FieldInfo,
+  ) {
+    const { codec, item, path, refersTo } = field;
+    if (codec.parts) {
+      this.handle = new VectorHandle(this, codec.parts, path);
+    } else if (item) {
+      const resolve = refersTo === undefined ? undefined : (id: number) => backing.resolve(id);
+      this.handle = listHandle(this, {
+        item,
+        path,
+        resolve,
+        toStored: (list) => toStored(field, list),
+      });
+    } else {
+      this.handle = new EffectHandle(backing, field);
+    }
+  }
+
+  get(): unknown {
+    return this.detached ?? this.backing.read(this.field);
+  }
+
+  set(value: unknown): void {
+    if (this.detached) this.detached = value;
+    else writerOf(this.backing, this.field).write(this.field, value);
+  }
+}

@@ -1,0 +1,102 @@
+/** All entities, with the history of their changes. Its upkeep follows what changed. */
+import type { EntityType } from '../schema/entity-type.js';
+import type { FieldInfo } from '../schema/record-type.js';
+import type { EntityState } from './entity-state.js';
+import { Track, type TrackPoint } from './track.js';
+
+export class World<Entity extends EntityState = EntityState> {
+  /** With those that are despawned but not yet forgotten. */
+  size = 0;
+  /** The entities that have a history, in batches by when they got it or were last looked at. */
+  private readonly batches: { readonly tick: number; readonly entities: Entity[] }[] = [];
+  private touched: Entity[] = [];
+  /** A despawned entity stays in both until it has left the history. */
+  private readonly byId = new Map<number, Entity>();
+  private readonly byType = new Map<EntityType, Entity[]>();
+  private readonly unsorted = new Set<EntityType>();
+
+  /** Every entity that has changed within the history, and some that did a little before. */
+  get recent(): Entity[] {
+    return this.touched.concat(...this.batches.map(({ entities }) => entities));
+  }
+
+  /** In the order that they were added. */
+  get all(): Iterable<Entity> {
+    return this.byId.values();
+  }
+
+  find(id: number): Entity | undefined {
+    return this.byId.get(id);
+  }
+
+  /** By id, so that `move` meets them in the same order on both sides. */
+  ofType(type: EntityType): readonly Entity[] {
+    const list = this.byType.get(type) ?? [];
+    return this.unsorted.delete(type) ? list.sort((a, b) => a.id - b.id) : list;
+  }
+
+  add(entity: Entity): void {
+    const list = this.byType.get(entity.type) ?? [];
+    // Sorted only when it is read, as a large world arrives nearest first, in no order of id.
+    if ((list.at(-1)?.id ?? 0) > entity.id) this.unsorted.add(entity.type);
+    list.push(entity);
+    this.size++;
+    this.byType.set(entity.type, list);
+    this.byId.set(entity.id, entity);
+  }
+
+  set(entity: Entity, field: FieldInfo, value: unknown, tick: number, heldUntil?: number): boolean {
+    const changed = entity.set(field, value, tick, heldUntil);
+    if (changed) this.touch(entity);
+    return changed;
+  }
+
+  setHistory(entity: Entity, field: FieldInfo, points: readonly TrackPoint[]): void {
+    entity.setTrack(field, Track.of(points));
+    this.touch(entity);
+  }
+
+  /** Empties it, and returns the entities that were living. */
+  takeAll(): Entity[] {
+    const living = [...this.all].filter(({ isDespawned }) => !isDespawned);
+    for (const index of [this.byId, this.byType, this.unsorted]) index.clear();
+    this.size = this.batches.length = this.touched.length = 0;
+    return living;
+  }
+
+  despawn(entity: Entity, tick: number): void {
+    entity.despawnTick = tick;
+    entity.isDespawned = true;
+    this.touch(entity);
+  }
+
+  /** Drops history from before `tick`. An entity is looked at once for each length of the history. */
+  forget(tick: number, presentTick: number): void {
+    const thinned = new Set<EntityType>();
+    while (this.batches[0] && this.batches[0].tick <= tick) {
+      for (const entity of this.batches.shift()?.entities ?? []) {
+        if (entity.isDespawned && entity.despawnTick <= tick) {
+          if (this.byId.get(entity.id) === entity) this.byId.delete(entity.id);
+          thinned.add(entity.type);
+        } else if (entity.forget(tick) || entity.isDespawned) {
+          this.touched.push(entity);
+        } else {
+          entity.isRecent = false;
+        }
+      }
+    }
+    this.batches.push({ tick: presentTick, entities: this.touched });
+    this.touched = [];
+    for (const type of thinned) {
+      const kept = this.ofType(type).filter(({ despawnTick }) => despawnTick > tick);
+      this.size -= this.ofType(type).length - kept.length;
+      this.byType.set(type, kept);
+    }
+  }
+
+  private touch(entity: Entity): void {
+    if (entity.isRecent) return;
+    entity.isRecent = true;
+    this.touched.push(entity);
+  }
+}
