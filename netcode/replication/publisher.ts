@@ -145,7 +145,7 @@ export class Publisher {
 
     // Kept apart from the update rate, through which others could tell that a hidden field changed.
     const hidden = mask & ~type.othersMask;
-    if (hidden !== 0) this.tellOwner(entity, hidden, round);
+    if (hidden & type.ownerMask) this.tellOwner(entity, hidden & type.ownerMask, round);
     if (mask === hidden && !lagChanged) return;
     const dueRound = entity.publishedRound + type.updateInterval;
     const isPressing = lagChanged || (mask & ~hidden & (type.effectMask | type.teleport.bit)) !== 0;

@@ -75,8 +75,10 @@ export class EntityType {
     this.quantizedMask = this.maskOf(({ codec }) => codec.quantizer !== undefined);
     this.effectMask = this.maskOf(({ kind }) => kind === 'effect');
     this.continuousMask = this.maskOf(({ codec }) => codec.continuous !== undefined);
-    this.ownerMask = this.maskOf(({ audience }) => audience !== 'others');
-    this.othersMask = this.maskOf(({ audience }) => audience !== 'owner');
+    this.ownerMask = this.maskOf(({ audience }) => audience === 'everyone' || audience === 'owner');
+    this.othersMask = this.maskOf(
+      ({ audience }) => audience === 'everyone' || audience === 'others',
+    );
   }
 
   visibleMask(isOwner: boolean): number {

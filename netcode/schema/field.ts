@@ -1,4 +1,5 @@
 /** The field types that a definition is made of. */
+import { clampedCodec } from './codecs/clamped.js';
 import type { Codec } from './codecs/codec.js';
 import {
   boolCodec,
@@ -10,14 +11,18 @@ import {
 } from './codecs/discrete.js';
 import { angleCodec, type FloatOptions, floatCodec, type Precision } from './codecs/float.js';
 import { listCodec } from './codecs/list.js';
+import { mapCodec } from './codecs/map.js';
 import { type Quat, quatCodec } from './codecs/quaternion.js';
+import { structCodec } from './codecs/struct.js';
 import { stickCodec, type Vec2, type Vec3, vectorCodec } from './codecs/vector.js';
 import { spansCodec } from './spans.js';
 
-export type Audience = 'everyone' | 'owner' | 'others';
+export type Audience = 'everyone' | 'owner' | 'others' | 'server';
 
-/** An `aim` has no resting value, so a guessed input keeps it. */
+/** An `aim`, which a choice is too, has no resting value, so a guessed input keeps it. */
 export type FieldKind = 'value' | 'aim' | 'effect' | 'ref' | 'list' | 'button' | 'press';
+
+const PLAIN_KINDS: readonly FieldKind[] = ['value', 'aim', 'list'];
 
 /** Stands for `t.effect()` in types, where it becomes an `Effect` or an `EffectState`. */
 export interface EffectMark {
@@ -35,8 +40,6 @@ export interface FieldSpec {
   readonly initialOnly?: boolean;
   /** For a reference, or a list of them. */
   readonly refersTo?: string;
-  /** For a list. */
-  readonly item?: Codec;
 }
 
 export class Field<Value = unknown, SeenBy extends Audience = Audience> {
@@ -50,25 +53,65 @@ export class Field<Value = unknown, SeenBy extends Audience = Audience> {
 
   /** Sent only to the entity's owner. */
   ownerOnly(): Field<Value, 'owner'> {
-    return new Field(this.spec, 'owner');
+    return this.#sentTo('owner');
   }
 
   /** Sent to everyone but the entity's owner. */
   skipOwner(): Field<Value, 'others'> {
-    return new Field(this.spec, 'others');
+    return this.#sentTo('others');
+  }
+
+  /** Sent to no client. Only the room's rules can read it, and `move` cannot. */
+  serverOnly(): Field<Value, 'server'> {
+    return this.#sentTo('server');
+  }
+
+  /** A number outside the range becomes its nearest end, where it would be an error. */
+  clamped(): Field<Value, SeenBy> {
+    return new Field({ ...this.spec, codec: clampedCodec(this.spec.codec) }, this.audience);
+  }
+
+  /** An input that stays as it was while the player is not heard, such as the chosen weapon. */
+  choice(): Field<Value, SeenBy> {
+    if (!PLAIN_KINDS.includes(this.spec.kind))
+      throw new TypeError(`A t.${this.spec.kind}() cannot be a .choice().`);
+    return new Field({ ...this.spec, kind: 'aim' }, this.audience);
   }
 
   /** Set when the entity is spawned, and fixed from then on. */
   initialOnly(): Field<Value, SeenBy> {
     return new Field({ ...this.spec, initialOnly: true }, this.audience);
   }
+
+  #sentTo<To extends Audience>(audience: To): Field<Value, To> {
+    if (this.audience === 'everyone' || this.audience === (audience as Audience))
+      return new Field(this.spec, audience);
+    throw new TypeError('A field takes only one of .ownerOnly(), .skipOwner() and .serverOnly().');
+  }
 }
 
 export type Fields = Readonly<Record<string, Field>>;
+export type ValueOf<F> = F extends Field<infer Value> ? Value : never;
 type Public<Value> = Field<Value, 'everyone'>;
 
 function field<Value>(codec: Codec<Value>, kind: FieldKind = 'value'): Public<Value> {
   return new Field({ codec, kind }, 'everyone');
+}
+
+/** The codec of what a list, a struct or a map holds. */
+function partOf(whole: string, part: unknown, kinds = PLAIN_KINDS): Codec {
+  if (
+    !(part instanceof Field && kinds.includes(part.spec.kind)) ||
+    (part.spec.kind === 'list' && part.spec.refersTo !== undefined)
+  ) {
+    throw new TypeError(
+      `t.${whole}: give the type of its items, which cannot be ${whole === 'list' ? 'lists' : 'references'} or effects.`,
+    );
+  }
+  if (part.audience !== 'everyone' || part.spec.initialOnly) {
+    throw new TypeError(`t.${whole}: put the condition on the ${whole}, not on its items.`);
+  }
+  return part.spec.codec;
 }
 
 export const t = {
@@ -93,15 +136,28 @@ export const t = {
   id: (): Public<number> => field(idCodec),
   /** At most `maxLength` values of one type. It can be changed in place, like an array. */
   list<Item>(item: Public<Item>, maxLength: number): Public<Item[]> {
-    if (!(item instanceof Field && ['value', 'aim', 'ref'].includes(item.spec.kind))) {
-      throw new TypeError('t.list: give the type of its items, which cannot be lists or effects.');
-    }
-    if (item.audience !== 'everyone' || item.spec.initialOnly) {
-      throw new TypeError('t.list: put the condition on the list, not on its items.');
-    }
-    const { codec, refersTo } = item.spec;
-    const spec = { codec: listCodec(codec, maxLength), item: codec, refersTo };
-    return new Field({ ...spec, kind: 'list' }, 'everyone');
+    const codec = listCodec(partOf('list', item, ['value', 'aim', 'ref']), maxLength);
+    return new Field({ codec, kind: 'list', refersTo: item.spec.refersTo }, 'everyone');
+  },
+  /** Named members, which can be assigned in place. */
+  struct<Members extends Readonly<Record<string, Public<unknown>>>>(
+    members: Members,
+  ): Public<{ -readonly [Name in keyof Members]: ValueOf<Members[Name]> }> {
+    const codecs = Object.entries(members).map(
+      ([name, it]) => [name, partOf('struct', it)] as const,
+    );
+    return field(structCodec(codecs) as Codec<never>);
+  },
+  /** At most `maxSize` entries, in the order that they were added. It can be changed in place, like a `Map`. */
+  map<Key extends string | number, Item>(
+    key: Public<Key>,
+    item: Public<Item>,
+    maxSize: number,
+  ): Public<Map<Key, Item>> {
+    const keys = partOf('map', key);
+    if (!/^(text|int|enum|id)\b/.test(keys.signature))
+      throw new TypeError('t.map: its keys are a t.text, a t.int, a t.enum or a t.id.');
+    return field(mapCodec(keys, partOf('map', item), maxSize) as Codec<never>);
   },
   /** Something that holds for a time known to both sides: a buff, a stun, a closed door. */
   effect: (): Public<EffectMark> => new Field({ codec: spansCodec, kind: 'effect' }, 'everyone'),

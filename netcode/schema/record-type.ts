@@ -30,13 +30,12 @@ export function describeFields(
     }
     if (refused.includes(spec.kind)) throw new TypeError(`${path} cannot be a t.${spec.kind}().`);
     // Spelt out, so that all fields have one shape and the code that reads them stays fast.
-    const { codec, kind, initialOnly = false, refersTo, item } = spec;
+    const { codec, kind, initialOnly = false, refersTo } = spec;
     return {
       codec,
       kind,
       initialOnly,
       refersTo,
-      item,
       name,
       path,
       index,
@@ -70,6 +69,11 @@ export class RecordType {
     maxBytes: number,
   ) {
     this.fields = describeFields(name, fields, ['effect', 'ref']);
+    const secret = this.fields.find(({ audience }) => audience === 'server');
+    if (secret)
+      throw new TypeError(
+        `${secret.path} would be sent: only an entity's field can be .serverOnly().`,
+      );
     const bytes = this.fields.reduce((sum, { codec }) => sum + codec.maxBytes, 0);
     if (bytes > maxBytes) {
       throw new RangeError(

@@ -1,5 +1,6 @@
 /** A definition, checked and indexed for the netcode's own use. */
 import { LIMITS } from '../../transport/limits.js';
+import type { Codec } from './codecs/codec.js';
 import type { EntityDefinition } from './entity-options.js';
 import { EntityType } from './entity-type.js';
 import type { Fields } from './field.js';
@@ -93,6 +94,11 @@ export class Schema {
     this.join = new RecordType('join', 0, shape.join, MAX_JOIN_BYTES);
     this.room = new RecordType('room', 0, shape.room, MAX_LISTED_BYTES);
     this.published = new RecordType('published', 0, shape.published, MAX_LISTED_BYTES);
+    // These travel as JSON.
+    const asJson = [this.join, this.room, this.published].flatMap(({ fields }) => fields);
+    const withMap = asJson.find(({ codec }) => hasMap(codec));
+    if (withMap)
+      throw new TypeError(`${withMap.path} cannot hold a t.map(). Use a list of structs.`);
     this.entities = new Catalog(
       'an entity type',
       Object.entries(shape.entities).map(([name, definition], index) => {
@@ -149,6 +155,10 @@ export class Schema {
   ticks(durationMs: number): number {
     return Math.round(durationMs / this.tickMs);
   }
+}
+
+function hasMap({ entries, items, members = [] }: Codec): boolean {
+  return Boolean(entries || (items && hasMap(items.item)) || members.some(([, it]) => hasMap(it)));
 }
 
 function recordsOf(what: string, records: Records): Catalog<RecordType> {

@@ -1,5 +1,5 @@
 /** How a definition's fields look to the game's code, on the authority and on a client. */
-import type { Audience, EffectMark, Field, Fields, RefMark } from './field.js';
+import type { Audience, EffectMark, Fields, RefMark, ValueOf } from './field.js';
 import type { Shape } from './schema.js';
 
 export interface EffectState {
@@ -28,7 +28,6 @@ export interface Effect extends EffectState {
 
 export type EntityName<S extends Shape> = keyof S['entities'] & string;
 type FieldsOf<S extends Shape, Name extends string> = S['entities'][Name]['fields'];
-type ValueOf<F> = F extends Field<infer Value> ? Value : never;
 type KeysFor<Own extends Fields, Seen extends Audience> = {
   [Key in keyof Own]: Own[Key]['audience'] extends Seen ? Key : never;
 }[keyof Own];
@@ -64,7 +63,9 @@ type Readable<S extends Shape, Value> = Value extends EffectMark
     ? Seen<S, Name> | null
     : Value extends (infer Item)[]
       ? readonly Readable<S, Item>[]
-      : Readonly<Value>;
+      : Value extends Map<infer Key, infer Item>
+        ? ReadonlyMap<Key, Readable<S, Item>>
+        : { readonly [Key in keyof Value]: Readable<S, Value[Key]> };
 
 type EffectKeys<Own extends Fields> = {
   [Key in keyof Own]: ValueOf<Own[Key]> extends EffectMark ? Key : never;
@@ -87,7 +88,7 @@ export type EntityValues<S extends Shape, Name extends string> = Partial<
 
 /** An entity as a client may see it: read-only, and undefined where a field can be hidden. */
 export type Seen<S extends Shape, Name extends string> = { readonly id: number } & {
-  readonly [Key in keyof FieldsOf<S, Name>]:
+  readonly [Key in KeysFor<FieldsOf<S, Name>, 'everyone' | 'owner' | 'others'>]:
     | Readable<S, ValueOf<FieldsOf<S, Name>[Key]>>
     | (FieldsOf<S, Name>[Key]['audience'] extends 'everyone' ? never : undefined);
 };

@@ -30,7 +30,7 @@ export interface Move {
   readonly actions: readonly Action[];
 }
 
-/** No keys held. Where the player was aiming stays. */
+/** No keys held. Where the player was aiming stays, and so does a choice. */
 export function restingInput(type: RecordType, last: Values | undefined): Values {
   return type.build(({ kind, name, codec }) =>
     kind === 'aim' && last ? last[name] : codec.initial,
@@ -99,7 +99,7 @@ export class Mover implements Backing, Writer {
 
   read(field: FieldInfo): unknown {
     this.readMask |= field.bit;
-    return field.audience === 'others' ? undefined : this.values[field.index];
+    return field.bit & this.type.ownerMask ? this.values[field.index] : undefined;
   }
 
   resolve(id: number): object | null {
@@ -107,8 +107,9 @@ export class Mover implements Backing, Writer {
   }
 
   write(field: FieldInfo, value: unknown): void {
-    if (field.initialOnly || field.audience === 'others') {
-      const condition = field.initialOnly ? 'initialOnly' : 'skipOwner';
+    if (field.initialOnly || !(field.bit & this.type.ownerMask)) {
+      const hidden = field.audience === 'others' ? 'skipOwner' : 'serverOnly';
+      const condition = field.initialOnly ? 'initialOnly' : hidden;
       throw new TypeError(`${field.path} is ${condition}, so move cannot write it.`);
     }
     this.predictedMask |= field.bit;

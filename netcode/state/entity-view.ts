@@ -1,10 +1,12 @@
 /** The object that the game's code holds for an entity. Its accessors lead to a backing. */
-import { frozen, wrongKind } from '../schema/codecs/codec.js';
+import { assertFits, frozen, wrongKind } from '../schema/codecs/codec.js';
 import type { EntityType } from '../schema/entity-type.js';
 import type { FieldInfo } from '../schema/record-type.js';
 import { type Backing, writerOf } from './backing.js';
 import { EffectHandle } from './effect-handle.js';
-import { type Cell, listHandle, VectorHandle } from './handles.js';
+import { PartCell } from './handles/cell.js';
+import { handleOf } from './handles/index.js';
+import { listHandle } from './handles/list.js';
 
 /** Accessors are own properties, so that spreading and JSON work; one set serves a whole type. */
 const accessorsByType = new WeakMap<EntityType, PropertyDescriptorMap>();
@@ -23,8 +25,8 @@ export function readable(
 export class EntityView {
   readonly id: number;
   readonly #backing: Backing;
-  /** Effects, vectors and lists keep their identity, by field. */
-  #cells: (FieldCell | undefined)[] | undefined;
+  /** Effects, and values with parts, keep their identity, by field. */
+  #cells: (PartCell | undefined)[] | undefined;
 
   constructor(backing: Backing) {
     this.id = backing.id;
@@ -47,7 +49,7 @@ export class EntityView {
     const before = cell?.get();
     writerOf(view.#backing, field).write(field, stored);
     if (cell && cell.handle !== given) {
-      cell.detached = before;
+      cell.detach(before);
       cells[field.index] = undefined;
     }
   }
@@ -79,7 +81,7 @@ export class EntityView {
     const stored = backing.read(field);
     if (stored === undefined) return undefined;
     if (backing.writer && field.kind !== 'ref') {
-      const cell = new FieldCell(backing, field);
+      const cell = cellOf(backing, field);
       this.#cells ??= [];
       this.#cells[field.index] = cell;
       return cell.handle;
@@ -95,46 +97,32 @@ export function toStored(field: FieldInfo, value: unknown): unknown {
   if (kind === 'effect')
     throw new TypeError(`${path} is an effect. Call its start, extend or cancel.`);
   if (refersTo === undefined) return codec.accept(value, path);
-  const idOf = (target: unknown): number => {
-    if (target === null) return 0;
-    const backing = EntityView.backingOf(target);
-    if (backing?.type.name === refersTo) return backing.id;
-    throw wrongKind(path, target, `a ${refersTo} or null`);
-  };
-  return kind === 'ref' ? idOf(value) : (codec.accept(value, path) as unknown[]).map(idOf);
+  if (kind === 'ref') return idOf(field, value);
+  return (codec.accept(value, path) as unknown[]).map((target) => idOf(field, target));
 }
 
-class FieldCell implements Cell {
-  readonly handle: object;
-  /** Once the field is given another value, the old handle keeps its own, as a plain object would. */
-  detached: unknown;
+function idOf({ path, refersTo }: FieldInfo, target: unknown): number {
+  if (target === null) return 0;
+  const backing = EntityView.backingOf(target);
+  if (backing && backing.type.name === refersTo) return backing.id;
+  throw wrongKind(path, target, `a ${refersTo} or null`);
+}
 
-  constructor(
-    private readonly backing: Backing,
-    private readonly field: FieldInfo,
-  ) {
-    const { codec, item, path, refersTo } = field;
-    if (codec.parts) {
-      this.handle = new VectorHandle(this, codec.parts, path);
-    } else if (item) {
-      const resolve = refersTo === undefined ? undefined : (id: number) => backing.resolve(id);
-      this.handle = listHandle(this, {
-        item,
-        path,
-        resolve,
-        toStored: (list) => toStored(field, list),
-      });
-    } else {
-      this.handle = new EffectHandle(backing, field);
-    }
+function cellOf(backing: Backing, field: FieldInfo): PartCell {
+  const { kind, codec, path, refersTo } = field;
+  const cell = new PartCell({
+    get: () => backing.read(field),
+    set: (value) => writerOf(backing, field).write(field, value),
+  });
+  if (kind === 'effect') cell.handle = new EffectHandle(backing, field);
+  else if (refersTo === undefined) cell.handle = handleOf(cell, codec, path);
+  else {
+    cell.handle = listHandle(cell, {
+      handleOf: (item) => backing.resolve(item.get() as number),
+      toStored: (target) => idOf(field, target),
+      checkLength: (length) => assertFits(path, length, codec.items?.maxLength as number),
+      isVolatile: true,
+    });
   }
-
-  get(): unknown {
-    return this.detached ?? this.backing.read(this.field);
-  }
-
-  set(value: unknown): void {
-    if (this.detached) this.detached = value;
-    else writerOf(this.backing, this.field).write(this.field, value);
-  }
+  return cell;
 }

@@ -2,6 +2,8 @@
 import type { Codec } from '../../schema/codecs/codec.js';
 import { countCodec } from '../../schema/codecs/discrete.js';
 import { listCodec } from '../../schema/codecs/list.js';
+import { mapCodec } from '../../schema/codecs/map.js';
+import { structCodec } from '../../schema/codecs/struct.js';
 import { entity } from '../../schema/entity-options.js';
 import { Field, type Fields, t } from '../../schema/field.js';
 import type { FieldInfo } from '../../schema/record-type.js';
@@ -63,6 +65,14 @@ function codecOf(signature: string): Codec {
   const [precision, min, max] = words.slice(-3).map(Number);
   if (name === 'count') return countCodec;
   if (name === 'list') return listCodec(codecOf(words.slice(1).join(' ')), first);
+  if (name === 'struct') {
+    const members: [string, string][] = JSON.parse(words.join(' '));
+    return structCodec(members.map(([member, it]) => [member, codecOf(it)]));
+  }
+  if (name === 'map') {
+    const [maxSize, key, item] = JSON.parse(words.join(' '));
+    return mapCodec(codecOf(key), codecOf(item), maxSize);
+  }
   const makers: Record<string, () => Field> = {
     bool: t.bool,
     id: t.id,

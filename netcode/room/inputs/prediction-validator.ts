@@ -52,7 +52,7 @@ export class PredictionValidator {
   }
 
   onOutsideWrite(field: FieldInfo, snapshotTick: number): void {
-    if (!this.avatar || field.audience === 'others') return;
+    if (!this.avatar || !(field.bit & this.schema.avatar.ownerMask)) return;
     this.avatar.writtenAt[field.index] = snapshotTick;
     if (!(field.bit & this.avatar.mover.predictedMask)) this.updates.set(field, snapshotTick);
     else this.correct(field.kind === 'effect' ? 'effect' : 'server-write', false);

@@ -23,6 +23,12 @@ export interface Codec<Value = unknown> {
   /** For a value whose parts can be assigned in place, as in `pos.x = 1`. */
   readonly parts?: Parts<Value>;
   readonly quantizer?: Quantizer<Value>;
+  /** For a number, or for each part of a vector. */
+  readonly range?: readonly [min: number, max: number];
+  /** What a struct, a list or a map is made of. */
+  readonly members?: readonly (readonly [name: string, codec: Codec])[];
+  readonly items?: { readonly item: Codec; readonly maxLength: number };
+  readonly entries?: { readonly key: Codec; readonly item: Codec; readonly maxSize: number };
 }
 
 export interface Parts<Value = unknown> {
@@ -52,7 +58,10 @@ export interface Continuous<Value = unknown> {
 
 /** Completes a codec whose values need no rounding. */
 export function discrete<Value>(
-  codec: Pick<Codec<Value>, 'signature' | 'initial' | 'maxBytes' | 'accept' | 'write' | 'read'>,
+  codec: Pick<
+    Codec<Value>,
+    'signature' | 'initial' | 'maxBytes' | 'accept' | 'write' | 'read' | 'range'
+  >,
 ): Codec<Value> {
   return {
     equals: (a, b) => a === b,
@@ -71,8 +80,26 @@ export function agrees(codec: Codec, a: unknown, b: unknown): boolean {
 
 /** Values are shared with history, so the game's code is handed them frozen. */
 export function frozen<Value>(value: Value): Value {
-  if (Array.isArray(value)) value.forEach(frozen);
+  if (Object.isFrozen(value)) return value;
+  if (value instanceof Map) {
+    for (const name of ['set', 'delete', 'clear'])
+      Object.defineProperty(value, name, { value: refuseChange });
+    value.forEach(frozen);
+  }
+  for (const key in value) frozen(value[key]);
   return Object.freeze(value);
+}
+
+function refuseChange(): never {
+  throw new TypeError('This map is read-only here.');
+}
+
+/** For a list or a map. */
+export function assertFits(name: string, length: number, maxLength: number): void {
+  if (length <= maxLength) return;
+  throw new RangeError(
+    `${name}: a length of ${length} is over ${maxLength}. Widen the field or drop an item.`,
+  );
 }
 
 export function wrongKind(name: string, value: unknown, expected: string): TypeError {

@@ -8,7 +8,7 @@ const BYTES_PER_UNIT = 3;
 
 export function outOfRange(name: string, value: number, min: number, max: number): RangeError {
   return new RangeError(
-    `${name}: ${value} is outside ${min}..${max}. Widen the field or clamp the value.`,
+    `${name}: ${value} is outside ${min}..${max}. Widen the field, or make it .clamped().`,
   );
 }
 
@@ -58,6 +58,7 @@ export function intCodec(min: number, max: number): Codec<number> {
     signature: `int ${min} ${max}`,
     initial: Math.max(min, Math.min(max, 0)),
     maxBytes: Math.ceil(bits / 8),
+    range: [min, max],
     accept(value, name) {
       if (!Number.isInteger(value)) throw wrongKind(name, value, 'a whole number');
       const whole = (value as number) + 0;

@@ -51,7 +51,7 @@ const exactNumber: Pick<Codec<number>, 'maxBytes' | 'equals' | 'writeExact' | 'r
   readExact: readFinite,
 };
 
-export function floatCodec(options: FloatOptions): Codec<number> & { min: number; max: number } {
+export function floatCodec(options: FloatOptions): Codec<number> & Required<Pick<Codec, 'range'>> {
   const { precision, tolerance } = resolvePrecision(options, 0.01);
   const { min = -MAX_STEPS * precision, max = MAX_STEPS * precision } = options;
   if (!(min < max && Math.max(-min, max) <= MAX_STEPS * precision)) {
@@ -67,8 +67,7 @@ export function floatCodec(options: FloatOptions): Codec<number> & { min: number
   return {
     ...exactNumber,
     signature: `float ${precision} ${min} ${max}`,
-    min,
-    max,
+    range: [min, max],
     initial: clamp(0),
     accept(value, name) {
       const number = acceptFinite(value, name);

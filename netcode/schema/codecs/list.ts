@@ -1,12 +1,14 @@
-/** The codec for a bounded list. A change sends the whole of it. */
-import { agrees, type Codec, wrongKind } from './codec.js';
+/** The codec for a bounded list. */
+import { agrees, assertFits, type Codec, wrongKind } from './codec.js';
 import { intCodec } from './discrete.js';
 
 const MAX_LIST_LENGTH = 100_000;
 
 export function listCodec(item: Codec, maxLength: number): Codec<readonly unknown[]> {
   if (!(Number.isInteger(maxLength) && maxLength > 0 && maxLength <= MAX_LIST_LENGTH)) {
-    throw new RangeError(`t.list(…, ${maxLength}): give a length from 1 to ${MAX_LIST_LENGTH}.`);
+    throw new RangeError(
+      `A list or a map of ${maxLength}: give a length from 1 to ${MAX_LIST_LENGTH}.`,
+    );
   }
   const count = intCodec(0, maxLength);
   const writing =
@@ -23,16 +25,14 @@ export function listCodec(item: Codec, maxLength: number): Codec<readonly unknow
     signature: `list ${maxLength} ${item.signature}`,
     initial: [],
     maxBytes: count.maxBytes + maxLength * item.maxBytes,
+    items: { item, maxLength },
     accept(value, name) {
       if (!Array.isArray(value)) throw wrongKind(name, value, 'a list');
-      if (value.length > maxLength) {
-        throw new RangeError(
-          `${name}: a length of ${value.length} is over ${maxLength}. Widen the field or drop an item.`,
-        );
-      }
+      assertFits(name, value.length, maxLength);
       return Array.from(value, (given, index) => item.accept(given, `${name}[${index}]`));
     },
-    equals: (a, b) => a.length === b.length && a.every((value, i) => item.equals(value, b[i])),
+    equals: (a, b) =>
+      a === b || (a.length === b.length && a.every((value, i) => item.equals(value, b[i]))),
     agrees: (a, b) => a.length === b.length && a.every((value, i) => agrees(item, value, b[i])),
     round: (list) => list.map((value) => item.round(value)),
     write: writing('write'),

@@ -24,7 +24,7 @@ export function vectorCodec(count: 2 | 3, options: FloatOptions): Codec<Vec2> {
   const part = floatCodec(options);
   const { tolerance, shift } = part.continuous as Continuous<number>;
   const lane = part.quantizer as Quantizer<number>;
-  const { min, max } = part;
+  const [min, max] = part.range;
   const hasZ = count === 3;
   const make = (x: number, y: number, z: number): Vec3 => (hasZ ? { x, y, z } : ({ x, y } as Vec3));
   /** The name is put together only for a part that may not fit. */
@@ -38,6 +38,7 @@ export function vectorCodec(count: 2 | 3, options: FloatOptions): Codec<Vec2> {
     signature: `vec${count} ${part.signature}`,
     initial: make(part.initial, part.initial, part.initial),
     maxBytes: count * part.maxBytes,
+    range: part.range,
     accept(value, name) {
       const { x, y, z } = acceptParts(value, count, name);
       return make(accept(x, 0, name), accept(y, 1, name), hasZ ? accept(z, 2, name) : 0);

@@ -19,6 +19,11 @@ const FIELDS = {
   turn: [t.quat(), { x: 0, y: 1, z: 0, w: 0 }],
   target: [t.id(), 2 ** 40],
   path: [t.list(t.vec2({ min: 0, max: 9 }), 3), [{ x: 1, y: 2 }]],
+  gear: [
+    t.struct({ kind: t.enum(['a "b"']), at: t.vec2() }),
+    { kind: 'a "b"', at: { x: 1, y: 2 } },
+  ],
+  kills: [t.map(t.text(4), t.list(t.int(0, 9), 2), 3), new Map([['rat', [1, 2]]])],
   marks: [t.list(t.enum(['a b', 'c']), 3), ['c', 'a b']],
 };
 const column = (index) =>

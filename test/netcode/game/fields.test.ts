@@ -126,7 +126,10 @@ test('a value that does not fit throws at the assignment, names the field, and c
   );
   const before = JSON.stringify(onServer);
   for (const [changes, message] of [
-    [{ health: 300 }, 'thing.health: 300 is outside 0..255. Widen the field or clamp the value.'],
+    [
+      { health: 300 },
+      'thing.health: 300 is outside 0..255. Widen the field, or make it .clamped().',
+    ],
     [{ health: 1.5 }, 'thing.health: 1.5 is not a whole number'],
     [{ place: { x: 1, y: Number.NaN } }, 'thing.place.y: NaN is not a finite number'],
     [{ place: null }, 'thing.place: null is not an object with x, y'],

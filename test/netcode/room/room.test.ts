@@ -231,7 +231,7 @@ test('a rule that throws is reported with its room and tick, and the room goes o
   });
   expect(errors).toEqual([expect.any(RuleError)]);
   expect(errors[0].message).toBe(
-    'onTick threw in room SIMULATED at tick 100: walker.health: 300 is outside 0..100. Widen the field or clamp the value.',
+    'onTick threw in room SIMULATED at tick 100: walker.health: 300 is outside 0..100. Widen the field, or make it .clamped().',
   );
   expect(sim.room.tick).toBeGreaterThan(170);
 });
