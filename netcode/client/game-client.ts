@@ -8,7 +8,7 @@ import { MISSING_HOLDS_MS, type Missing } from '../protocol/signals/missing.js';
 import type { Game } from '../schema/define-game.js';
 import type { Values } from '../schema/record-type.js';
 import type { Schema, Shape } from '../schema/schema.js';
-import type { OwnAvatar, Seen } from '../schema/state.js';
+import type { OwnAvatar, Point, Seen } from '../schema/state.js';
 import type { Client, ClientEvents, ClientStats, Frame } from './client.js';
 import { ClientLoop } from './client-loop.js';
 import type { EntityEvent } from './entity-events.js';
@@ -187,6 +187,10 @@ export class GameClient implements Client {
     return this.#loop.playback.latest().all(type) as AnySeen[];
   }
 
+  near(type: string, point: Point, radius: number): AnySeen[] {
+    return this.#loop.playback.latest().near(type, point, radius) as AnySeen[];
+  }
+
   get(type: string, id: number): AnySeen | undefined {
     return this.#loop.playback.latest().get(type, id) as AnySeen | undefined;
   }
@@ -289,6 +293,7 @@ export class GameClient implements Client {
       tick: playback.ownTickAt(instant),
       othersTick: playback.clock.tickAt(instant.roomTimeMs),
       all: (type) => scene.all(type) as AnySeen[],
+      near: (type, point, radius) => scene.near(type, point, radius) as AnySeen[],
       get: (type, id) => scene.get(type, id) as AnySeen | undefined,
     };
   }

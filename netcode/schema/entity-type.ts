@@ -10,6 +10,8 @@ const MAX_FIELDS = 30;
 /** An entity's whole state fits one packet. */
 const MAX_BYTES = 1000;
 
+const NOWHERE: Vec3 = { x: Number.NaN, y: Number.NaN, z: Number.NaN };
+
 export class EntityType {
   /** The game's own fields. */
   readonly fields: readonly FieldInfo[];
@@ -33,6 +35,9 @@ export class EntityType {
   readonly priority: number;
   /** The fewest snapshots from one update to the next. */
   readonly updateInterval: number;
+  readonly positionFields: readonly FieldInfo[];
+  /** Rounding moves a position by less than this. */
+  readonly positionError: number;
   private readonly positionSlots: readonly number[];
 
   constructor(
@@ -68,6 +73,11 @@ export class EntityType {
     this.priority = priority;
     this.updateInterval = Math.max(1, Math.ceil(snapshotsPerSecond / updateRate - 1e-9));
     const position = positionFields(name, this.fields, options);
+    this.positionFields = position;
+    this.positionError = Math.max(
+      0,
+      ...position.map(({ codec }) => codec.continuous?.tolerance ?? 0),
+    );
     this.positionSlots = position.map(({ index }) => index);
     this.dimensions = position[0]?.codec.parts?.count ?? position.length;
     this.positionMask = this.maskOf((field) => position.includes(field));
@@ -89,7 +99,7 @@ export class EntityType {
   locate(values: readonly unknown[], point: Vec3): void {
     const { positionSlots: slots, dimensions } = this;
     if (dimensions > slots.length) {
-      const vector = values[slots[0] as number] as Vec3;
+      const vector = (values[slots[0] as number] as Vec3 | undefined) ?? NOWHERE;
       point.x = vector.x;
       point.y = vector.y;
       point.z = dimensions > 2 ? vector.z : 0;

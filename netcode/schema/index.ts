@@ -39,6 +39,7 @@ export type {
   EntityValues,
   MovingAvatar,
   OwnAvatar,
+  Point,
   RecordOf,
   Seen,
   WorldState,

@@ -8,6 +8,7 @@ import type {
   EntityValues,
   JobArgs,
   MovingAvatar,
+  Point,
   RecordOf,
   WorldState,
 } from './state.js';
@@ -96,6 +97,12 @@ export interface Room<S extends Shape> {
     values: Partial<Omit<NoInfer<Target>, 'id'>>,
   ): void;
   all<Name extends EntityName<S>>(type: Name): EntityByName<S>[Name][];
+  /** Those whose position is at most `radius` from the point, oldest first. */
+  near<Name extends EntityName<S>>(
+    type: Name,
+    point: Point,
+    radius: number,
+  ): EntityByName<S>[Name][];
   get<Name extends EntityName<S>>(type: Name, id: number): EntityByName<S>[Name] | undefined;
   ownerOf(entity: { readonly id: number }): Player<S> | undefined;
   /** An entity of the avatar type becomes its new owner's avatar, and stops being its last one's. */

@@ -115,8 +115,17 @@ export type MovingAvatar<S extends Shape> = { readonly id: number } & {
 export type EntityByName<S extends Shape> = { [Name in EntityName<S>]: Entity<S, Name> };
 type SeenByName<S extends Shape> = { [Name in EntityName<S>]: Seen<S, Name> };
 
+/** A vector, or an entity that has `x` and `y` itself. */
+export interface Point {
+  readonly x: number;
+  readonly y?: number;
+  readonly z?: number;
+}
+
 /** The entities at one moment, oldest first. The room, a client and a frame each serve as one. */
 export interface WorldState<S extends Shape> {
   all<Name extends EntityName<S>>(type: Name): SeenByName<S>[Name][];
+  /** Those whose position is at most `radius` from the point. */
+  near<Name extends EntityName<S>>(type: Name, point: Point, radius: number): SeenByName<S>[Name][];
   get<Name extends EntityName<S>>(type: Name, id: number): SeenByName<S>[Name] | undefined;
 }

@@ -1,4 +1,5 @@
 /** The world, read-only, as one player may see it at one moment. Point it, then hand it to a rule. */
+import type { Vec3 } from '../schema/codecs/vector.js';
 import type { EntityType } from '../schema/entity-type.js';
 import type { FieldInfo } from '../schema/record-type.js';
 import type { Schema, Shape } from '../schema/schema.js';
@@ -6,6 +7,7 @@ import type { WorldState } from '../schema/state.js';
 import type { Backing } from '../state/backing.js';
 import type { EntityState } from '../state/entity-state.js';
 import { EntityView } from '../state/entity-view.js';
+import { isInside, sphereOf } from '../state/spatial-index.js';
 import type { World } from '../state/world.js';
 
 /** What a player's `move` has ever read of other entities: a mask of fields, by type. */
@@ -48,6 +50,8 @@ export class WorldView {
   ) {
     const state = {
       all: (name: string): object[] => this.all(this.consult(name)),
+      near: (name: string, point: Vec3, radius: number): object[] =>
+        this.near(this.consult(name), point, radius),
       get: (name: string, id: number): object | undefined => this.get(this.consult(name), id),
     };
     this.state = state as WorldState<Shape>;
@@ -93,6 +97,29 @@ export class WorldView {
       viewer && type.isFiltered ? viewer.visibility.list(type) : this.world.ofType(type);
     const shown = listed.filter((entity) => this.shows(entity));
     return shown.map((entity) => this.viewOf(entity));
+  }
+
+  private near(type: EntityType, point: Vec3, radius: number): EntityView[] {
+    const { valueTick, tickOf, reads } = this.viewpoint;
+    const sphere = sphereOf(type, point, radius);
+    reads?.set(type, (reads.get(type) ?? 0) | type.positionMask);
+    // The index has exact positions, and this view rounded ones.
+    const margin = type.positionError;
+    const found = this.world.search(
+      type,
+      sphere,
+      margin,
+      tickOf ? Number.NEGATIVE_INFINITY : valueTick,
+    );
+    if (found.length === 0) return [];
+    const values: unknown[] = [];
+    const isNear = (entity: EntityState): boolean => {
+      for (const field of type.positionFields) values[field.index] = this.read(entity, field);
+      return isInside(type, values, sphere);
+    };
+    return found
+      .filter((entity) => this.shows(entity) && isNear(entity))
+      .map((entity) => this.viewOf(entity));
   }
 
   private get(type: EntityType, id: number): EntityView | undefined {

@@ -1,6 +1,7 @@
 /** The entities of one type, by where they are, so that a view looks only at its surroundings. */
 import type { Vec3 } from '../schema/codecs/vector.js';
 import type { EntityType } from '../schema/entity-type.js';
+import { keyOf } from './spatial-index.js';
 
 /** What a grid keeps on an entity. */
 export interface Placed {
@@ -101,9 +102,4 @@ export class Grid {
     const z = dimensions > 2 ? (places[ROW * index + 2] as number) - center.z : 0;
     return x * x + y * y + z * z;
   }
-}
-
-/** Cells 1,024 apart share a key, which costs a search only a few more distances. */
-function keyOf(x: number, y: number, z: number): number {
-  return (x & 1023) | ((y & 1023) << 10) | ((z & 1023) << 20);
 }

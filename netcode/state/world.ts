@@ -2,6 +2,7 @@
 import type { EntityType } from '../schema/entity-type.js';
 import type { FieldInfo } from '../schema/record-type.js';
 import type { EntityState } from './entity-state.js';
+import { SpatialIndex, type Sphere } from './spatial-index.js';
 import { Track, type TrackPoint } from './track.js';
 
 export class World<Entity extends EntityState = EntityState> {
@@ -14,6 +15,8 @@ export class World<Entity extends EntityState = EntityState> {
   private readonly byId = new Map<number, Entity>();
   private readonly byType = new Map<EntityType, Entity[]>();
   private readonly unsorted = new Set<EntityType>();
+  /** By type index. */
+  private readonly indexes: (SpatialIndex<Entity> | undefined)[] = [];
 
   /** Every entity that has changed within the history, and some that did a little before. */
   get recent(): Entity[] {
@@ -35,6 +38,18 @@ export class World<Entity extends EntityState = EntityState> {
     return this.unsorted.delete(type) ? list.sort((a, b) => a.id - b.id) : list;
   }
 
+  /** By id: those within `margin` of the sphere now, and all that have moved since `tick`. Some are despawned. */
+  search(type: EntityType, sphere: Sphere, margin = 0, tick = Number.POSITIVE_INFINITY): Entity[] {
+    let index = this.indexes[type.index];
+    // Cells that are too small cost a search no more than a look at every entity. Large ones would cost that always.
+    if (!index || (sphere.radius > 0 && 8 * sphere.radius < index.cellSize)) {
+      index = new SpatialIndex<Entity>(type, Math.min(Number.MAX_VALUE, 2 * sphere.radius) || 1);
+      for (const entity of this.ofType(type)) index.place(entity);
+      this.indexes[type.index] = index;
+    }
+    return index.search(sphere, margin, tick);
+  }
+
   add(entity: Entity): void {
     const list = this.byType.get(entity.type) ?? [];
     // Sorted only when it is read, as a large world arrives nearest first, in no order of id.
@@ -43,12 +58,20 @@ export class World<Entity extends EntityState = EntityState> {
     this.size++;
     this.byType.set(entity.type, list);
     this.byId.set(entity.id, entity);
+    this.indexes[entity.type.index]?.place(entity);
   }
 
   set(entity: Entity, field: FieldInfo, value: unknown, tick: number, heldUntil?: number): boolean {
     const changed = entity.set(field, value, tick, heldUntil);
     if (changed) this.touch(entity);
+    if (changed) this.reindex(entity, field);
     return changed;
+  }
+
+  /** With no past: the field has just been hidden or shown. */
+  reset(entity: Entity, field: FieldInfo, value: unknown): void {
+    entity.reset(field, value);
+    this.reindex(entity, field);
   }
 
   setHistory(entity: Entity, field: FieldInfo, points: readonly TrackPoint[]): void {
@@ -60,7 +83,7 @@ export class World<Entity extends EntityState = EntityState> {
   takeAll(): Entity[] {
     const living = [...this.all].filter(({ isDespawned }) => !isDespawned);
     for (const index of [this.byId, this.byType, this.unsorted]) index.clear();
-    this.size = this.batches.length = this.touched.length = 0;
+    this.size = this.batches.length = this.touched.length = this.indexes.length = 0;
     return living;
   }
 
@@ -77,6 +100,7 @@ export class World<Entity extends EntityState = EntityState> {
       for (const entity of this.batches.shift()?.entities ?? []) {
         if (entity.isDespawned && entity.despawnTick <= tick) {
           if (this.byId.get(entity.id) === entity) this.byId.delete(entity.id);
+          this.indexes[entity.type.index]?.remove(entity);
           thinned.add(entity.type);
         } else if (entity.forget(tick) || entity.isDespawned) {
           this.touched.push(entity);
@@ -87,11 +111,16 @@ export class World<Entity extends EntityState = EntityState> {
     }
     this.batches.push({ tick: presentTick, entities: this.touched });
     this.touched = [];
+    for (const index of this.indexes) index?.forget(tick);
     for (const type of thinned) {
       const kept = this.ofType(type).filter(({ despawnTick }) => despawnTick > tick);
       this.size -= this.ofType(type).length - kept.length;
       this.byType.set(type, kept);
     }
+  }
+
+  private reindex(entity: Entity, { bit }: FieldInfo): void {
+    if (bit & entity.type.positionMask) this.indexes[entity.type.index]?.place(entity);
   }
 
   private touch(entity: Entity): void {

@@ -16,6 +16,38 @@ import { serve } from 'tautline/server';
 import { simulate } from 'tautline/testing';
 import { expectTypeOf } from 'vitest';
 
+const stocked = defineGame({
+  input: {},
+  entities: {
+    hero: entity({
+      luck: t.int(0, 9).serverOnly(),
+      bag: t.list(t.struct({ kind: t.enum(['arrow', 'potion']), at: t.vec2() }), 9),
+      kills: t.map(t.text(9), t.int(0, 9).clamped(), 9),
+    }),
+  },
+  avatar: 'hero',
+}).rules({
+  onJoin(room) {
+    for (const hero of room.near('hero', { x: 0, y: 0 }, 5)) {
+      hero.luck += hero.kills.set('rat', 1).size;
+      for (const { at } of hero.bag) at.x += 1;
+      // @ts-expect-error: there is no such kind.
+      hero.bag.push({ kind: 'sword', at: { x: 0, y: 0 } });
+    }
+  },
+  move(me) {
+    // @ts-expect-error: only the room's rules have it.
+    me.luck += 1;
+  },
+});
+type SeenHero = Seen<ShapeOf<typeof stocked>, 'hero'>;
+expectTypeOf<keyof SeenHero>().toEqualTypeOf<'id' | 'bag' | 'kills'>();
+expectTypeOf<SeenHero['kills']>().toEqualTypeOf<ReadonlyMap<string, number>>();
+expectTypeOf<SeenHero['bag'][0]['at']>().toEqualTypeOf<{
+  readonly x: number;
+  readonly y: number;
+}>();
+
 const game = defineGame({
   input: { walk: t.stick(), jump: t.press(), crouch: t.button() },
   entities: {

@@ -97,6 +97,7 @@ export class Playback {
     const isOwn = (entity: object): boolean => entity === prediction.state;
     return new Scene(this.schema, remote.world, {
       own: prediction.hasAvatar ? prediction.state : undefined,
+      isLatest: false,
       shows: (entity) => entity.existsAt(drawTick),
       valueOf: (entity, field) => {
         if (!isOwn(entity)) return remote.drawn(entity, field, drawTick, nowMs);
@@ -117,6 +118,7 @@ export class Playback {
     const { prediction } = this;
     return new Scene(this.schema, this.remote.world, {
       own: prediction.hasAvatar ? prediction.state : undefined,
+      isLatest: tick === undefined,
       shows: (entity) => !entity.isDespawned,
       valueOf: (entity, field) =>
         tick === undefined ? entity.values[field.index] : entity.at(field, tick),

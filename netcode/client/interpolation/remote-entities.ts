@@ -155,7 +155,7 @@ export class RemoteEntities {
       const before = entity.values[field.index];
       if (value === undefined || before === undefined) {
         // A spawn says in full what is hidden now.
-        if (shape.kind === SPAWN && value !== before) entity.reset(field, value);
+        if (shape.kind === SPAWN && value !== before) this.world.reset(entity, field, value);
       } else if (teleported) {
         const jumpTick = Math.max(Math.min(teleportTick, tick), quietUntil + 2 * INSTANT);
         this.world.set(entity, field, value, jumpTick, jumpTick - INSTANT);

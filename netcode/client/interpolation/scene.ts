@@ -4,14 +4,18 @@ import type { EntityType } from '../../schema/entity-type.js';
 import type { FieldInfo } from '../../schema/record-type.js';
 import type { Schema } from '../../schema/schema.js';
 import type { Spans } from '../../schema/spans.js';
+import type { Point } from '../../schema/state.js';
 import { effectState } from '../../state/effect-handle.js';
 import type { EntityState } from '../../state/entity-state.js';
 import { readable } from '../../state/entity-view.js';
+import { isInside, sphereOf } from '../../state/spatial-index.js';
 import type { World } from '../../state/world.js';
 
 export interface Moment {
   /** The player's own avatar, if there is one. */
   readonly own: EntityState | undefined;
+  /** Whether its values are the newest, which the spatial index has. */
+  readonly isLatest: boolean;
   shows(entity: EntityState): boolean;
   valueOf(entity: EntityState, field: FieldInfo): unknown;
   effectTickOf(entity: EntityState): number;
@@ -34,17 +38,36 @@ export class Scene {
     return this.statesOf(this.schema.entities.named(name)).map((entity) => this.plain(entity));
   }
 
+  near(name: string, point: Point, radius: number): object[] {
+    const { world, moment } = this;
+    const type = this.schema.entities.named(name);
+    const sphere = sphereOf(type, point, radius);
+    const found = world.search(
+      type,
+      sphere,
+      0,
+      moment.isLatest ? undefined : Number.NEGATIVE_INFINITY,
+    );
+    const isNear = (entity: EntityState): boolean => {
+      const values = type.fields.map(
+        (field) => field.bit & type.positionMask && moment.valueOf(entity, field),
+      );
+      return isInside(type, values, sphere);
+    };
+    return this.statesOf(type, found)
+      .filter(isNear)
+      .map((entity) => this.plain(entity));
+  }
+
   get(name: string, id: number): object | undefined {
     const type = this.schema.entities.named(name);
     const entity = this.stateOf(id);
     return entity?.type === type ? this.plain(entity) : undefined;
   }
 
-  statesOf(type: EntityType): EntityState[] {
+  statesOf(type: EntityType, among = this.world.ofType(type)): EntityState[] {
     const { own } = this;
-    const shown = this.world
-      .ofType(type)
-      .filter((entity) => entity.id !== own?.id && this.moment.shows(entity));
+    const shown = among.filter((entity) => entity.id !== own?.id && this.moment.shows(entity));
     if (own?.type === type) shown.splice(shown.findLastIndex(({ id }) => id < own.id) + 1, 0, own);
     return shown;
   }

@@ -1,12 +1,15 @@
 /** The `room` and `player` that a game's rules are handed. */
+
 import type { Random } from '../../../transport/random.js';
 import { type ConnectionError, saying } from '../../protocol/errors.js';
 import { encodeMessage } from '../../protocol/message.js';
 import type { Replica } from '../../replication/replica.js';
+import type { Vec3 } from '../../schema/codecs/vector.js';
 import type { Values } from '../../schema/record-type.js';
 import type { JobId, JobTiming, LeaveReason, Player, Room } from '../../schema/rules.js';
 import type { Shape } from '../../schema/schema.js';
 import type { Entity } from '../../schema/state.js';
+import { sphereOf } from '../../state/spatial-index.js';
 import type { RoomEntities } from '../room-entities.js';
 import { assertListable, type RoomTerms } from '../room-terms.js';
 import type { Seat } from '../seats/seat.js';
@@ -94,6 +97,13 @@ export class RoomApi implements Room<Shape> {
   all(type: string): AnyEntity[] {
     const { entities } = this.#parts;
     return entities.all(entities.game.schema.entities.named(type)) as AnyEntity[];
+  }
+
+  near(type: string, point: Partial<Vec3>, radius: number): AnyEntity[] {
+    const { entities } = this.#parts;
+    const wanted = entities.game.schema.entities.named(type);
+    const found = entities.world.search(wanted, sphereOf(wanted, point, radius));
+    return found.filter(({ isDespawned }) => !isDespawned).map((state) => this.entityOf(state));
   }
 
   get(type: string, id: number): AnyEntity | undefined {
