@@ -1,26 +1,32 @@
 /** Bit-level writing and reading, most significant bit first. */
 import { MalformedError } from './errors.js';
+import { LIMITS } from './limits.js';
 
 /** Eight groups of seven bits hold every safe integer. */
 const MAX_UINT_GROUPS = 8;
+const FLOAT = new DataView(new ArrayBuffer(8));
 
 export class BitWriter {
-  private buffer: Uint8Array<ArrayBuffer>;
+  #buffer: Uint8Array<ArrayBuffer>;
   /** Where the bytes that `take` has not handed out begin. */
-  private start = 0;
-  private position = 0;
+  #start = 0;
+  #position = 0;
+  /** By length, the packet-sized views given since the last `take`, so that each is made once. */
+  #views: Uint8Array<ArrayBuffer>[] | undefined;
+  readonly #blockBytes: number;
 
   /** With a large block, many `take`s share one allocation, which costs more than their bytes. */
-  constructor(private readonly blockBytes: number = 64) {
-    this.buffer = new Uint8Array(blockBytes);
+  constructor(blockBytes = 64) {
+    this.#blockBytes = blockBytes;
+    this.#buffer = new Uint8Array(blockBytes);
   }
 
   get bitLength(): number {
-    return this.position;
+    return this.#position;
   }
 
   get byteLength(): number {
-    return (this.position + 7) >>> 3;
+    return (this.#position + 7) >>> 3;
   }
 
   /** The low `count` bits of `value`; at most 32. */
@@ -30,16 +36,17 @@ export class BitWriter {
       this.bits(value, 16);
       return;
     }
-    this.reserve(4);
-    const { buffer, position } = this;
-    const index = this.start + (position >>> 3);
+    this.#reserve(4);
+    const buffer = this.#buffer;
+    const position = this.#position;
+    const index = this.#start + (position >>> 3);
     const used = position & 7;
     const word = (value & ((1 << count) - 1)) << (32 - used - count);
     buffer[index] = ((buffer[index] as number) & (0xff00 >>> used)) | (word >>> 24);
     buffer[index + 1] = word >>> 16;
     buffer[index + 2] = word >>> 8;
     buffer[index + 3] = word;
-    this.position = position + count;
+    this.#position = position + count;
   }
 
   /** Returns `value`, so that an optional part reads `if (writer.flag(present))` on both sides. */
@@ -61,77 +68,95 @@ export class BitWriter {
   }
 
   float64(value: number): void {
-    const view = new DataView(new ArrayBuffer(8));
-    view.setFloat64(0, value);
-    this.bits(view.getUint32(0), 32);
-    this.bits(view.getUint32(4), 32);
+    FLOAT.setFloat64(0, value);
+    this.bits(FLOAT.getInt32(0), 32);
+    this.bits(FLOAT.getInt32(4), 32);
   }
 
   bytes(bytes: Uint8Array): void {
-    if (this.position & 7) {
+    if (this.#position & 7) {
       for (const byte of bytes) this.bits(byte, 8);
       return;
     }
-    this.reserve(bytes.length);
-    this.buffer.set(bytes, this.start + (this.position >>> 3));
-    this.position += bytes.length * 8;
+    this.#reserve(bytes.length);
+    this.#buffer.set(bytes, this.#start + (this.#position >>> 3));
+    this.#position += bytes.length * 8;
   }
 
   align(): void {
-    if (this.position & 7) this.bits(0, -this.position & 7);
+    if (this.#position & 7) this.bits(0, -this.#position & 7);
   }
 
   /** Takes back everything written since `bitLength` had this value. */
   rewind(bitLength: number): void {
-    this.position = bitLength;
+    this.#position = bitLength;
   }
 
   /** What has been written, padded to a byte. It is good until the next write. */
   view(): Uint8Array<ArrayBuffer> {
     this.align();
-    return this.buffer.subarray(this.start, this.start + this.byteLength);
+    if (this.byteLength > LIMITS.packetBytes) return this.#written();
+    this.#views ??= [];
+    this.#views[this.byteLength] ??= this.#written();
+    return this.#views[this.byteLength] as Uint8Array<ArrayBuffer>;
   }
 
   /** What has been written, to keep. The writer starts again. */
   take(): Uint8Array<ArrayBuffer> {
-    const bytes = this.view();
-    this.start += bytes.length;
-    this.position = 0;
+    this.align();
+    const bytes = this.#written();
+    this.#start += bytes.length;
+    this.#position = 0;
+    this.#views = undefined;
     return bytes;
   }
 
-  private reserve(bytes: number): void {
-    if (this.start + (this.position >>> 3) + bytes > this.buffer.length) this.grow(bytes);
+  #written(): Uint8Array<ArrayBuffer> {
+    return this.#buffer.subarray(this.#start, this.#start + this.byteLength);
   }
 
-  private grow(bytes: number): void {
-    const grown = new Uint8Array(Math.max(this.blockBytes, 2 * (this.byteLength + bytes)));
-    grown.set(this.buffer.subarray(this.start, this.start + this.byteLength));
-    this.buffer = grown;
-    this.start = 0;
+  #reserve(bytes: number): void {
+    if (this.#start + (this.#position >>> 3) + bytes > this.#buffer.length) this.#grow(bytes);
+  }
+
+  #grow(bytes: number): void {
+    const grown = new Uint8Array(Math.max(this.#blockBytes, 2 * (this.byteLength + bytes)));
+    grown.set(this.#written());
+    this.#buffer = grown;
+    this.#start = 0;
+    this.#views = undefined;
   }
 }
 
 /** Every method throws a `MalformedError` rather than read past the end. */
 export class BitReader {
-  private position = 0;
+  #position = 0;
+  #buffer: Uint8Array;
 
-  constructor(private readonly buffer: Uint8Array) {}
+  constructor(buffer: Uint8Array) {
+    this.#buffer = buffer;
+  }
+
+  /** Starts again, on other bytes. */
+  reset(buffer: Uint8Array): void {
+    this.#buffer = buffer;
+    this.#position = 0;
+  }
 
   get isAtEnd(): boolean {
-    return this.position === this.buffer.length * 8;
+    return this.#position === this.#buffer.length * 8;
   }
 
   bits(count: number): number {
-    this.need(count);
+    this.#need(count);
     let value = 0;
     for (let left = count; left > 0; ) {
-      const unread = 8 - (this.position & 7);
+      const unread = 8 - (this.#position & 7);
       const taken = Math.min(unread, left);
-      const byte = this.buffer[this.position >>> 3] as number;
+      const byte = this.#buffer[this.#position >>> 3] as number;
       value = (value << taken) | ((byte >>> (unread - taken)) & ((1 << taken) - 1));
       left -= taken;
-      this.position += taken;
+      this.#position += taken;
     }
     return value >>> 0;
   }
@@ -142,9 +167,9 @@ export class BitReader {
 
   uint(max: number = Number.MAX_SAFE_INTEGER): number {
     let value = 0;
-    for (let group = 0; group < MAX_UINT_GROUPS; group++) {
+    for (let group = 0, scale = 1; group < MAX_UINT_GROUPS; group++, scale *= 128) {
       const byte = this.bits(8);
-      value += (byte & 127) * 128 ** group;
+      value += (byte & 127) * scale;
       if (value > max) break;
       if (byte < 128) return value;
     }
@@ -157,25 +182,24 @@ export class BitReader {
   }
 
   float64(): number {
-    const view = new DataView(new ArrayBuffer(8));
-    view.setUint32(0, this.bits(32));
-    view.setUint32(4, this.bits(32));
-    return view.getFloat64(0);
+    FLOAT.setInt32(0, this.bits(32));
+    FLOAT.setInt32(4, this.bits(32));
+    return FLOAT.getFloat64(0);
   }
 
   /** A copy, so the caller may keep it. */
   bytes(length: number): Uint8Array {
-    this.need(length * 8);
+    this.#need(length * 8);
     const bytes = new Uint8Array(length);
-    if (this.position & 7) return bytes.map(() => this.bits(8));
-    const start = this.position >>> 3;
-    bytes.set(this.buffer.subarray(start, start + length));
-    this.position += length * 8;
+    if (this.#position & 7) return bytes.map(() => this.bits(8));
+    const start = this.#position >>> 3;
+    bytes.set(this.#buffer.subarray(start, start + length));
+    this.#position += length * 8;
     return bytes;
   }
 
   align(): void {
-    if (this.bits(-this.position & 7) !== 0) throw new MalformedError('padding is not zero');
+    if (this.bits(-this.#position & 7) !== 0) throw new MalformedError('padding is not zero');
   }
 
   /** Checks that nothing but padding is left. */
@@ -184,8 +208,8 @@ export class BitReader {
     if (!this.isAtEnd) throw new MalformedError('bytes follow the end');
   }
 
-  private need(bitCount: number): void {
-    if (this.position + bitCount > this.buffer.length * 8) throw new MalformedError('truncated');
+  #need(bitCount: number): void {
+    if (this.#position + bitCount > this.#buffer.length * 8) throw new MalformedError('truncated');
   }
 }
 

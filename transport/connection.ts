@@ -1,10 +1,11 @@
 /** Two peers' shared state, which outlives the links that carry it. Opens no socket, reads no clock. */
+import { BitWriter } from './bits.js';
 import { ConnectionError, MalformedError } from './errors.js';
 import { LIMITS } from './limits.js';
 import type { Link, LinkKind } from './links/link.js';
 import type { Route } from './links/routes.js';
 import { Outbox } from './outbox.js';
-import { decodePacket, hasContent, type Packet } from './packets/packet.js';
+import { ArrivedPacket } from './packets/packet.js';
 import { ReceivedPackets } from './packets/received-packets.js';
 import { RateLimit } from './rate-limit.js';
 import { type ConnectionStats, type Fallback, newCounters } from './stats.js';
@@ -18,6 +19,12 @@ export const GATE_MARGIN_MS = { server: 100, client: 200 } as const;
 const DRAIN_PATIENCE_MS = 5000;
 /** A dead peer's last packets can arrive this long after its socket has closed. */
 const STRAGGLERS_MS = 100;
+
+/** Copies of packets share a block of this size, as a buffer for each costs far more than its bytes. */
+const BLOCK_BYTES = 8192;
+
+/** All connections read into one. It is taken while in use, as a callback may hand another a packet. */
+let sparePacket: ArrivedPacket | undefined;
 
 export interface ConnectionOptions {
   /** How long the peer may stay silent before the connection ends. Default 30,000. */
@@ -51,9 +58,9 @@ export class Connection {
    */
   onPayload?: (payload: Uint8Array, sequence: number, nowMs: number) => unknown;
   /** Sees each new input first, and may throw a `MalformedError` to drop its packet. */
-  checkInput?: (input: Uint8Array, nowMs: number) => void;
-  /** Each input once, in order. */
-  onInput?: (input: Uint8Array, index: number, nowMs: number) => void;
+  checkInput?: (input: Uint8Array, nowMs: number) => unknown;
+  /** Each input once, in order, with what `checkInput` returned for it. */
+  onInput?: (input: Uint8Array, index: number, nowMs: number, checked: unknown) => void;
   /** Each message once, in order. */
   onMessage?: (message: Uint8Array, nowMs: number) => void;
   /** Once per `send` that got a number. Delivery is certain; "lost" means that no ack came. */
@@ -83,7 +90,8 @@ export class Connection {
   readonly #closeListeners: ((reason: ConnectionError) => void)[] = [];
   #lastLink: LinkKind = 'websocket';
   #socketLostAtMs = Number.NEGATIVE_INFINITY;
-  #heardAtMs: number;
+  #heardAtMs = 0;
+  #copies: BitWriter | undefined;
   #draining: Draining | undefined;
   #endReason: ConnectionError | undefined;
 
@@ -143,7 +151,7 @@ export class Connection {
   }
 
   get hasHeard(): boolean {
-    return this.#received.newest > 0;
+    return this.#received.ack > 0;
   }
 
   /** Until then, `stats.rttMs` is a guess. */
@@ -189,14 +197,14 @@ export class Connection {
     const isSocket = link.kind === 'websocket';
     if (isSocket) this.#socketLostAtMs = Number.NEGATIVE_INFINITY;
     const send: Link['send'] = (bytes) =>
-      this.intercept ? this.intercept(() => link.send(bytes)) : link.send(bytes);
+      link.copiesPackets && !this.intercept ? link.send(bytes) : this.#sendCopy(bytes, link);
     const route = this.#outbox.routes.add(link, send, (reason, atMs) => {
       if (isSocket) this.#socketLostAtMs = atMs;
       onLost?.(reason, atMs);
     });
     link.onPacket = (bytes, atMs) =>
       this.intercept
-        ? this.intercept((laterMs) => link.onPacket && this.#receiveSafely(bytes, route, laterMs))
+        ? this.intercept(this.#receiveLater(bytes, route))
         : this.#receiveSafely(bytes, route, atMs);
     link.onClose = (reason, atMs) => this.#outbox.routes.lose(route, reason, atMs);
     this.#heardAtMs = nowMs;
@@ -298,13 +306,29 @@ export class Connection {
     if (isStuck || (messages.isDrained && inputs.isDrained)) this.abort(draining.reason);
   }
 
+  #sendCopy(bytes: Uint8Array, link: Link): void {
+    this.#copies ??= new BitWriter(BLOCK_BYTES);
+    this.#copies.bytes(bytes);
+    const copy = this.#copies.take();
+    if (this.intercept) this.intercept(() => link.send(copy));
+    else link.send(copy);
+  }
+
+  /** Apart from its caller, whose every call would otherwise allocate room for what this captures. */
+  #receiveLater(bytes: Uint8Array, route: Route): (nowMs: number) => void {
+    return (nowMs) => route.link.onPacket && this.#receiveSafely(bytes, route, nowMs);
+  }
+
   /** An exception must not reach a link: inside node-datachannel it would abort the process. */
   #receiveSafely(bytes: Uint8Array, route: Route, nowMs: number): void {
+    const packet = sparePacket ?? new ArrivedPacket();
+    sparePacket = undefined;
     try {
-      this.#receive(bytes, route, nowMs);
+      this.#receive(bytes, packet, route, nowMs);
     } catch (error) {
       this.#fail(error);
     }
+    sparePacket = packet;
   }
 
   /** A callback threw, so what it was given is lost, and the streams cannot keep their promises. */
@@ -313,14 +337,16 @@ export class Connection {
     this.abort(new ConnectionError('failed', 'A callback threw. The log of that side says why.'));
   }
 
-  #receive(bytes: Uint8Array, route: Route, nowMs: number): void {
+  #receive(bytes: Uint8Array, packet: ArrivedPacket, route: Route, nowMs: number): void {
     if (!this.#floodRate.allows(nowMs)) {
       this.abort(new ConnectionError('bad-peer', 'Far too many packets were sent.'));
       return;
     }
-    let packet: Packet | undefined;
     try {
-      if (this.#packetRate.allows(nowMs)) packet = this.#vet(decodePacket(bytes), route, nowMs);
+      if (!(this.#packetRate.allows(nowMs) && this.#vet(bytes, packet, route, nowMs))) {
+        this.#counters.packetsIgnored++;
+        return;
+      }
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error;
       if (++this.#counters.packetsMalformed > this.#maxMalformed) {
@@ -330,55 +356,48 @@ export class Connection {
       }
       return;
     }
-    if (!packet) {
-      this.#counters.packetsIgnored++;
-      return;
-    }
     this.#counters.packetsReceived++;
     this.#counters.bytesReceived += bytes.length;
     this.#heardAtMs = nowMs;
-    this.#received.add(packet.sequence, packet.probe || hasContent(packet), nowMs);
-    if (packet.run) this.#inputs.add(packet.run);
+    this.#received.add(packet.sequence, packet.wantsAck, nowMs);
+    this.#inputs.add(packet);
     if (packet.fragments.length > 0) this.#messages.add(packet.fragments);
-    this.#outbox.acknowledge(packet.acks, route, nowMs);
-    this.#deliver(nowMs);
+    this.#outbox.acknowledge(packet, route, nowMs);
+    if (packet.inputCount > 0) this.#deliverInputs(nowMs);
+    if (packet.fragments.length > 0) this.#deliverMessages(nowMs);
     this.afterPacket?.(nowMs);
     if (packet.probe && !this.#endReason) this.#outbox.answer(route, nowMs);
     this.update(nowMs);
   }
 
-  /** Everything that can refuse a packet. Returns it with whole numbers. */
-  #vet(packet: Packet, route: Route, nowMs: number): Packet | undefined {
+  /** Everything that can refuse a packet. Reads it, and gives it whole numbers. */
+  #vet(bytes: Uint8Array, packet: ArrivedPacket, route: Route, nowMs: number): boolean {
+    packet.read(bytes, this.#inputs.next);
     this.#outbox.routes.onHeard(route);
     const sequence = this.#received.identify(packet.sequence);
-    if (sequence === undefined) return undefined;
-    const ack = this.#outbox.sent.identifyAck(packet.acks.ack, sequence > this.#received.newest);
-    const fragments =
-      packet.fragments.length > 0 ? this.#messages.identify(packet.fragments) : packet.fragments;
-    const run = packet.run && this.#inputs.identify(packet.run);
-    if (run) for (const input of run.inputs) this.checkInput?.(input, nowMs);
-    if (packet.payload && this.onPayload?.(packet.payload, sequence, nowMs) === false) {
-      return undefined;
+    if (sequence === undefined) return false;
+    packet.sequence = sequence;
+    packet.ack = this.#outbox.sent.identifyAck(packet.ack, sequence > this.#received.ack);
+    if (packet.fragments.length > 0) packet.fragments = this.#messages.identify(packet.fragments);
+    this.#inputs.assertInWindow(packet);
+    for (let index = 0; index < packet.inputCount; index++) {
+      const input = this.#inputs.newIn(packet, index);
+      if (input) input.checked = this.checkInput?.(input.bytes, nowMs);
     }
-    const { probe, payload, acks } = packet;
-    return {
-      probe,
-      sequence,
-      acks: { ack, heldMs: acks.heldMs, missing: acks.missing },
-      run,
-      fragments,
-      payload,
-    };
+    return !packet.payload || this.onPayload?.(packet.payload, sequence, nowMs) !== false;
   }
 
-  #deliver(nowMs: number): void {
+  #deliverInputs(nowMs: number): void {
     for (
       let input = this.#inputs.shift();
       input && !this.#endReason;
       input = this.#inputs.shift()
     ) {
-      this.onInput?.(input, this.#inputs.next - 1, nowMs);
+      this.onInput?.(input.bytes, this.#inputs.next - 1, nowMs, input.checked);
     }
+  }
+
+  #deliverMessages(nowMs: number): void {
     while (!this.#endReason) {
       const next = this.#messages.shift(this.maxMessageBytes, this.#peerLookahead);
       if (!next) return;

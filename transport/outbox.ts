@@ -7,13 +7,12 @@ import { LIMITS, PACKET_OVERHEAD_BYTES } from './limits.js';
 import { type Route, Routes } from './links/routes.js';
 import {
   type Acks,
-  encodePacket,
-  hasContent,
+  type Fragment,
   headerBytes,
   type InputRun,
   MAX_HELD_MS,
   NO_FRAGMENTS,
-  type Packet,
+  writePacket,
 } from './packets/packet.js';
 import type { ReceivedPackets } from './packets/received-packets.js';
 import { type SentPacket, SentPackets } from './packets/sent-packets.js';
@@ -27,7 +26,6 @@ const OUTAGE_PROBE_MS = 250;
 const OUTAGE_AFTER_MS = 3000;
 const TAIL_PROBE_MS = 150;
 const HEARTBEAT_MS = 500;
-const MIN_REORDER_MS = 10;
 const LOSS_SMOOTHING_PACKETS = 100;
 /** Two losses in about the last hundred packets. */
 const ECHO_ABOVE_LOSS = 0.015;
@@ -38,27 +36,25 @@ const ECHO_BELOW_BYTES = 3000;
 /** A long queue makes every input look unanswered. Repeating them all would close the gate. */
 const CROWDED_REPEATS = 2;
 
-const BLOCK_BYTES = 8192;
+/** Every connection's packets are written here, so it stays in the processor's cache. */
+const writer = new BitWriter();
 
-type Content = Pick<Packet, 'probe' | 'run' | 'fragments' | 'payload'>;
-
-function bare(probe: boolean, run?: InputRun): Content {
-  return { probe, run, fragments: NO_FRAGMENTS, payload: undefined };
-}
+const addBytes = (sum: number, { bytes }: Fragment): number => sum + bytes.length;
 
 export class Outbox {
   readonly inputs = new RedundantSender();
   readonly messages: ReliableSender;
   readonly roundTrip = new RoundTrip();
   readonly routes = new Routes(() => this.roundTrip.forgetBase());
-  readonly sent = new SentPackets((packet, delivered) => this.#settle(packet, delivered));
+  readonly sent = new SentPackets((packet, sequence, delivered) =>
+    this.#settle(packet, sequence, delivered),
+  );
   readonly budget: ByteBudget;
   loss = 0;
   /** When a changed input is to be sent again, sooner than the next `send` would. */
   echoAtMs = Number.POSITIVE_INFINITY;
   #sentChanges = 0;
   readonly #gate: SendGate;
-  readonly #writer = new BitWriter(BLOCK_BYTES);
   #ackedAtMs: number;
   readonly #received: ReceivedPackets;
   readonly #counters: Counters;
@@ -117,7 +113,7 @@ export class Outbox {
           : this.routes.standbyProbeMs(route, nowMs - this.#gate.patienceMs - GATED_PROBE_MS);
       if (nowMs - route.askedAtMs >= intervalMs) this.#probe(route, nowMs);
     }
-    if (this.#received.isAckDue(nowMs)) this.#transmit(active, bare(false), false, nowMs);
+    if (this.#received.isAckDue(nowMs)) this.#transmit(active, nowMs);
   }
 
   /**
@@ -127,19 +123,19 @@ export class Outbox {
   answer(route: Route, nowMs: number): void {
     const gated = route === this.routes.active && !this.#gate.isOpen(nowMs);
     const run = gated ? this.inputs.take(LIMITS.redundancyBytes, true) : undefined;
-    this.#transmit(route, bare(false, run), false, nowMs);
+    this.#transmit(route, nowMs, false, run);
   }
 
   /** `acks.ack` is the whole number. `route` is the link that the acks came by. */
-  acknowledge({ ack, missing, heldMs }: Acks, route: Route, nowMs: number): void {
+  acknowledge(acks: Acks, route: Route, nowMs: number): void {
+    const { ack, heldMs } = acks;
     const newest = this.sent.find(ack);
     if (newest?.route === route && route === this.routes.active && heldMs < MAX_HELD_MS) {
       this.roundTrip.sample(newest.sentAtMs, nowMs, heldMs);
       this.budget.onRoundTripSample(nowMs);
     }
     this.#ackedAtMs = nowMs;
-    const { jitterMs, baseMs } = this.roundTrip;
-    this.sent.acknowledge(ack, missing, MIN_REORDER_MS + Math.min(4 * jitterMs, baseMs));
+    this.sent.acknowledge(acks, this.roundTrip);
   }
 
   /** TCP would only queue it behind the first copy, and a full link needs fewer packets. */
@@ -149,12 +145,7 @@ export class Outbox {
     if (!active || active.link.kind === 'websocket' || this.inputs.isDrained) return;
     if (this.sent.bytesInFlight > ECHO_BELOW_BYTES) return;
     if (!this.#gate.isOpen(nowMs) || !this.budget.allows('state', nowMs)) return;
-    this.#transmit(
-      active,
-      bare(false, this.inputs.take(LIMITS.redundancyBytes, false)),
-      false,
-      nowMs,
-    );
+    this.#transmit(active, nowMs, false, this.inputs.take(LIMITS.redundancyBytes, false));
   }
 
   /** Inputs are held back by the gate, or are thinly repeated on a channel that may be dropping them. */
@@ -169,22 +160,22 @@ export class Outbox {
    */
   #detour(socket: Route, nowMs: number): void {
     const oldest = this.inputs.take(LIMITS.redundancyBytes, true);
-    this.#transmit(socket, bare(true, oldest), false, nowMs);
+    this.#transmit(socket, nowMs, true, oldest);
     if (oldest?.inputs.length === this.inputs.undeliveredCount) return;
     const newest = this.inputs.take(LIMITS.redundancyBytes, false);
-    this.#transmit(socket, bare(false, newest), false, nowMs);
+    this.#transmit(socket, nowMs, false, newest);
   }
 
   #activeProbeMs(nowMs: number): number {
-    if (nowMs - (this.sent.unansweredSinceMs ?? nowMs) > OUTAGE_AFTER_MS) return OUTAGE_PROBE_MS;
+    if (nowMs - this.sent.unansweredSinceMs > OUTAGE_AFTER_MS) return OUTAGE_PROBE_MS;
     if (!this.#gate.isOpen(nowMs)) return GATED_PROBE_MS;
-    return this.sent.hasDataInFlight ? TAIL_PROBE_MS : HEARTBEAT_MS;
+    return this.sent.dataInFlight > 0 ? TAIL_PROBE_MS : HEARTBEAT_MS;
   }
 
   #probe(route: Route, nowMs: number): void {
-    const spareBytes = LIMITS.probeBytes - headerBytes(this.#received.acks(nowMs));
+    const spareBytes = LIMITS.probeBytes - headerBytes(this.#received.missing);
     const run = route === this.routes.active ? this.inputs.take(spareBytes, true) : undefined;
-    this.#transmit(route, bare(true, run), false, nowMs);
+    this.#transmit(route, nowMs, true, run);
   }
 
   #maySendMessages(nowMs: number): boolean {
@@ -197,16 +188,10 @@ export class Outbox {
     tracked: boolean,
     nowMs: number,
   ): number {
-    if (this.inputs.isDrained && this.messages.isDrained) {
-      return this.#transmit(
-        route,
-        { probe: false, run: undefined, fragments: NO_FRAGMENTS, payload },
-        tracked,
-        nowMs,
-      );
-    }
+    if (this.inputs.isDrained && this.messages.isDrained)
+      return this.#transmit(route, nowMs, false, undefined, NO_FRAGMENTS, payload, tracked);
     const payloadBytes = payload ? payload.length + 2 : 0;
-    const spareBytes = LIMITS.packetBytes - headerBytes(this.#received.acks(nowMs)) - payloadBytes;
+    const spareBytes = LIMITS.packetBytes - headerBytes(this.#received.missing) - payloadBytes;
     // A packet made for messages alone needs all of its room for a whole fragment.
     const withInputs = tracked || this.inputs.hasDue;
     const maxRepeats = this.#gate.isCrowded ? CROWDED_REPEATS : undefined;
@@ -214,55 +199,59 @@ export class Outbox {
     const fragments = this.#maySendMessages(nowMs)
       ? this.messages.take(spareBytes - (run ? LIMITS.redundancyBytes : 0))
       : NO_FRAGMENTS;
-    return this.#transmit(route, { probe: false, run, fragments, payload }, tracked, nowMs);
+    return this.#transmit(route, nowMs, false, run, fragments, payload, tracked);
   }
 
-  #transmit(route: Route, content: Content, tracked: boolean, nowMs: number): number {
-    const { probe, run, fragments, payload } = content;
+  #transmit(
+    route: Route,
+    nowMs: number,
+    probe = false,
+    run?: InputRun,
+    fragments = NO_FRAGMENTS,
+    payload?: Uint8Array,
+    tracked = false,
+  ): number {
     const sequence = this.sent.nextSequence;
-    const packet: Packet = {
-      sequence,
-      acks: this.#received.acks(nowMs),
-      probe,
-      run,
-      fragments,
-      payload,
-    };
-    const bytes = encodePacket(this.#writer, packet);
+    writer.rewind(0);
+    writePacket(writer, sequence, this.#received.acks(nowMs), probe, run, fragments, payload);
+    const bytes = writer.view();
     const wireBytes = bytes.length + PACKET_OVERHEAD_BYTES;
-    const wantsAck = probe || hasContent(packet);
+    const wantsAck = probe || run !== undefined || fragments.length > 0 || payload !== undefined;
 
     let messageBytes = 0;
-    for (const fragment of fragments) messageBytes += fragment.bytes.length;
-    if (fragments.length > 0 && !tracked) messageBytes = wireBytes;
+    if (fragments.length > 0) messageBytes = tracked ? fragments.reduce(addBytes, 0) : wireBytes;
     this.budget.spend(wireBytes - messageBytes, messageBytes);
     if (route === this.routes.active) this.#received.markAcked();
     if (wantsAck) this.routes.onAsked(route, nowMs);
     this.#counters.packetsSent++;
     this.#counters.bytesSent += bytes.length;
-    this.sent.add({
-      sequence,
-      sentAtMs: nowMs,
-      wireBytes,
-      route,
-      wantsAck,
-      tracked,
-      run,
-      fragments,
-    });
+    const packet = this.sent.vacancy();
+    packet.sentAtMs = nowMs;
+    packet.wireBytes = wireBytes;
+    packet.route = route;
+    packet.wantsAck = wantsAck;
+    packet.tracked = tracked;
+    packet.run = run;
+    packet.fragments = fragments;
+    this.sent.add(packet);
     route.send(bytes);
+    // A listener may send, so this waits until the writer is free.
+    this.sent.giveUpOnOldest();
     return sequence;
   }
 
-  #settle(packet: SentPacket, delivered: boolean): void {
-    if (packet.run) this.inputs.settle(packet.run, delivered);
-    if (packet.fragments.length > 0) this.messages.settle(packet.fragments, delivered);
+  #settle(packet: SentPacket, sequence: number, delivered: boolean): void {
+    const { run, fragments, tracked } = packet;
+    // The ring must not keep a message alive.
+    packet.fragments = NO_FRAGMENTS;
+    if (run) this.inputs.settle(run, delivered);
+    if (fragments.length > 0) this.messages.settle(fragments, delivered);
     if (packet.route === this.routes.active) {
       this.budget.onSettled(packet.wireBytes, delivered);
       this.loss += ((delivered ? 0 : 1) - this.loss) / LOSS_SMOOTHING_PACKETS;
     }
-    if (delivered) this.routes.onDelivered(packet.route, packet.sentAtMs, this.#ackedAtMs);
+    if (delivered) this.routes.onDelivered(packet, this.#ackedAtMs);
     else this.#counters.packetsLost++;
-    if (packet.tracked) this.#onNotice(packet.sequence, delivered);
+    if (tracked) this.#onNotice(sequence, delivered);
   }
 }

@@ -214,3 +214,48 @@ test('packet, input and fragment numbers wrap without harm', () => {
   expect({ ...next, outOfOrder }).toEqual({ input: sent, message: sent, outOfOrder: 0 });
   expect(net.server.stats.packetsMalformed).toBe(0);
 });
+
+test('each input is checked once, and arrives with what was made of it, as an array of its own', () => {
+  const net = pair({ rttMs: 80, loss: 0.3, reordering: 0.3, duplication: 0.2 });
+  const got = [];
+  let [sent, checks] = [0, 0];
+  net.server.checkInput = (bytes) => ++checks && stampOf(bytes);
+  net.server.onInput = (bytes, _index, _nowMs, checked) => {
+    got.push([stampOf(bytes), checked]);
+    bytes.fill(255);
+  };
+  const stop = net.every(60, (now) => {
+    for (let i = 0; i < 4; i++) net.client.sendInput(stamped(Math.floor(sent++ / 3), 40));
+    net.client.send(now);
+  });
+  net.run(3000);
+  stop();
+  net.run(10_000);
+  expect(got).toEqual(Array.from({ length: sent }, (_, i) => Array(2).fill(Math.floor(i / 3))));
+  expect(checks).toBe(sent);
+});
+
+test('a callback may hand another connection a packet, and its own packet is unharmed', () => {
+  const [outer, inner] = [tapped(), tapped()];
+  outer.connection.onPayload = () => inner.link.onPacket(Uint8Array.of(0, 0, 9, 0, 0, 0), 1);
+  outer.link.onPacket(EXAMPLE, 1);
+  expect(inner.connection.stats.packetsReceived).toBe(1);
+  expect(outer.got).toEqual([
+    ['input', 7],
+    ['input', 7],
+    ['message', 0x68, 0x69],
+  ]);
+});
+
+test('of a peer that talks and never acks, only the last 2,048 packets are remembered', () => {
+  const { link, connection } = tapped();
+  const notices = [];
+  connection.onNotice = (...notice) => notices.push(notice);
+  connection.send(0, Uint8Array.of(1));
+  let sequence = 0;
+  const probe = () => link.onPacket(Uint8Array.of(1, ++sequence >> 8, sequence, 0, 0, 0), sequence);
+  while (link.sent.length < 2048) probe();
+  expect(notices).toEqual([]);
+  probe();
+  expect(notices).toEqual([[1, false]]);
+});

@@ -30,9 +30,9 @@ export class ByteBudget {
   bytesPerSecond = START_RATE;
   #stateCredit = 1;
   #messageCredit = 1;
-  #filledAtMs: number;
+  #filledAtMs = 0;
 
-  #roundStartMs: number;
+  #roundStartMs = 0;
   #lowestRttMs = Number.POSITIVE_INFINITY;
   #deliveredBytes = 0;
   #wasLimited = false;

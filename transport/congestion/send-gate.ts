@@ -12,31 +12,36 @@ const MIN_BYTES_IN_FLIGHT = 8192;
 const MAX_QUEUED_MS = 250;
 
 export class SendGate {
-  constructor(
-    private readonly marginMs: number,
-    private readonly sent: SentPackets,
-    private readonly roundTrip: RoundTrip,
-    private readonly budget: ByteBudget,
-  ) {}
+  readonly #marginMs: number;
+  readonly #sent: SentPackets;
+  readonly #roundTrip: RoundTrip;
+  readonly #budget: ByteBudget;
+
+  constructor(marginMs: number, sent: SentPackets, roundTrip: RoundTrip, budget: ByteBudget) {
+    this.#marginMs = marginMs;
+    this.#sent = sent;
+    this.#roundTrip = roundTrip;
+    this.#budget = budget;
+  }
 
   /** How long an ack may take. */
   get patienceMs(): number {
-    const { smoothedMs, latestMs, jitterMs } = this.roundTrip;
-    return Math.max(smoothedMs + 2 * jitterMs, latestMs) + this.marginMs;
+    const { smoothedMs, latestMs, jitterMs } = this.#roundTrip;
+    return Math.max(smoothedMs + 2 * jitterMs, latestMs) + this.#marginMs;
   }
 
   isOpen(nowMs: number): boolean {
-    const waitedMs = nowMs - (this.sent.unansweredSinceMs ?? nowMs);
-    return waitedMs <= this.patienceMs && this.sent.bytesInFlight < this.maxBytesInFlight;
+    const waitedMs = nowMs - this.#sent.unansweredSinceMs;
+    return waitedMs <= this.patienceMs && this.#sent.bytesInFlight < this.#maxBytesInFlight;
   }
 
   /** Messages and repeats stop well short of the limit, so that they never close the gate on news. */
   get isCrowded(): boolean {
-    return this.sent.bytesInFlight >= 0.6 * this.maxBytesInFlight;
+    return this.#sent.bytesInFlight >= 0.6 * this.#maxBytesInFlight;
   }
 
-  private get maxBytesInFlight(): number {
-    const spanMs = 1.5 * this.roundTrip.baseMs + MAX_QUEUED_MS;
-    return Math.max(MIN_BYTES_IN_FLIGHT, (this.budget.bytesPerSecond * spanMs) / 1000);
+  get #maxBytesInFlight(): number {
+    const spanMs = 1.5 * this.#roundTrip.baseMs + MAX_QUEUED_MS;
+    return Math.max(MIN_BYTES_IN_FLIGHT, (this.#budget.bytesPerSecond * spanMs) / 1000);
   }
 }

@@ -7,6 +7,8 @@ export interface Link {
   readonly kind: LinkKind;
   /** The other end is in this program, so its silence means only that the program was frozen. */
   readonly isLocal?: boolean;
+  /** `send` has done with a packet's bytes when it returns, so it need not be given a copy. */
+  readonly copiesPackets?: boolean;
   /** Never throws: what cannot be sent is lost. */
   send(packet: Uint8Array<ArrayBuffer>): void;
   /** No callback runs after this. */

@@ -27,6 +27,7 @@ function usable({ urls, username = '', credential = '' }: IceServer): RtcConfig[
 
 export class NodeChannel implements Channel {
   readonly kind: Channel['kind'];
+  readonly copiesPackets = true;
   onCandidate?: Channel['onCandidate'];
   onDescription?: Channel['onDescription'];
   onOpen?: Channel['onOpen'];

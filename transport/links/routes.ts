@@ -17,7 +17,8 @@ export interface Route {
   readonly onLost: ((reason: string, nowMs: number) => void) | undefined;
   proven: boolean;
   askedAtMs: number;
-  unansweredSinceMs: number | undefined;
+  /** Infinity while nothing is unanswered. */
+  unansweredSinceMs: number;
   doubtedSinceMs: number | undefined;
 }
 
@@ -41,7 +42,7 @@ export class Routes {
       onLost,
       proven: false,
       askedAtMs: Number.NEGATIVE_INFINITY,
-      unansweredSinceMs: undefined,
+      unansweredSinceMs: Number.POSITIVE_INFINITY,
       doubtedSinceMs: undefined,
     };
     const others = this.all.filter((other) => other.link.kind !== link.kind);
@@ -67,7 +68,7 @@ export class Routes {
   /** A packet that wants an ack has left on `route`. */
   onAsked(route: Route, nowMs: number): void {
     route.askedAtMs = nowMs;
-    route.unansweredSinceMs ??= nowMs;
+    route.unansweredSinceMs = Math.min(route.unansweredSinceMs, nowMs);
   }
 
   /** TCP never works one way only, and its packets may come too late to be acked. */
@@ -75,10 +76,9 @@ export class Routes {
     if (route.link.kind === 'websocket') this.#trust(route);
   }
 
-  onDelivered(route: Route, sentAtMs: number, nowMs: number): void {
+  onDelivered({ route, sentAtMs }: { route: Route; sentAtMs: number }, nowMs: number): void {
     for (const other of this.all) {
-      if (other === route || other.unansweredSinceMs === undefined) continue;
-      if (sentAtMs - other.unansweredSinceMs < DOUBT_AFTER_MS) continue;
+      if (other === route || sentAtMs - other.unansweredSinceMs < DOUBT_AFTER_MS) continue;
       other.doubtedSinceMs ??= nowMs;
       if (sentAtMs - other.doubtedSinceMs >= DEAD_AFTER_DOUBT_MS) {
         this.lose(other, 'it stopped delivering packets', nowMs);
@@ -91,16 +91,15 @@ export class Routes {
 
   /** How often to probe an idle link. An ack is overdue for what left before `overdueBeforeMs`. */
   standbyProbeMs(route: Route, overdueBeforeMs: number): number {
-    const isOverdue = (other: Route | undefined): boolean =>
-      (other?.unansweredSinceMs ?? overdueBeforeMs) < overdueBeforeMs;
-    const urgent = !route.proven || isOverdue(route) || isOverdue(this.active);
-    return urgent ? URGENT_PROBE_MS : IDLE_PROBE_MS;
+    const sinceMs = Math.min(route.unansweredSinceMs, (this.active ?? route).unansweredSinceMs);
+    return !route.proven || sinceMs < overdueBeforeMs ? URGENT_PROBE_MS : IDLE_PROBE_MS;
   }
 
   #trust(route: Route): void {
     const wasTrusted = route.proven && route.doubtedSinceMs === undefined;
     route.proven = true;
-    route.unansweredSinceMs = route.doubtedSinceMs = undefined;
+    route.unansweredSinceMs = Number.POSITIVE_INFINITY;
+    route.doubtedSinceMs = undefined;
     if (!wasTrusted || route !== this.active) this.#choose();
   }
 

@@ -10,6 +10,12 @@ import { LIMITS } from '../limits.js';
 /** What the first input of a packet is coded against. */
 export const NO_INPUT: Uint8Array = new Uint8Array(0);
 
+export interface ArrivedInput {
+  bytes: Uint8Array;
+  /** What the application made of it when it checked it. */
+  checked: unknown;
+}
+
 export function codedInputBits(input: Uint8Array, previous: Uint8Array): number {
   let changedBytes = 0;
   for (let i = 0; i < input.length; i++) if (input[i] !== (previous[i] ?? 0)) changedBytes++;
@@ -31,23 +37,32 @@ export function writeInputs(writer: BitWriter, inputs: readonly Uint8Array[]): v
   }
 }
 
-export function readInputs(reader: BitReader, count: number): Uint8Array[] {
-  const inputs: Uint8Array[] = [];
-  let previous = NO_INPUT;
-  while (inputs.length < count) {
-    // A repeat costs its sender one bit, so it must not cost us a copy.
-    if (!reader.flag()) {
-      inputs.push(previous);
-      continue;
+/** The input being read, which begins as the one before it. */
+const current = new Uint8Array(LIMITS.inputBytes);
+
+/** Fills `inputs` from `firstWanted` on. The peer repeats the rest, so they are read and not kept. */
+export function readInputs(
+  reader: BitReader,
+  count: number,
+  firstWanted: number,
+  inputs: ArrivedInput[],
+): void {
+  let length = 0;
+  // A repeat costs its sender one bit, so it must not cost us a copy.
+  let bytes: Uint8Array | undefined;
+  for (let index = 0; index < count; index++) {
+    if (reader.flag()) {
+      const lastLength = length;
+      if (reader.flag()) length = reader.bits(8);
+      if (length > LIMITS.inputBytes) throw new MalformedError('an input is too long');
+      for (let i = 0; i < length; i++) {
+        if (reader.flag()) current[i] = reader.bits(8);
+        else if (i >= lastLength) current[i] = 0;
+      }
+      bytes = undefined;
     }
-    const length = reader.flag() ? reader.bits(8) : previous.length;
-    if (length > LIMITS.inputBytes) throw new MalformedError('an input is too long');
-    const input = new Uint8Array(length);
-    for (let i = 0; i < length; i++) {
-      input[i] = reader.flag() ? reader.bits(8) : (previous[i] ?? 0);
-    }
-    inputs.push(input);
-    previous = input;
+    if (index < firstWanted) continue;
+    bytes ??= current.slice(0, length);
+    inputs[index] = { bytes, checked: undefined };
   }
-  return inputs;
 }

@@ -12,7 +12,8 @@
 import { BitReader, type BitWriter } from '../bits.js';
 import { MalformedError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { readInputs, writeInputs } from './input-coding.js';
+import { type ArrivedInput, NO_INPUT, readInputs, writeInputs } from './input-coding.js';
+import { unwrap16 } from './sequence.js';
 
 const PROBE = 1;
 const HAS_INPUTS = 4;
@@ -55,23 +56,8 @@ export interface Fragment {
   readonly bytes: Uint8Array;
 }
 
-/** After decoding, `sequence`, `ack`, `first` and `id` hold only their low 16 bits. */
-export interface Packet {
-  readonly sequence: number;
-  readonly acks: Acks;
-  /** Asks for an answer at once, on the same link. */
-  readonly probe: boolean;
-  readonly run: InputRun | undefined;
-  readonly fragments: readonly Fragment[];
-  readonly payload: Uint8Array | undefined;
-}
-
-export function hasContent(packet: Packet): boolean {
-  return packet.run !== undefined || packet.fragments.length > 0 || packet.payload !== undefined;
-}
-
-export function headerBytes(acks: Acks): number {
-  return 6 + missingBytes(acks.missing);
+export function headerBytes(missing: number): number {
+  return 6 + missingBytes(missing);
 }
 
 function missingBytes(missing: number): number {
@@ -80,19 +66,24 @@ function missingBytes(missing: number): number {
   return count;
 }
 
-export function encodePacket(writer: BitWriter, packet: Packet): Uint8Array<ArrayBuffer> {
-  const { acks, run, fragments, payload } = packet;
+export function writePacket(
+  writer: BitWriter,
+  sequence: number,
+  acks: Acks,
+  probe: boolean,
+  run: InputRun | undefined,
+  fragments: readonly Fragment[],
+  payload: Uint8Array | undefined,
+): void {
   const missingLength = missingBytes(acks.missing);
   const flags =
-    (packet.probe ? PROBE : 0) |
+    (probe ? PROBE : 0) |
     (missingLength << MISSING_SHIFT) |
     (run ? HAS_INPUTS : 0) |
     (fragments.length > 0 ? HAS_FRAGMENTS : 0) |
     (payload ? HAS_PAYLOAD : 0);
-  writer.bits(flags, 8);
-  writer.bits(packet.sequence, 16);
-  writer.bits(acks.ack, 16);
-  writer.bits(acks.heldMs, 8);
+  writer.bits((flags << 16) | (sequence & 0xffff), 24);
+  writer.bits((acks.ack << 8) | acks.heldMs, 24);
   if (missingLength === WHOLE_MASK) writer.bits(acks.missing, 32);
   else
     for (let rest = acks.missing | 0; rest !== 0; rest &= rest - 1)
@@ -103,58 +94,76 @@ export function encodePacket(writer: BitWriter, packet: Packet): Uint8Array<Arra
     writeInputs(writer, run.inputs);
     writer.align();
   }
-  if (fragments.length > 0) writer.bits(fragments.length, 8);
+  if (fragments.length > 0) writeFragments(writer, fragments);
+  if (payload) {
+    writer.uint(payload.length);
+    writer.bytes(payload);
+  }
+}
+
+function writeFragments(writer: BitWriter, fragments: readonly Fragment[]): void {
+  writer.bits(fragments.length, 8);
   for (const { id, last, bytes } of fragments) {
     writer.bits(id, 16);
     writer.flag(last);
     writer.bits(bytes.length, 15);
     writer.bytes(bytes);
   }
-  if (payload) {
-    writer.uint(payload.length);
-    writer.bytes(payload);
+}
+
+const reader = new BitReader(NO_INPUT);
+
+/** One of the peer's packets. The next is read into the same object. */
+export class ArrivedPacket implements Acks {
+  /** As read, this, `ack` and a fragment's `id` hold only their low 16 bits. */
+  sequence = 0;
+  ack = 0;
+  missing = 0;
+  heldMs = 0;
+  /** Asks for an answer at once, on the same link. */
+  probe = false;
+  wantsAck = false;
+  firstInput = 0;
+  inputCount = 0;
+  /** Counted from `firstInput`. Only those numbered `nextInput` or above are this packet's. */
+  readonly inputs: ArrivedInput[] = [];
+  fragments = NO_FRAGMENTS;
+  payload: Uint8Array | undefined;
+
+  read(bytes: Uint8Array, nextInput: number): void {
+    if (bytes.length > LIMITS.packetBytes) throw new MalformedError('oversized');
+    reader.reset(bytes);
+    const flags = reader.bits(8);
+    if (flags & UNUSED_FLAG || flags >> MISSING_SHIFT > WHOLE_MASK)
+      throw new MalformedError('unknown flags');
+    this.probe = (flags & PROBE) !== 0;
+    this.wantsAck = (flags & (PROBE | HAS_INPUTS | HAS_FRAGMENTS | HAS_PAYLOAD)) !== 0;
+    this.sequence = reader.bits(16);
+    this.ack = reader.bits(16);
+    this.heldMs = reader.bits(8);
+    this.missing = readMissing(flags >> MISSING_SHIFT);
+    this.firstInput = this.inputCount = 0;
+    if (flags & HAS_INPUTS) {
+      this.firstInput = unwrap16(reader.bits(16), nextInput);
+      this.inputCount = readCount();
+      readInputs(reader, this.inputCount, nextInput - this.firstInput, this.inputs);
+      reader.align();
+    }
+    this.fragments = flags & HAS_FRAGMENTS ? readFragments() : NO_FRAGMENTS;
+    this.payload = flags & HAS_PAYLOAD ? reader.bytes(reader.uint(LIMITS.payloadBytes)) : undefined;
+    reader.end();
   }
-  return writer.take();
 }
 
-export function decodePacket(bytes: Uint8Array): Packet {
-  if (bytes.length > LIMITS.packetBytes) throw new MalformedError('oversized');
-  const reader = new BitReader(bytes);
-  const flags = reader.bits(8);
-  if (flags & UNUSED_FLAG || flags >> MISSING_SHIFT > WHOLE_MASK)
-    throw new MalformedError('unknown flags');
-  const packet: Packet = {
-    probe: (flags & PROBE) !== 0,
-    sequence: reader.bits(16),
-    acks: {
-      ack: reader.bits(16),
-      heldMs: reader.bits(8),
-      missing: readMissing(reader, flags >> MISSING_SHIFT),
-    },
-    run: flags & HAS_INPUTS ? readRun(reader) : undefined,
-    fragments: flags & HAS_FRAGMENTS ? readFragments(reader) : NO_FRAGMENTS,
-    payload: flags & HAS_PAYLOAD ? reader.bytes(reader.uint(LIMITS.payloadBytes)) : undefined,
-  };
-  reader.end();
-  return packet;
-}
-
-function readMissing(reader: BitReader, length: number): number {
+function readMissing(length: number): number {
   if (length === WHOLE_MASK) return reader.bits(32) | 0;
   let missing = 0;
   for (let i = 0; i < length; i++) missing |= 1 << reader.uint(ACK_WINDOW - 1);
   return missing;
 }
 
-function readRun(reader: BitReader): InputRun {
-  const first = reader.bits(16);
-  const inputs = readInputs(reader, readCount(reader));
-  reader.align();
-  return { first, inputs };
-}
-
-function readFragments(reader: BitReader): Fragment[] {
-  return Array.from({ length: readCount(reader) }, () => {
+function readFragments(): Fragment[] {
+  return Array.from({ length: readCount() }, () => {
     const id = reader.bits(16);
     const last = reader.flag();
     const length = reader.bits(15);
@@ -165,7 +174,7 @@ function readFragments(reader: BitReader): Fragment[] {
   });
 }
 
-function readCount(reader: BitReader): number {
+function readCount(): number {
   const count = reader.bits(8);
   if (count === 0) throw new MalformedError('an empty part');
   return count;

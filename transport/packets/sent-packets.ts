@@ -1,57 +1,71 @@
 /** The packets whose fate is unknown. Each is settled exactly once, as delivered or lost. */
+import type { RoundTrip } from '../congestion/round-trip.js';
 import { MalformedError } from '../errors.js';
 import type { Route } from '../links/routes.js';
-import { ACK_WINDOW, type Fragment, type InputRun } from './packet.js';
+import { ACK_WINDOW, type Acks, type InputRun, NO_FRAGMENTS } from './packet.js';
 import { unwrap16 } from './sequence.js';
 
 /** Only a peer that withholds acks while it keeps talking can reach this. */
 const MAX_UNSETTLED = 2048;
+const MIN_REORDER_MS = 10;
 
-export interface SentPacket {
-  readonly sequence: number;
-  readonly sentAtMs: number;
+/** A place in the ring, which later packets use again. */
+export class SentPacket {
+  /** 0 once it is settled. */
+  sequence = 0;
+  sentAtMs = 0;
   /** With the headers of the layers below. */
-  readonly wireBytes: number;
-  readonly route: Route;
+  wireBytes = 0;
+  route!: Route;
   /** False for a bare ack, which the peer need not answer. */
-  readonly wantsAck: boolean;
+  wantsAck = false;
   /** Whether the sender is told its fate. */
-  readonly tracked: boolean;
-  readonly run: InputRun | undefined;
-  readonly fragments: readonly Fragment[];
+  tracked = false;
+  run: InputRun | undefined;
+  fragments = NO_FRAGMENTS;
 }
+
+const hasData = (packet: SentPacket): boolean =>
+  packet.tracked || packet.run !== undefined || packet.fragments.length > 0;
 
 export class SentPackets {
   nextSequence = 1;
   bytesInFlight = 0;
-  /** When the oldest packet left that nothing later has been acked for. */
-  unansweredSinceMs: number | undefined;
+  /** How many packets' data is in doubt, which only an ack for a later packet can settle. */
+  dataInFlight = 0;
+  /** When the oldest packet left that nothing later has been acked for. Infinity if there is none. */
+  unansweredSinceMs = Number.POSITIVE_INFINITY;
   newestAckedSentAtMs = 0;
   #newestAcked = 0;
-  readonly #unsettled: SentPacket[] = [];
-  readonly #onSettled: (packet: SentPacket, delivered: boolean) => void;
+  /** Every packet before this one is settled. */
+  #oldest = 1;
+  /** By the low bits of the sequence number. It doubles when it is full. */
+  #ring = [new SentPacket()];
+  readonly #onSettled: (packet: SentPacket, sequence: number, delivered: boolean) => void;
 
-  constructor(onSettled: (packet: SentPacket, delivered: boolean) => void) {
+  constructor(onSettled: (packet: SentPacket, sequence: number, delivered: boolean) => void) {
     this.#onSettled = onSettled;
   }
 
-  /** Whether data is in doubt, which only an ack for a later packet can settle. */
-  get hasDataInFlight(): boolean {
-    return this.#unsettled.some(
-      (packet) => packet.tracked || packet.run !== undefined || packet.fragments.length > 0,
-    );
+  /** The place of the next packet, to be filled in and given to `add`. */
+  vacancy(): SentPacket {
+    if (this.#at(this.nextSequence).sequence) this.#grow();
+    return this.#at(this.nextSequence);
   }
 
   add(packet: SentPacket): void {
-    this.nextSequence++;
-    this.#unsettled.push(packet);
+    packet.sequence = this.nextSequence++;
+    if (hasData(packet)) this.dataInFlight++;
     if (packet.wantsAck) {
       this.bytesInFlight += packet.wireBytes;
-      this.unansweredSinceMs ??= packet.sentAtMs;
+      this.unansweredSinceMs = Math.min(this.unansweredSinceMs, packet.sentAtMs);
     }
-    if (this.#unsettled.length > MAX_UNSETTLED) {
-      this.#settle(this.#unsettled.shift() as SentPacket, false);
-    }
+  }
+
+  /** Counts it lost, if too many are waiting. */
+  giveUpOnOldest(): void {
+    if (this.nextSequence - this.#oldest > MAX_UNSETTLED)
+      this.#settle(this.#at(this.#oldest), false);
   }
 
   /** The whole number of an ack. `inOrder` says that its packet is the peer's newest. */
@@ -63,45 +77,59 @@ export class SentPackets {
     return ack;
   }
 
+  /** Undefined once it is settled. */
   find(sequence: number): SentPacket | undefined {
-    for (const packet of this.#unsettled) if (packet.sequence === sequence) return packet;
-    return undefined;
+    const packet = this.#at(sequence);
+    return sequence && packet.sequence === sequence ? packet : undefined;
   }
 
   /**
-   * A missing packet is lost once one sent `reorderMs` after it has arrived (as RFC 8985), so
-   * loss is judged from evidence and needs no timer.
+   * A missing packet is lost once one sent a while after it has arrived (as RFC 8985), so loss is
+   * judged from evidence and needs no timer.
    */
-  acknowledge(ack: number, missing: number, reorderMs: number): void {
+  acknowledge({ ack, missing }: Acks, roundTrip: RoundTrip): void {
     if (ack > this.#newestAcked) {
       this.#newestAcked = ack;
-      this.newestAckedSentAtMs = this.find(ack)?.sentAtMs ?? this.newestAckedSentAtMs;
+      const newest = this.find(ack);
+      if (newest) this.newestAckedSentAtMs = newest.sentAtMs;
     }
-    const lostBeforeMs = this.newestAckedSentAtMs - reorderMs;
-    const unsettled = this.#unsettled;
-    const hasArrived = ({ sequence }: SentPacket): boolean =>
-      sequence === ack ||
-      (ack - sequence <= ACK_WINDOW && !((missing >>> (ack - sequence - 1)) & 1));
-    const settled: SentPacket[] = [];
-    let kept = 0;
-    this.unansweredSinceMs = undefined;
-    for (const packet of unsettled) {
-      const age = ack - packet.sequence;
-      if (age >= 0 && (hasArrived(packet) || age > ACK_WINDOW || packet.sentAtMs < lostBeforeMs)) {
-        settled.push(packet);
-        continue;
-      }
-      unsettled[kept++] = packet;
-      if (packet.wantsAck && packet.sequence > this.#newestAcked)
-        this.unansweredSinceMs ??= packet.sentAtMs;
+    // Listeners may send, so the gate must know this before any of them runs.
+    this.unansweredSinceMs = Number.POSITIVE_INFINITY;
+    const first = Math.max(this.#oldest, this.#newestAcked + 1);
+    for (let sequence = first; sequence < this.nextSequence; sequence++) {
+      const packet = this.#at(sequence);
+      if (!packet.wantsAck) continue;
+      this.unansweredSinceMs = packet.sentAtMs;
+      break;
     }
-    while (unsettled.length > kept) unsettled.pop();
-    // Listeners may send, so the list is whole before any of them runs.
-    for (const packet of settled) this.#settle(packet, hasArrived(packet));
+    const reorderMs = MIN_REORDER_MS + Math.min(4 * roundTrip.jitterMs, roundTrip.baseMs);
+    for (let sequence = this.#oldest; sequence <= ack; sequence++) {
+      const packet = this.find(sequence);
+      if (!packet) continue;
+      const age = ack - sequence;
+      const hasArrived = age === 0 || (age <= ACK_WINDOW && !((missing >>> (age - 1)) & 1));
+      if (hasArrived || age > ACK_WINDOW || packet.sentAtMs < this.newestAckedSentAtMs - reorderMs)
+        this.#settle(packet, hasArrived);
+    }
+  }
+
+  #at(sequence: number): SentPacket {
+    return this.#ring[sequence & (this.#ring.length - 1)] as SentPacket;
+  }
+
+  #grow(): void {
+    const ring = [...this.#ring, ...this.#ring];
+    this.#ring = ring.map((packet, index) =>
+      packet.sequence % ring.length === index && packet.sequence ? packet : new SentPacket(),
+    );
   }
 
   #settle(packet: SentPacket, delivered: boolean): void {
+    const { sequence } = packet;
+    packet.sequence = 0;
+    while (this.#oldest < this.nextSequence && !this.find(this.#oldest)) this.#oldest++;
+    if (hasData(packet)) this.dataInFlight--;
     if (packet.wantsAck) this.bytesInFlight -= packet.wireBytes;
-    this.#onSettled(packet, delivered);
+    this.#onSettled(packet, sequence, delivered);
   }
 }

@@ -2,26 +2,25 @@
 import { sameBytes } from '../bits.js';
 import { MalformedError, QueueFullError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { codedInputBits, NO_INPUT } from '../packets/input-coding.js';
-import { INPUTS_HEADER_BYTES, type InputRun, MAX_PER_PACKET } from '../packets/packet.js';
-import { unwrap16 } from '../packets/sequence.js';
+import { type ArrivedInput, codedInputBits, NO_INPUT } from '../packets/input-coding.js';
+import {
+  type ArrivedPacket,
+  INPUTS_HEADER_BYTES,
+  type InputRun,
+  MAX_PER_PACKET,
+} from '../packets/packet.js';
 
-interface QueuedInput {
-  readonly bytes: Uint8Array;
-  /** How many unsettled packets hold it. */
-  carriers: number;
-  delivered: boolean;
-}
-
-const isDue = (input: QueuedInput, index: number): boolean =>
-  !input.delivered && input.carriers === 0 && index < LIMITS.inputWindow;
+/** In place of a count of carriers, which settling then leaves as it is. */
+const DELIVERED = Number.POSITIVE_INFINITY;
 
 export class RedundantSender {
   /** Every input numbered below this has reached the peer. */
   deliveredCount = 0;
   /** How many inputs have differed from the one before. */
   changes = 0;
-  readonly #queue: QueuedInput[] = [];
+  readonly #queue: Uint8Array[] = [];
+  /** For each in the queue, how many unsettled packets hold it. */
+  readonly #carriers: number[] = [];
   #newest: Uint8Array = NO_INPUT;
 
   get isDrained(): boolean {
@@ -34,7 +33,7 @@ export class RedundantSender {
 
   /** Whether some input is in no packet that could still arrive. */
   get hasDue(): boolean {
-    return this.#queue.length > 0 && this.#queue.some(isDue);
+    return this.#queue.length > 0 && this.#oldestDue >= 0;
   }
 
   push(bytes: Uint8Array): number {
@@ -50,7 +49,8 @@ export class RedundantSender {
     }
     if (!sameBytes(bytes, this.#newest)) this.changes++;
     this.#newest = new Uint8Array(bytes);
-    this.#queue.push({ bytes: this.#newest, carriers: 0, delivered: false });
+    this.#queue.push(this.#newest);
+    this.#carriers.push(0);
     return this.deliveredCount + this.#queue.length - 1;
   }
 
@@ -66,7 +66,7 @@ export class RedundantSender {
   ): InputRun | undefined {
     const queue = this.#queue;
     if (queue.length === 0) return undefined;
-    const due = presumeLost ? 0 : queue.findIndex(isDue);
+    const due = presumeLost ? 0 : this.#oldestDue;
     const end = Math.min(queue.length, LIMITS.inputWindow);
     let from = due >= 0 ? due : end - 1;
     let to = from;
@@ -88,53 +88,68 @@ export class RedundantSender {
       from--;
     }
 
-    const taken = queue.slice(from, to);
-    for (const input of taken) input.carriers++;
-    return { first: this.deliveredCount + from, inputs: taken.map((input) => input.bytes) };
+    for (let i = from; i < to; i++) (this.#carriers[i] as number)++;
+    return { first: this.deliveredCount + from, inputs: queue.slice(from, to) };
   }
 
   settle(run: InputRun, delivered: boolean): void {
+    const carriers = this.#carriers;
     const start = run.first - this.deliveredCount;
-    for (let i = Math.max(0, start); i < start + run.inputs.length; i++) {
-      const input = this.#queue[i] as QueuedInput;
-      input.carriers--;
-      input.delivered ||= delivered;
-    }
-    while (this.#queue[0]?.delivered) {
+    for (let i = Math.max(0, start); i < start + run.inputs.length; i++)
+      carriers[i] = delivered ? DELIVERED : (carriers[i] as number) - 1;
+    while (carriers[0] === DELIVERED) {
+      carriers.shift();
       this.#queue.shift();
       this.deliveredCount++;
     }
   }
 
+  /** Its place in the queue, or -1. */
+  get #oldestDue(): number {
+    const index = this.#carriers.indexOf(0);
+    return index < LIMITS.inputWindow ? index : -1;
+  }
+
   #bitsFor(index: number, leads: boolean): number {
-    const previous = leads ? NO_INPUT : (this.#queue[index - 1] as QueuedInput).bytes;
-    return codedInputBits((this.#queue[index] as QueuedInput).bytes, previous);
+    const previous = leads ? NO_INPUT : (this.#queue[index - 1] as Uint8Array);
+    return codedInputBits(this.#queue[index] as Uint8Array, previous);
   }
 }
 
 export class RedundantReceiver {
   /** The number of the input that `shift` gives next. */
   next = 0;
-  readonly #arrived = new Map<number, Uint8Array>();
+  /** Counted from `next`, with a gap for each that has not come. */
+  readonly #arrived: (ArrivedInput | undefined)[] = [];
 
-  /** The part of a decoded run that is still wanted, with its whole number. Changes nothing. */
-  identify(run: InputRun): InputRun {
-    const first = unwrap16(run.first, this.next);
-    if (first < 0 || first + run.inputs.length > this.next + LIMITS.inputWindow) {
+  /** Changes nothing. */
+  assertInWindow({ firstInput, inputCount }: ArrivedPacket): void {
+    if (firstInput < 0 || firstInput + inputCount > this.next + LIMITS.inputWindow) {
       throw new MalformedError('inputs are numbered outside the window');
     }
-    const seen = Math.max(0, this.next - first);
-    return { first: first + seen, inputs: run.inputs.slice(seen) };
   }
 
-  add({ first, inputs }: InputRun): void {
-    for (const [offset, input] of inputs.entries()) this.#arrived.set(first + offset, input);
+  /** The packet's input at that index, unless it has come before. */
+  newIn({ firstInput, inputs }: ArrivedPacket, index: number): ArrivedInput | undefined {
+    const place = firstInput + index - this.next;
+    return place < 0 || this.#arrived[place] ? undefined : inputs[index];
   }
 
-  shift(): Uint8Array | undefined {
-    const input = this.#arrived.get(this.next);
-    if (input) this.#arrived.delete(this.next++);
-    // Repeats share one array until here.
-    return input?.slice();
+  add(packet: ArrivedPacket): void {
+    let previous: Uint8Array | undefined;
+    for (let index = 0; index < packet.inputCount; index++) {
+      const input = this.newIn(packet, index);
+      if (!input) continue;
+      // Repeats share one array until here.
+      if (input.bytes === previous) input.bytes = previous.slice();
+      else previous = input.bytes;
+      this.#arrived[packet.firstInput + index - this.next] = input;
+    }
+  }
+
+  shift(): ArrivedInput | undefined {
+    if (!this.#arrived[0]) return undefined;
+    this.next++;
+    return this.#arrived.shift();
   }
 }

@@ -3,7 +3,7 @@ import type { Connection } from '../../../transport/connection.js';
 import { MalformedError } from '../../../transport/errors.js';
 import { LIMITS } from '../../../transport/limits.js';
 import { RateLimit } from '../../../transport/rate-limit.js';
-import { decodeInput } from '../../protocol/input-record.js';
+import { decodeInput, type InputRecord } from '../../protocol/input-record.js';
 import { decodeReport } from '../../protocol/report.js';
 import type { Cause } from '../../protocol/snapshot-header.js';
 import type { ClientReplicator } from '../../replication/client-replicator.js';
@@ -57,10 +57,12 @@ export class Session {
     );
     connection.checkInput = (bytes, nowMs) => {
       if (!inputRate.allows(nowMs)) throw new MalformedError('too many inputs');
-      decodeInput(schema.input, bytes);
+      return decodeInput(schema.input, bytes);
     };
-    connection.onInput = (bytes, _, nowMs) => {
-      const tick = timeline.receive(decodeInput(schema.input, bytes), entities.tick);
+    connection.onInput = (bytes, _, nowMs, checked) => {
+      // One that came before this session, and waited for an earlier one, has not been checked.
+      const record = (checked as InputRecord | undefined) ?? decodeInput(schema.input, bytes);
+      const tick = timeline.receive(record, entities.tick);
       if (tick === undefined || tick < room.steadyTick) return;
       this.slack.add(room.schedule.dueMs(tick) - nowMs, entities.tick);
     };

@@ -2,21 +2,29 @@
  * A client and its network, cut down to what the server can tell: 5% loss each way, and acks a
  * round trip of 100 ms later. Whole clients would push the server out of the caches between ticks.
  */
-import { BitWriter } from 'tautline/transport';
-import { decodePacket, encodePacket } from '../../../dist/transport/packets/packet.js';
+import { BitReader, BitWriter } from 'tautline/transport';
+import {
+  ArrivedPacket,
+  NO_FRAGMENTS,
+  writePacket,
+} from '../../../dist/transport/packets/packet.js';
 import { ReceivedPackets } from '../../../dist/transport/packets/received-packets.js';
 import { Random } from '../../../dist/transport/random.js';
 
 const LOSS = 0.05;
 const ROUND_TRIP_TICKS = 3;
 const writer = new BitWriter(65_536);
+const arrived = new ArrivedPacket();
 
 export class FarEnd {
   kind = 'datachannel';
+  /** As node-datachannel does. */
+  copiesPackets = true;
   /** `[payload, sequence, now]` of what arrived, to be decoded afterwards. */
   kept = [];
   #received = new ReceivedPackets();
-  #sent = [];
+  /** This tick's packets, each after its length. */
+  #sent = new BitWriter();
   #acks = Array(ROUND_TRIP_TICKS).fill(undefined);
   #sequence = 0;
   #random;
@@ -28,7 +36,8 @@ export class FarEnd {
   }
 
   send(packet) {
-    this.#sent.push(packet);
+    this.#sent.bits(packet.length, 16);
+    this.#sent.bytes(packet);
   }
 
   close() {}
@@ -41,20 +50,19 @@ export class FarEnd {
 
   /** Untimed: takes this tick's packets, and answers them. */
   answer(now) {
-    for (let packet = this.#sent.shift(); packet; packet = this.#sent.shift()) {
+    for (const sent = new BitReader(this.#sent.view()); !sent.isAtEnd; ) {
+      const packet = sent.bytes(sent.bits(16));
       if (this.#random.chance(LOSS)) continue;
       const sequence = this.#received.identify((packet[1] << 8) | packet[2]);
       this.#received.add(sequence, true, now);
-      const payload = this.#keeps && decodePacket(packet).payload;
-      if (payload) this.kept.push([payload, sequence, now]);
+      if (!this.#keeps) continue;
+      arrived.read(packet, 0);
+      if (arrived.payload) this.kept.push([arrived.payload, sequence, now]);
     }
+    this.#sent.rewind(0);
     const acks = this.#received.acks(now);
-    const ack = encodePacket(writer, {
-      sequence: ++this.#sequence,
-      acks,
-      probe: false,
-      fragments: [],
-    });
+    writePacket(writer, ++this.#sequence, acks, false, undefined, NO_FRAGMENTS, undefined);
+    const ack = writer.take();
     this.#acks.shift();
     this.#acks.push(this.#random.chance(LOSS) ? undefined : ack);
   }
