@@ -3,6 +3,7 @@ import { BitReader } from '../../transport/bits.js';
 import type { Connection } from '../../transport/connection.js';
 import { ConnectionError, MalformedError } from '../../transport/errors.js';
 import { RateLimit } from '../../transport/rate-limit.js';
+import { FREE_LATE_MS } from '../protocol/input-record.js';
 import { readRecords } from '../protocol/record-reader.js';
 import { readHeader, readStart, type SnapshotHeader } from '../protocol/snapshot-header.js';
 import type { Game } from '../schema/define-game.js';
@@ -23,6 +24,8 @@ import { Uplink } from './prediction/uplink.js';
 const IDLE_WAKE_MS = 20;
 /** Once a snapshot is overdue by this, and by `maxPredictMs`, the room is taken to stand still. */
 const STILL_MS = 1500;
+/** As when a page wakes before its packets are read. What the player does meanwhile still counts. */
+const BRIEF_INTERRUPTION_MS = 250;
 
 /** Called when the loop is in a whole state, so a listener may do anything. */
 export interface LoopListener {
@@ -57,6 +60,7 @@ export class ClientLoop {
   /** Of the newest snapshot's first part. */
   private snapshotSequence = 0;
   private snapshotAtMs = 0;
+  private interruptedAtMs = 0;
   /** Where the others were drawn when the player last pressed something. */
   private aimedAt: ReturnType<Playback['viewTimeAt']> | undefined;
   /** Set from when a new connection is attached until its first snapshot. */
@@ -145,6 +149,7 @@ export class ClientLoop {
     const dueTick = Math.floor(instant.inputTick);
     const maxAhead = Math.max(1, schema.ticks(schema.settings.maxPredictMs));
     const wasInterrupted = this.interrupted;
+    if (!wasInterrupted) this.interruptedAtMs = instant.nowMs;
     // Ticks predicted while the room stands still would have to be waited out afterwards.
     const overdueMs = instant.nowMs - this.snapshotAtMs - schema.ticksPerSnapshot * schema.tickMs;
     const isStill = overdueMs > Math.max(STILL_MS, schema.settings.maxPredictMs);
@@ -157,12 +162,14 @@ export class ClientLoop {
     // The clock has run on while the room stood still, and would leave us far ahead of it.
     if (isBreak && this.restart) return;
     if (isBreak) this.playback.smooth(instant, () => prediction.restUntil(dueTick - 1));
-    if (wasInterrupted) {
-      this.controls.dropPresses();
+    if (wasInterrupted && instant.nowMs - this.interruptedAtMs > BRIEF_INTERRUPTION_MS) {
+      this.controls.dropWaiting();
       this.aimedAt = undefined;
     }
     const fromTick = prediction.tick;
-    while (prediction.tick < dueTick && uplink.undelivered < maxAhead) this.step(instant);
+    const safeTick = dueTick - schema.ticks(Math.min(FREE_LATE_MS, schema.settings.maxLateMs));
+    while (prediction.tick < dueTick && uplink.undelivered < maxAhead)
+      this.step(instant, prediction.tick + 1 < safeTick);
     if (prediction.tick > fromTick) uplink.send(instant.nowMs);
 
     this.setInterrupted(prediction.tick < dueTick);
@@ -174,8 +181,9 @@ export class ClientLoop {
     this.interrupted = interrupted;
   }
 
-  private step({ roomTimeMs }: Instant): void {
-    const input = this.controls.take();
+  /** The room may have guessed a tick that `isOverdue`, so nothing that the player did is spent on it. */
+  private step({ roomTimeMs }: Instant, isOverdue: boolean): void {
+    const input = isOverdue ? this.controls.repeat() : this.controls.take();
     const actions = this.prediction.step(this.schema.input.round(input));
     const { tick } = this.prediction;
     const seen =
@@ -185,7 +193,7 @@ export class ClientLoop {
       behindMs: seen.behindMs,
     };
     this.uplink.add({ input, viewTime });
-    this.aimedAt = undefined;
+    if (!isOverdue) this.aimedAt = undefined;
     for (const action of actions) this.news.push(() => this.listener.onAction(action));
   }
 

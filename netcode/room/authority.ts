@@ -122,6 +122,7 @@ export class Authority implements SeatHost {
     });
     const rules = new RuleRunner(
       entities,
+      seats,
       this.api,
       terms.key,
       this.asyncRules,

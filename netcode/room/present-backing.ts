@@ -20,6 +20,10 @@ export class PresentBacking implements Backing, Writer {
     readonly entity: Replica,
   ) {}
 
+  get isRules(): boolean {
+    return true;
+  }
+
   get id(): number {
     return this.entity.id;
   }

@@ -1,5 +1,6 @@
 /** Runs a room's ticks as they fall due, and sends its snapshots. */
 import type { Reservation } from '../jobs/job.js';
+import { runInputs } from './inputs/run-inputs.js';
 import type { RoomLifecycle } from './lifecycle.js';
 import type { ProblemListener } from './problems.js';
 import type { RoomEntities } from './room-entities.js';
@@ -63,9 +64,10 @@ export class TickLoop {
     const tick = ++entities.tick;
     schedule.keepUp(tick, nowMs);
     this.reportOverload(nowMs);
+    runInputs(seats, tick, rules);
     for (const seat of seats.values()) {
       const { timeline, isPlaying } = seat;
-      if (isPlaying && seat.avatar) timeline.advance(tick, (step) => rules.move(seat, step));
+      if (isPlaying && seat.avatar) timeline.chargeForLateness(tick);
       else seat.endWait();
       seat.session?.validator.judge();
       if (isPlaying) presence.update(seat);

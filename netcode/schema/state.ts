@@ -6,12 +6,12 @@ export interface EffectState {
   readonly active: boolean;
   /** Until the present span ends; 0 while it is not active. */
   readonly remainingMs: number;
-  /** Whether a span lies ahead, as one does while clients are given notice of it. */
+  /** Whether a span lies ahead, as one does for `move` and on a client during its notice. */
   readonly pending: boolean;
 }
 
 export interface EffectTiming {
-  /** Exactly when the change takes hold. Default: as soon as the clients it touches can know. */
+  /** Exactly when the change takes hold. Default: for rules at once, and for `move` once the clients it touches can know. */
   readonly inMs?: number;
 }
 

@@ -44,6 +44,8 @@ export class Mover implements Backing, Writer {
   effectTick = 0;
   /** The fields that `move` has ever assigned. These are predicted; the rest only replicate. */
   predictedMask = 0;
+  /** By slot, the last tick on which it did. */
+  readonly assignedAt: number[] = [];
   /** The avatar's own fields that it has ever read. */
   readMask = 0;
   readonly worldReads: Reads = new Map();
@@ -102,6 +104,10 @@ export class Mover implements Backing, Writer {
     return field.bit & this.type.ownerMask ? this.values[field.index] : undefined;
   }
 
+  hasAssignedAfter({ index }: FieldInfo, tick: number): boolean {
+    return (this.assignedAt[index] ?? tick) > tick;
+  }
+
   resolve(id: number): object | null {
     return this.world.resolve(id);
   }
@@ -113,6 +119,7 @@ export class Mover implements Backing, Writer {
       throw new TypeError(`${field.path} is ${condition}, so move cannot write it.`);
     }
     this.predictedMask |= field.bit;
+    this.assignedAt[field.index] = this.effectTick;
     this.values[field.index] = value;
   }
 

@@ -8,6 +8,8 @@ export interface Backing {
   readonly tickMs: number;
   /** The tick that effects are asked about. */
   readonly effectTick: number;
+  /** It is a rule's, which sees a change to an effect at once, where `move` waits for the notice. */
+  readonly isRules?: boolean;
   /** The stored value, or undefined if it is hidden. */
   read(field: FieldInfo): unknown;
   /** The entity that a reference points to. */

@@ -1,6 +1,16 @@
 /** An effect as the game's code holds it. */
 import type { FieldInfo } from '../schema/record-type.js';
-import { cutAt, MAX_SPANS, MAX_TICK, type Spans, spanAt, withSpan } from '../schema/spans.js';
+import {
+  areSameSpans,
+  cutAt,
+  MAX_SPANS,
+  MAX_TICK,
+  type Span,
+  type Spans,
+  spanAt,
+  spansForRules,
+  withSpan,
+} from '../schema/spans.js';
 import type { Effect, EffectState, EffectTiming } from '../schema/state.js';
 import { type Backing, writerOf } from './backing.js';
 
@@ -35,17 +45,20 @@ export class EffectHandle implements Effect {
   }
 
   start(durationMs: number, timing?: EffectTiming): void {
-    const start = this.#firstTick(timing);
-    this.#add(start, start + this.#ticks(durationMs));
+    const ticks = this.#ticks(durationMs);
+    this.#change((spans, first) => added(spans, first, first + ticks), timing);
   }
 
   extend(durationMs: number, timing?: EffectTiming): void {
-    const start = Math.max(this.#firstTick(timing), this.#spans.at(-1)?.[1] ?? 0);
-    this.#add(start, start + this.#ticks(durationMs));
+    const ticks = this.#ticks(durationMs);
+    this.#change((spans, first) => {
+      const start = Math.max(first, spans.at(-1)?.[1] ?? 0);
+      return added(spans, start, start + ticks);
+    }, timing);
   }
 
   cancel(timing?: EffectTiming): void {
-    this.#store(cutAt(this.#spans, this.#firstTick(timing)));
+    this.#change(cutAt, timing);
   }
 
   schedule(startTick: number, endTick: number): void {
@@ -56,7 +69,7 @@ export class EffectHandle implements Effect {
         `${this.#field.path}: cannot schedule ticks ${startTick} to ${endTick}. Give whole ticks in order, from ${effectTick} on.`,
       );
     }
-    this.#add(startTick, endTick);
+    this.#change((spans) => added(spans, startTick, endTick), { inMs: 0 });
   }
 
   toJSON(): EffectState {
@@ -64,13 +77,8 @@ export class EffectHandle implements Effect {
   }
 
   get #spans(): Spans {
-    return this.#backing.read(this.#field) as Spans;
-  }
-
-  #firstTick({ inMs }: EffectTiming = {}): number {
-    const writer = writerOf(this.#backing, this.#field);
-    const delay = inMs === undefined ? writer.noticeTicks(this.#field) : this.#ticks(inMs);
-    return this.#backing.effectTick + delay;
+    const spans = this.#backing.read(this.#field) as Spans;
+    return this.#backing.isRules ? spansForRules(spans) : spans;
   }
 
   /** Any time at all lasts a tick. */
@@ -81,20 +89,29 @@ export class EffectHandle implements Effect {
     return durationMs === 0 ? 0 : Math.max(1, Math.round(durationMs / this.#backing.tickMs));
   }
 
-  #add(start: number, end: number): void {
-    if (start > MAX_TICK) return;
-    this.#store(withSpan(this.#spans, [start, end > MAX_TICK ? Number.POSITIVE_INFINITY : end]));
-  }
-
-  #store(spans: Spans): void {
-    const writer = writerOf(this.#backing, this.#field);
+  /** `edit` is given the first tick on which the change may take hold. */
+  #change(edit: (spans: Spans, firstTick: number) => Spans, { inMs }: EffectTiming = {}): void {
+    const [backing, field] = [this.#backing, this.#field];
+    const writer = writerOf(backing, field);
+    const before = backing.read(field) as Spans;
+    const firstTick = backing.effectTick + (inMs === undefined ? 0 : this.#ticks(inMs));
+    const noticeTicks = inMs === undefined ? writer.noticeTicks(field) : 0;
     const oldestTick = writer.oldestNeededTick();
-    const needed = spans.filter(([, end]) => end > oldestTick);
-    if (needed.filter(([, end]) => end > this.#backing.effectTick).length > MAX_SPANS) {
+    const isAhead = ([, end]: Span): boolean => end > backing.effectTick;
+    const spans = edit(before, firstTick + noticeTicks).filter(([, end]) => end > oldestTick);
+    const forRules = edit(spansForRules(before), firstTick).filter(isAhead);
+    const ahead = spans.filter(isAhead);
+    if (Math.max(ahead.length, forRules.length) > MAX_SPANS) {
       throw new RangeError(
-        `${this.#field.path}: over ${MAX_SPANS} spans lie ahead. Schedule the rest later.`,
+        `${field.path}: over ${MAX_SPANS} spans lie ahead. Schedule the rest later.`,
       );
     }
-    writer.write(this.#field, needed.slice(-MAX_SPANS));
+    const kept = spans.slice(-MAX_SPANS);
+    writer.write(field, areSameSpans(ahead, forRules) ? kept : Object.assign(kept, { forRules }));
   }
+}
+
+function added(spans: Spans, start: number, end: number): Spans {
+  if (start > MAX_TICK) return spans;
+  return withSpan(spans, [start, end > MAX_TICK ? Number.POSITIVE_INFINITY : end]);
 }

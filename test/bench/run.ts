@@ -70,6 +70,7 @@ suite('migration', 'the pause when a host goes, and what checkpoints cost', [
   'chromium',
   'redis-server',
 ]);
+suite('near', 'what a pick-up loop costs the room');
 suite('jobs', 'timers, idle ticks and tick lateness');
 
 await program.parseAsync().catch((error) => {

@@ -44,7 +44,7 @@ export function touching(
 export function collect(room: Room<Arena>, runner: Runner, pickupId: number): void {
   const pickup = room.get('pickup', pickupId);
   // A runner who has just been hit must not sweep up what they dropped.
-  if (!pickup || !runner.row || runner.stunned.pending || runner.stunned.active) return;
+  if (!pickup || !runner.row || runner.stunned.active) return;
   runner.row.gems += tuning.WORTH[pickup.kind];
   if (pickup.kind === 'boost') {
     runner.boosted.start(tuning.BOOST_MS);
@@ -77,7 +77,7 @@ export function trace(
 export function shoot(room: Room<Arena>, shooter: Runner, seen: WorldState<Arena>): void {
   const { end, targetId } = trace(shooter, shooter.aim, seen);
   const target = targetId === undefined ? undefined : room.get('runner', targetId);
-  const hit = target !== undefined && !target.shielded.active && !target.shielded.pending;
+  const hit = target !== undefined && !target.shielded.active;
   const { position, row } = shooter;
   const beam = room.spawn('beam', { seat: row?.seat ?? 0, position, end, hit });
   room.schedule('fadeBeam', { beam }, { inMs: tuning.BEAM_MS });

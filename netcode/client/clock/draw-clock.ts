@@ -42,11 +42,13 @@ export class DrawClock {
     return Math.max(this.reached, Math.min(tick, limit));
   }
 
-  onSnapshot(tick: number, timeMs: number): void {
+  /** It stays within `maxDelayMs` for as long as extrapolation can make that up. */
+  onSnapshot(tick: number, timeMs: number, maxDelayMs: number): void {
     const delayMs = timeMs - this.tickAt(timeMs) * this.tickMs;
     this.measure(tick, timeMs);
     const sorted = Float64Array.from(this.needs).sort();
-    const goalMs = (sorted[Math.floor(COVERED * (sorted.length - 1))] as number) + MARGIN_MS;
+    const smoothMs = (sorted[Math.floor(COVERED * (sorted.length - 1))] as number) + MARGIN_MS;
+    const goalMs = Math.max(Math.min(smoothMs, maxDelayMs), smoothMs - MAX_EXTRAPOLATION_MS);
     const shortMs = goalMs - delayMs;
     if (shortMs < -SKIP_MS) {
       this.delay.set(goalMs);

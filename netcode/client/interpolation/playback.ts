@@ -50,14 +50,11 @@ export class Playback {
     return Number.isFinite(ticks) ? ticks * this.schema.tickMs : 0;
   }
 
-  addSnapshot(
-    records: readonly EntityRecord[],
-    tick: number,
-    { nowMs, roomTimeMs }: Instant,
-  ): void {
+  addSnapshot(records: readonly EntityRecord[], tick: number, instant: Instant): void {
+    const { nowMs, roomTimeMs } = instant;
     const isNew = tick > this.remote.tick;
     this.remote.apply(records, tick, this.clock.tickAt(roomTimeMs), nowMs);
-    if (isNew) this.clock.onSnapshot(tick, roomTimeMs);
+    if (isNew) this.clock.onSnapshot(tick, roomTimeMs, this.maxDelayMs(instant));
   }
 
   /** The tick that the others are drawn at, and how much further behind the late avatars are. */
@@ -124,6 +121,15 @@ export class Playback {
         tick === undefined ? entity.values[field.index] : entity.at(field, tick),
       effectTickOf: () => tick ?? prediction.tick,
     });
+  }
+
+  /** Others are not drawn further back than the room will rewind for an action, which goes with the next tick. */
+  private maxDelayMs({ inputTick, roomTimeMs }: Instant): number {
+    const { actions, settings, tickMs } = this.schema;
+    const leadMs = (inputTick + 1) * tickMs - roomTimeMs;
+    const isRewound =
+      actions.items.length > 0 && settings.maxRewindMs > 0 && Number.isFinite(leadMs);
+    return isRewound ? settings.maxRewindMs - leadMs : Number.POSITIVE_INFINITY;
   }
 
   private peekOwnTick({ inputTick }: Instant): number {

@@ -1,4 +1,4 @@
-/** What the player is holding and has pressed, until a tick takes it. */
+/** What the player is holding and has done, until a tick takes it. Nothing is lost between two ticks. */
 import {
   type FieldInfo,
   fieldNamed,
@@ -6,17 +6,25 @@ import {
   type Values,
 } from '../../schema/record-type.js';
 
-/** Presses wait their turn, one a tick. Past this many, more are not counted. */
+/** Presses wait their turn, one a tick. Past this many of one name, more are not counted. */
 const MAX_WAITING_PRESSES = 16;
+/** Of one button. More would only make it lag. */
+const MAX_WAITING_CHANGES = 4;
 
 export class Controls {
   readonly #held: unknown[];
-  /** By field: presses not yet taken, or 1 for a button that went down since the last tick. */
-  readonly #waiting: number[];
+  /** As the last tick had it. */
+  #taken: unknown[];
+  /**
+   * By field, what the next ticks get in place of what is held: a button's changes, or a tap on a
+   * stick. For a press, all that was held with it.
+   */
+  readonly #waiting: unknown[][];
 
   constructor(private readonly type: RecordType) {
     this.#held = type.fields.map(({ codec }) => codec.initial);
-    this.#waiting = type.fields.map(() => 0);
+    this.#taken = [...this.#held];
+    this.#waiting = type.fields.map(() => []);
   }
 
   /** Returns whether it changed where the player aims. */
@@ -27,35 +35,48 @@ export class Controls {
         const field = this.#field(name);
         if (field.kind === 'press') throw new TypeError(`${field.path} is a press. Call press.`);
         return [field, field.codec.accept(value, field.path)];
-      });
-    let aims = false;
+      })
+      .filter(([{ codec, index }, value]) => !codec.equals(value, this.#held[index]));
     for (const [{ kind, index, codec }, value] of changes) {
-      aims ||= kind === 'aim' && !codec.equals(value, this.#held[index]);
-      if (kind === 'button' && value && !this.#held[index]) this.#waiting[index] = 1;
+      const waiting = this.#waiting[index] as unknown[];
+      const isAtRest = (it: unknown): boolean => codec.equals(it, codec.initial);
+      if (kind === 'button' && waiting.push(value) > MAX_WAITING_CHANGES) waiting.splice(0, 2);
+      if (kind === 'value') {
+        waiting.length = 0;
+        if (isAtRest(value) && isAtRest(this.#taken[index])) waiting.push(this.#held[index]);
+      }
       this.#held[index] = value;
     }
-    return aims;
+    return changes.some(([{ kind }]) => kind === 'aim');
   }
 
   press(name: string): void {
     const { kind, index, path } = this.#field(name);
     if (kind !== 'press') throw new TypeError(`${path} is not a t.press(). Call hold.`);
-    this.#waiting[index] = Math.min(MAX_WAITING_PRESSES, (this.#waiting[index] as number) + 1);
+    const waiting = this.#waiting[index] as unknown[];
+    if (waiting.length < MAX_WAITING_PRESSES) waiting.push([...this.#held]);
   }
 
-  /** For presses made while no ticks ran, which would come as a surprise now. */
-  dropPresses(): void {
-    this.#waiting.fill(0);
+  /** For what was done while no ticks ran, which would come as a surprise now. */
+  dropWaiting(): void {
+    for (const waiting of this.#waiting) waiting.length = 0;
   }
 
-  /** One tick's input. */
+  /** For a tick that the room may have given up on. Whatever is waiting is kept for a later one. */
+  repeat(): Values {
+    return this.type.build(({ index, kind }) => kind !== 'press' && this.#taken[index]);
+  }
+
+  /** One tick's input. The last press goes with what is held now, and an earlier one with what was held then. */
   take(): Values {
-    return this.type.build(({ index }) => {
-      const waiting = this.#waiting[index] as number;
-      if (waiting === 0) return this.#held[index];
-      this.#waiting[index] = waiting - 1;
-      return true;
+    const { fields } = this.type;
+    const earlier = fields.find(({ kind, index }) => kind === 'press' && this.#waiting[index]?.[1]);
+    const held = (earlier ? this.#waiting[earlier.index]?.[0] : this.#held) as unknown[];
+    this.#taken = fields.map(({ kind, index }) => {
+      const waiting = this.#waiting[index]?.shift();
+      return kind === 'press' ? waiting !== undefined : (waiting ?? held[index]);
     });
+    return this.type.build(({ index }) => this.#taken[index]);
   }
 
   #field(name: string): FieldInfo {

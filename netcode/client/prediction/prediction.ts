@@ -110,12 +110,12 @@ export class Prediction {
     return correction;
   }
 
-  /** News of what `move` does not compute needs no replay. */
-  private update({ mask, values }: SnapshotHeader): undefined {
+  /** News of what `move` has not assigned since needs no replay. */
+  private update({ mask, values, ownTick }: SnapshotHeader): undefined {
     const { state, mover } = this;
     if (!state || !mover) return;
-    for (const field of state.type.slotsIn(mask & ~mover.predictedMask)) {
-      state.set(field, values[field.index], this.tick);
+    for (const field of state.type.slotsIn(mask)) {
+      if (!mover.hasAssignedAfter(field, ownTick)) state.set(field, values[field.index], this.tick);
     }
   }
 
@@ -132,6 +132,7 @@ export class Prediction {
     const compared = mover.type.slotsIn(mover.predictedMask | predictedMask);
     this.mover = mover;
     mover.predictedMask = predictedMask;
+    mover.assignedAt.length = 0;
     const replayed = this.replay(avatarId, values, ownTick);
     if (!before) return undefined;
     // An effect that was changed too late shows only in the replay.

@@ -4,6 +4,8 @@ import { MalformedError } from '../../../transport/errors.js';
 import { textCodec } from '../../schema/codecs/discrete.js';
 import { type FieldInfo, signatureOf } from '../../schema/record-type.js';
 import { fnv1a, type Schema } from '../../schema/schema.js';
+import { type Spans, spansCodec } from '../../schema/spans.js';
+import { readEffect, writeEffect } from './effect-value.js';
 
 /** Raised with any change to the records. Checkpoints of every earlier format must still open. */
 export const FORMAT_VERSION = 2;
@@ -39,11 +41,16 @@ export function writeValues(
   fields: readonly FieldInfo[],
   values: readonly unknown[],
 ): void {
-  for (const { codec, index } of fields) codec.writeExact(writer, values[index]);
+  for (const field of fields) writeValue(writer, field, values[field.index]);
+}
+
+export function writeValue(writer: BitWriter, { codec }: FieldInfo, value: unknown): void {
+  if (codec === spansCodec) writeEffect(writer, value as Spans);
+  else codec.writeExact(writer, value);
 }
 
 export function readValue(reader: BitReader, { codec, path }: FieldInfo): unknown {
-  const value = codec.readExact(reader);
+  const value = codec === spansCodec ? readEffect(reader) : codec.readExact(reader);
   try {
     codec.accept(value, path);
   } catch {

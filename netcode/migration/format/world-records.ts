@@ -9,7 +9,7 @@ import { readFinite } from '../../schema/codecs/float.js';
 import type { Schema } from '../../schema/schema.js';
 import type { EntityState } from '../../state/entity-state.js';
 import type { TrackPoint } from '../../state/track.js';
-import { itemAt, readList, readValue, writeList, writeValues } from './encoding.js';
+import { itemAt, readList, readValue, writeList, writeValue, writeValues } from './encoding.js';
 
 /** Past this, the remaining entities lose a quarter of a second of lag compensation. */
 const MAX_PAST_BYTES = 1024 * 1024;
@@ -75,7 +75,7 @@ export function writePast(
       writer.uint(field.index);
       writeList(writer, entity.trackOf(field)?.pointsFrom(oldestTick) ?? [], ([tick, value]) => {
         writer.float64(tick);
-        field.codec.writeExact(writer, value);
+        writeValue(writer, field, value);
       });
     });
   }

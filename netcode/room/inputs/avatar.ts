@@ -1,13 +1,15 @@
-/** A player's avatar on the authority: its steps, and enough of its past to explain a misprediction. */
-
+/** A player's avatar on the authority: its steps, and enough of its past to run them again. */
 import type { Replica } from '../../replication/replica.js';
 import type { FieldInfo } from '../../schema/record-type.js';
-import { type Move, Mover, type Step } from '../../simulation/mover.js';
+import { MAX_TICK, type Spans, spanAt, spansForRules } from '../../schema/spans.js';
+import { type Action, type Move, Mover, type Step } from '../../simulation/mover.js';
 import type { Visibility } from '../../simulation/world-view.js';
 import type { RoomEntities } from '../room-entities.js';
 
 /** An error can take a while to grow past the tolerance, so its cause is looked for this far back. */
 export const LOOK_BACK_MS = 1000;
+
+const ALWAYS: Spans = [[0, MAX_TICK]];
 
 export class Avatar {
   readonly mover: Mover;
@@ -19,6 +21,9 @@ export class Avatar {
   readonly writtenAt: (number | undefined)[] = [];
   /** A ring, by tick. */
   private readonly steps: (Step | undefined)[];
+  /** How far others have lately drawn it behind the rest, and the room's tick when they have caught up. */
+  private drawnLate = { ticks: 0, untilTick: 0 };
+  private rerunner: Mover | undefined;
 
   constructor(
     private readonly entities: RoomEntities,
@@ -29,13 +34,18 @@ export class Avatar {
     this.steps = new Array(entities.game.schema.ticks(2 * LOOK_BACK_MS));
   }
 
-  run(step: Step, onError: (error: unknown) => void): Move {
+  /** Returns the actions that count. */
+  run(step: Step, onError: (error: unknown) => void): readonly Action[] {
     const { entities, state, mover } = this;
     const errors: unknown[] = [];
     this.steps[step.tick % this.steps.length] = step;
     entities.lockedBy = 'move';
     const move = mover.run(state.values, step, false, (error) => errors.push(error));
     entities.lockedBy = undefined;
+    const isLate = step.tick < entities.tick;
+    const actions =
+      isLate && move.actions.length > 0 ? this.stillPossible(move, step) : move.actions;
+    if (isLate) this.noteLateness(entities.tick - step.tick);
     state.ownTick = step.tick;
     for (const field of state.type.fields) {
       if (!(field.bit & mover.predictedMask)) continue;
@@ -43,45 +53,78 @@ export class Avatar {
         this.onChanged(field, step.tick);
     }
     errors.forEach(onError);
-    return move;
+    return actions;
   }
 
   onChanged({ bit }: FieldInfo, tick: number): void {
     if (bit & this.state.type.othersMask) this.changedTick = tick;
   }
 
-  /** Runs those ticks again: as they were, and with the world held at `knownTick`. */
-  examine(
-    afterTick: number,
-    upToTick: number,
-    knownTick: number,
-  ): { repeats: boolean; dependsOnWorld: boolean } {
-    const rerun = (latestWorldTick: number): readonly unknown[] => {
-      const { state, steps } = this;
-      const mover = this.newMover();
-      let values: readonly unknown[] = state.type.slots.map((field) =>
-        field.bit & this.mover.predictedMask
-          ? state.at(field, afterTick)
-          : state.values[field.index],
-      );
-      for (let tick = afterTick + 1; tick <= upToTick; tick++) {
-        const step = steps[tick % steps.length];
-        if (step?.tick !== tick) continue;
-        ({ values } = mover.run(values, step, true, () => {}, Math.min(tick - 1, latestWorldTick)));
-      }
-      return values;
-    };
-    const same = (a: readonly unknown[], b: readonly unknown[]): boolean =>
-      this.state.type.fields.every(({ codec, index }) => codec.equals(a[index], b[index]));
+  /** The most that another's screen can have had it behind the rest, for a shot that arrives now. */
+  drawnLateTicks(roomTick: number): number {
+    const { ticks, untilTick } = this.drawnLate;
+    return Math.max(
+      0,
+      roomTick - (this.state.ownTick ?? roomTick),
+      Math.min(ticks, untilTick - roomTick),
+    );
+  }
 
-    this.entities.lockedBy = 'move';
-    const actual = rerun(upToTick);
-    const findings = {
-      repeats: same(actual, rerun(upToTick)),
-      dependsOnWorld: !same(actual, rerun(knownTick)),
+  /** Its values after those ticks have run again, in a world that stands still from `worldTick` on. */
+  rerun(afterTick: number, upToTick: number, worldTick: number): readonly unknown[] {
+    const { state, steps } = this;
+    let values: readonly unknown[] = state.type.slots.map((field) =>
+      field.bit & this.mover.predictedMask ? state.at(field, afterTick) : state.values[field.index],
+    );
+    for (let tick = afterTick + 1; tick <= upToTick; tick++) {
+      const step = steps[tick % steps.length];
+      if (step?.tick === tick)
+        ({ values } = this.replay(values, step, Math.min(tick - 1, worldTick)));
+    }
+    return values;
+  }
+
+  /**
+   * A late input may have been made up after its sender saw a stun. So it acts only if it also
+   * would have with the effects that rules have started since.
+   */
+  private stillPossible({ actions }: Move, step: Step): readonly Action[] {
+    const { state, entities, writtenAt } = this;
+    const { schema } = entities.game;
+    const sinceTick = step.tick - schema.ticks(schema.settings.maxNoticeMs);
+    const isNews = ({ index }: FieldInfo): boolean => {
+      const spans = state.values[index] as Spans;
+      const holdsNow =
+        spanAt(spansForRules(spans), entities.writeTick + 1) ?? spanAt(spans, entities.tick);
+      return (
+        (writtenAt[index] ?? sinceTick - 1) >= sinceTick &&
+        holdsNow !== undefined &&
+        !spanAt(spans, step.tick)
+      );
     };
-    this.entities.lockedBy = undefined;
-    return findings;
+    const news = state.type.slotsIn(state.type.effectMask & this.mover.readMask).filter(isNews);
+    if (news.length === 0) return actions;
+    const values = state.values.slice();
+    for (const { index } of news) values[index] = ALWAYS;
+    const possible = this.replay(values, step, step.tick - 1).actions;
+    return actions.filter(({ type }) => possible.some((action) => action.type === type));
+  }
+
+  /** Others catch up on it at twice the speed, from when they hear of it. */
+  private noteLateness(lateTicks: number): void {
+    const { tick, game } = this.entities;
+    const untilTick = tick + lateTicks + game.schema.ticks(game.schema.settings.maxRewindMs);
+    if (untilTick <= this.drawnLate.untilTick) return;
+    this.drawnLate = { ticks: Math.max(lateTicks, this.drawnLateTicks(tick) - 1), untilTick };
+  }
+
+  private replay(values: readonly unknown[], step: Step, worldTick: number): Move {
+    const { entities } = this;
+    this.rerunner ??= this.newMover();
+    entities.lockedBy = 'move';
+    const move = this.rerunner.run(values, step, true, () => {}, worldTick);
+    entities.lockedBy = undefined;
+    return move;
   }
 
   private newMover(): Mover {

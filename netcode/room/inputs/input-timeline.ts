@@ -3,15 +3,13 @@
  * client can move faster. A late input is waited for, within limits, and then guessed.
  */
 
-import type { InputRecord, ViewTime } from '../../protocol/input-record.js';
+import { FREE_LATE_MS, type InputRecord, type ViewTime } from '../../protocol/input-record.js';
 import type { Values } from '../../schema/record-type.js';
 import type { Schema } from '../../schema/schema.js';
 import { restingInput, type Step } from '../../simulation/mover.js';
 
 /** A guess repeats the last input for this long, and then rests. */
 const REPEAT_MS = 500;
-/** Lateness up to this is ordinary jitter, and is free. */
-const FREE_LATE_MS = 100;
 const EXTRA_ALLOWANCE_MS = 4000;
 const REFUND_PER_TICK = 0.25;
 
@@ -43,6 +41,7 @@ export class InputTimeline {
   private last: TimelineStep | undefined;
   private readonly maxAllowance: number;
   private allowance: number;
+  private chargedGuesses = 0;
 
   /** `tick` is the last one that has had its step. */
   constructor(
@@ -64,7 +63,7 @@ export class InputTimeline {
 
   restore({ tick, guessedTicks, allowance, last, queue }: SavedTimeline): void {
     this.tick = tick;
-    this.guessedTicks = guessedTicks;
+    this.guessedTicks = this.chargedGuesses = guessedTicks;
     this.allowance = allowance;
     this.last = last;
     this.queue.push(...queue);
@@ -106,19 +105,26 @@ export class InputTimeline {
     while (this.queue[0] && this.queue[0].tick <= tick) this.last = this.queue.shift();
   }
 
-  /** Runs every step that is ready, up to the room's tick. `run` may call `skipTo`. */
-  advance(roomTick: number, run: (step: TimelineStep) => void): void {
-    const freeTicks = this.schema.ticks(FREE_LATE_MS);
-    const maxLateTicks = this.schema.ticks(this.schema.settings.maxLateMs);
-    const earned = this.allowance >= 1 ? maxLateTicks : Math.min(freeTicks, maxLateTicks);
-    const patience = this.isClosed ? 0 : earned;
-    const guessedBefore = this.guessedTicks;
-    while (this.tick < roomTick && (this.queue.length > 0 || roomTick - this.tick > patience)) {
-      run(this.stepFor(++this.tick));
-    }
-    const isLate = this.guessedTicks > guessedBefore || roomTick - this.tick > freeTicks;
+  /** Whether its next tick can run: its input has come, or has been waited for long enough. */
+  isReady(roomTick: number): boolean {
+    if (this.tick >= roomTick) return false;
+    if (this.queue.length > 0 || this.isClosed) return true;
+    const { maxLateMs } = this.schema.settings;
+    const patienceMs = this.allowance >= 1 ? maxLateMs : Math.min(FREE_LATE_MS, maxLateMs);
+    return roomTick - this.tick > this.schema.ticks(patienceMs);
+  }
+
+  take(): TimelineStep {
+    return this.stepFor(++this.tick);
+  }
+
+  /** Once in each of the room's ticks, after the steps that were ready. */
+  chargeForLateness(roomTick: number): void {
+    const hasGuessed = this.guessedTicks > this.chargedGuesses;
+    const isLate = hasGuessed || roomTick - this.tick > this.schema.ticks(FREE_LATE_MS);
     const allowance = this.allowance + (isLate ? -1 : REFUND_PER_TICK);
     this.allowance = Math.max(0, Math.min(this.maxAllowance, allowance));
+    this.chargedGuesses = this.guessedTicks;
   }
 
   private stepFor(tick: number): TimelineStep {

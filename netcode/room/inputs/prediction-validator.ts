@@ -13,7 +13,7 @@ import type { FieldInfo } from '../../schema/record-type.js';
 import type { Schema } from '../../schema/schema.js';
 import type { World } from '../../state/world.js';
 import { type Avatar, LOOK_BACK_MS } from './avatar.js';
-import { causeOfMiss } from './correction-cause.js';
+import { CorrectionCauses } from './correction-cause.js';
 import type { InputTimeline } from './input-timeline.js';
 
 interface PendingCorrection {
@@ -27,6 +27,7 @@ export class PredictionValidator {
   knownTick = NEVER;
   private agreed: { tick: number; knownTick: number };
   private readonly reports: { report: Report; knownTick: number }[] = [];
+  private readonly causes: CorrectionCauses;
   private number = 0;
   /** Goes in every snapshot until a report echoes its number. */
   private pending: PendingCorrection | undefined;
@@ -37,11 +38,12 @@ export class PredictionValidator {
 
   constructor(
     private readonly schema: Schema,
-    private readonly world: World,
+    world: World,
     private readonly timeline: InputTimeline,
     private readonly replicator: ClientReplicator,
     private readonly onCorrection: (cause: Cause) => void,
   ) {
+    this.causes = new CorrectionCauses(schema, world);
     this.agreed = { tick: timeline.tick, knownTick: timeline.tick };
   }
 
@@ -54,7 +56,7 @@ export class PredictionValidator {
   onOutsideWrite(field: FieldInfo, snapshotTick: number): void {
     if (!this.avatar || !(field.bit & this.schema.avatar.ownerMask)) return;
     this.avatar.writtenAt[field.index] = snapshotTick;
-    if (!(field.bit & this.avatar.mover.predictedMask)) this.updates.set(field, snapshotTick);
+    if (!this.isPredicted(this.avatar, field)) this.updates.set(field, snapshotTick);
     else this.correct(field.kind === 'effect' ? 'effect' : 'server-write', false);
   }
 
@@ -91,8 +93,9 @@ export class PredictionValidator {
     if (!newest || !avatar) return;
     const { report, knownTick } = newest;
     const isForgotten = report.tick < timeline.tick - this.schema.ticks(LOOK_BACK_MS);
-    if (!isForgotten && matches(avatar, report)) this.agreed = { tick: report.tick, knownTick };
-    else this.correct(this.causeOf(avatar, report.tick), false);
+    if (!isForgotten && this.matches(avatar, report, knownTick))
+      this.agreed = { tick: report.tick, knownTick };
+    else this.correct(this.causeOf(avatar, report), false);
   }
 
   /** For a snapshot that is about to be sent. */
@@ -132,28 +135,30 @@ export class PredictionValidator {
     }
   }
 
-  private causeOf(avatar: Avatar, tick: number): Cause {
-    const { world, agreed } = this;
-    const suspects = {
-      world,
-      avatar,
-      lastGuessTick: this.timeline.lastGuessTick,
-      streamedTick: this.replicator.streamedTick,
-    };
-    const lookingBack = (ticks: number): Cause | undefined =>
-      causeOfMiss(suspects, {
-        knownTick: Math.max(agreed.knownTick - ticks, avatar.state.spawnTick),
-        agreedTick: agreed.tick - ticks,
-        tick,
-      });
-    return lookingBack(0) ?? lookingBack(this.schema.ticks(LOOK_BACK_MS)) ?? 'divergence';
+  /** A field that `move` has left alone for a while, such as health, is only replicated. */
+  private isPredicted({ mover }: Avatar, field: FieldInfo): boolean {
+    return mover.hasAssignedAfter(field, this.timeline.tick - this.schema.ticks(LOOK_BACK_MS));
   }
-}
 
-function matches({ state, mover }: Avatar, { tick, mask, values }: Report): boolean {
-  if (mover.predictedMask & ~mask) return false;
-  return state.type.slotsIn(mask).every((field) => {
-    const actual = comparable(field, state.at(field, tick), tick);
-    return withinTolerance(field, values[field.index], actual);
-  });
+  private matches(avatar: Avatar, { tick, mask, values }: Report, knownTick: number): boolean {
+    const { state, mover, writtenAt } = avatar;
+    if (mover.predictedMask & ~mask) return false;
+    return state.type.slotsIn(mask).every((field) => {
+      const actual = comparable(field, state.at(field, tick), tick);
+      if (withinTolerance(field, values[field.index], actual)) return true;
+      // An update that is on its way will put it right.
+      return (writtenAt[field.index] ?? knownTick) > knownTick && !this.isPredicted(avatar, field);
+    });
+  }
+
+  private causeOf(avatar: Avatar, report: Report): Cause {
+    const { agreed, timeline, replicator } = this;
+    const suspects = {
+      avatar,
+      report,
+      lastGuessTick: timeline.lastGuessTick,
+      streamedTick: replicator.streamedTick,
+    };
+    return this.causes.of(suspects, { knownTick: agreed.knownTick, agreedTick: agreed.tick });
+  }
 }

@@ -8,7 +8,9 @@ import type { Schema, Shape } from '../../schema/schema.js';
 import { isThenable, refusePromise } from '../../schema/thenable.js';
 import type { Action } from '../../simulation/mover.js';
 import type { EntityState } from '../../state/entity-state.js';
+import type { Avatar } from '../inputs/avatar.js';
 import type { TimelineStep } from '../inputs/input-timeline.js';
+import { rewindFor } from '../inputs/rewind.js';
 import type { RoomEntities } from '../room-entities.js';
 import type { Seat } from '../seats/seat.js';
 import type { AsyncRules, Failure } from './async-rules.js';
@@ -23,6 +25,7 @@ export class RuleRunner {
 
   constructor(
     private readonly entities: RoomEntities,
+    private readonly seats: ReadonlyMap<number, Seat>,
     private readonly room: RoomApi,
     private readonly roomKey: string,
     private readonly asyncRules: AsyncRules,
@@ -87,11 +90,8 @@ export class RuleRunner {
     );
   }
 
-  move(seat: Seat, step: TimelineStep): void {
-    const { avatar } = seat;
-    if (!avatar || !seat.isPlaying) return;
-    const { actions } = avatar.run(step, (error) => this.report('move', error));
-    for (const action of actions) this.act(seat, avatar.state, action, step);
+  move(avatar: Avatar, step: TimelineStep): readonly Action[] {
+    return avatar.run(step, this.reportMove);
   }
 
   /** A rule that throws, or is `async`, hides the entity. */
@@ -116,26 +116,22 @@ export class RuleRunner {
   }
 
   /** In the present, against the others as the player saw them. */
-  private act(seat: Seat, actor: Replica, { type, args }: Action, step: TimelineStep): void {
+  act(seat: Seat, actor: Replica, { type, args }: Action, step: TimelineStep): void {
     const { room, rules } = this;
     const { tick, past } = this.entities;
-    const { tickMs, ticksPerSnapshot, settings } = this.schema;
-    const lateMs = (tick - step.tick) * tickMs + step.viewTime.delayMs;
-    const rewindMs = Math.min(settings.maxRewindMs, lateMs);
-    // A late avatar, or an entity that updates seldom, was drawn behind the rest. The cap counts
-    // from its own present, or running a little late would make a player hard to hit.
-    const tickOf = (entity: EntityState): number => {
-      const seenTick = tick - (lateMs + (step.viewTime.behindMs.get(entity.id) ?? 0)) / tickMs;
-      const oldestTick = (entity.ownTick ?? tick) - settings.maxRewindMs / tickMs;
-      return Math.max(seenTick, oldestTick) - (entity.type.updateInterval - 1) * ticksPerSnapshot;
-    };
-    const valueTick = tick - rewindMs / tickMs;
+    const { rewindMs, ...moment } = rewindFor(this.schema, tick, step, this.avatarOf);
     const self = room.entityOf(actor);
-    const viewer = { playerId: seat.id, visibility: seat.view };
-    past.viewpoint = { valueTick, effectTick: Math.floor(valueTick), self, viewer, tickOf };
+    past.viewpoint = { ...moment, self, viewer: { playerId: seat.id, visibility: seat.view } };
     const context = { player: room.playerOf(seat), seen: past.state, rewindMs };
     this.asyncRules.run(`actions.${type.name}`, () =>
       rules.actions?.[type.name]?.(room, self, args as never, context),
     );
   }
+
+  private readonly reportMove = (error: unknown): void => this.report('move', error);
+
+  private readonly avatarOf = (entity: EntityState): Avatar | undefined => {
+    const avatar = this.seats.get(entity.ownerId)?.avatar;
+    return avatar?.state === entity ? avatar : undefined;
+  };
 }

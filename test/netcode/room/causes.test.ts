@@ -1,3 +1,5 @@
+import { defineGame, entity, t } from 'tautline';
+import { simulate } from 'tautline/testing';
 import { expect, test } from 'vitest';
 import { causes, definition, rules, SEEDS, start } from '../field-game.js';
 
@@ -161,4 +163,63 @@ test('a knockback is eased even when corrections have never stopped since a tele
   expect(
     Array.from({ length: 30 }, regenerate).filter((x) => x > 10.1 && x < 12.9).length,
   ).toBeGreaterThan(5);
+});
+
+/** A client whose `move` runs `drift` faster than the room's, in a wind that both read. */
+function drifting(drift) {
+  const counts = { real: 0, rerun: 0 };
+  let roomsWorld;
+  const game = defineGame({
+    input: { heal: t.press() },
+    entities: {
+      hero: entity({ x: t.float(), health: t.int(0, 999) }),
+      wind: entity({ force: t.float() }),
+    },
+    avatar: 'hero',
+  }).rules({
+    onJoin: (room, owner) => room.spawn('hero', { health: 500 }, { owner }),
+    move(me, { heal }, { dt, world, replaying }) {
+      // The room runs the first move, since the client has no state yet.
+      roomsWorld ??= world;
+      if (world === roomsWorld) counts[replaying ? 'rerun' : 'real']++;
+      me.x += ((world === roomsWorld ? 0 : drift) + (world.all('wind')[0]?.force ?? 0)) * dt;
+      if (heal) me.health += 1;
+    },
+  });
+  const sim = simulate(game.with({ maxLateMs: 0 }), { network: { rttMs: 60 } });
+  const wind = sim.room.spawn('wind');
+  const ann = sim.join();
+  sim.run(1000);
+  return { sim, ann, wind, counts };
+}
+
+test('naming causes runs move again at most half as often as it has run, after a first few seconds of it', () => {
+  const { sim, ann, counts } = drifting(0.5);
+  sim.run(20_000);
+  expect(ann.stats.corrections).toBeGreaterThan(50);
+  expect(counts.rerun).toBeGreaterThan(0);
+  expect(counts.rerun).toBeLessThanOrEqual(counts.real / 2 + 240);
+});
+
+test('a client that diverges is not excused by a world that changes too little to explain it', () => {
+  const { sim, ann, wind } = drifting(3);
+  const before = ann.corrections.length;
+  for (let gusts = 0; gusts < 40; gusts++) {
+    wind.force = 0.01 * (gusts % 3);
+    sim.run(100);
+  }
+  expect(new Set(causes(ann).slice(before))).toEqual(new Set(['divergence']));
+});
+
+test('a field that move assigned a while ago is news again, and no correction', () => {
+  const { sim, ann } = drifting(0);
+  ann.press('heal');
+  sim.run(1500);
+  for (let hits = 0; hits < 10; hits++) {
+    sim.avatarOf(ann).health -= 5;
+    sim.run(130);
+  }
+  ann.press('heal');
+  sim.run(500);
+  expect([ann.me.health, sim.avatarOf(ann).health, causes(ann)]).toEqual([452, 452, []]);
 });

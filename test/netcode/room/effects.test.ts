@@ -138,12 +138,14 @@ describe('an effect holds for exactly the ticks that it was given', () => {
 
 test('notice follows the link, up to maxNoticeMs', () => {
   const noticeMs = (options) => {
-    const { sim, onServer } = start(options);
-    const from = sim.now;
+    const { sim, ann, onServer } = start(options);
+    const { tick } = sim.room;
     onServer.stun.start(1000);
-    expect(onServer.stun.pending).toBe(true);
-    while (!onServer.stun.active) sim.run(1);
-    return sim.now - from;
+    expect(onServer.stun.active).toBe(true);
+    while (!ann.me.stun.active) sim.run(1);
+    // The client knows when the span that `move` goes by ends, and so when it began.
+    const startTick = ann.stats.tick + Math.round(0.06 * ann.me.stun.remainingMs) - 60;
+    return ((startTick - tick - 1) * 1000) / 60;
   };
   expect(noticeMs({ rttMs: 10 })).toBeLessThanOrEqual(10 + 33 + 2 * 17);
   expect(noticeMs({ rttMs: 100 })).toBeGreaterThan(100 + 17);
