@@ -3,9 +3,16 @@ import { BitReader } from '../../transport/bits.js';
 import type { Connection } from '../../transport/connection.js';
 import { ConnectionError, MalformedError } from '../../transport/errors.js';
 import { RateLimit } from '../../transport/rate-limit.js';
+import { packetNumber } from '../protocol/fence.js';
 import { FREE_LATE_MS } from '../protocol/input-record.js';
-import { readRecords } from '../protocol/record-reader.js';
-import { readHeader, readStart, type SnapshotHeader } from '../protocol/snapshot-header.js';
+import { RecordReader } from '../protocol/record-reader.js';
+import {
+  type AvatarHeader,
+  readAvatarHeader,
+  readStart,
+  readTimeHeader,
+  type Slack,
+} from '../protocol/snapshot-header.js';
 import type { Game } from '../schema/define-game.js';
 import type { Values } from '../schema/record-type.js';
 import type { Schema } from '../schema/schema.js';
@@ -51,6 +58,10 @@ export class ClientLoop {
   readonly entityEvents: EntityEvents;
   interrupted = false;
   judgedTick = 0;
+  /** How many of the room's messages the state has caught up with. */
+  dueMessages = 0;
+  snapshotAtMs = 0;
+  private records: RecordReader;
   private readonly schema: Schema;
   private roomTime = new RoomTime();
   private inputClock: InputClock;
@@ -59,7 +70,6 @@ export class ClientLoop {
   private readonly news: (() => void)[] = [];
   /** Of the newest snapshot's first part. */
   private snapshotSequence = 0;
-  private snapshotAtMs = 0;
   private interruptedAtMs = 0;
   /** Where the others were drawn when the player last pressed something. */
   private aimedAt: ReturnType<Playback['viewTimeAt']> | undefined;
@@ -81,7 +91,8 @@ export class ClientLoop {
       owns: (entity: EntityState) => this.owns(entity.id),
     };
     this.entityEvents = new EntityEvents(source, (error) => listener.onError(error));
-    this.remote = new RemoteEntities(schema, (id) => this.entityEvents.onNews(id));
+    this.remote = new RemoteEntities(schema, this.entityEvents);
+    this.records = new RecordReader(schema, this.remote.world);
     const perSecond = schema.settings.tickRate / schema.ticksPerSnapshot;
     this.snapshotRate = new RateLimit(2 * perSecond, 4 * perSecond);
     this.inputClock = new InputClock(schema.tickMs);
@@ -98,6 +109,7 @@ export class ClientLoop {
     const isAhead = !wantsInputs || this.uplink.hasSkipped || this.restart?.isAhead === true;
     this.connection = connection;
     this.restart = { isAhead };
+    this.dueMessages = 0;
     this.prediction.correctionNumber = 0;
     this.uplink.restart(connection, isAhead, nowMs);
     connection.onPayload = this.receive;
@@ -210,16 +222,20 @@ export class ClientLoop {
       throw new MalformedError('snapshots and ticks do not match');
     // Each can cost a replay, so a room must not be able to send them as fast as it likes.
     if (isNew && !this.snapshotRate.allows(nowMs)) return false;
-    const header = part === 0 ? readHeader(reader, schema.avatar, tick) : undefined;
-    const records = readRecords(reader, schema, tick, remote.world);
-    while (!reader.isAtEnd) records.push(...readRecords(reader, schema, tick, remote.world));
+    const { records } = this;
+    const time = part === 0 ? readTimeHeader(reader) : undefined;
+    const avatar = time && readAvatarHeader(reader, schema.avatar, tick, records.avatarBaselines);
+    const contents = records.read(reader, tick, packetNumber(tick, part));
 
     this.snapshotSequence = sequence - part;
     this.snapshotAtMs = nowMs;
-    if (header?.slipMs !== undefined) this.roomTime.onSlip(header.slipMs, nowMs);
+    this.dueMessages = Math.max(this.dueMessages, contents.dueMessages);
+    if (time?.slipMs !== undefined) this.roomTime.onSlip(time.slipMs, nowMs);
     const instant = this.instant(nowMs);
-    this.playback.addSnapshot(records, tick, instant);
-    if (header) this.applyHeader(header, instant);
+    this.playback.addSnapshot(contents.records, tick, instant);
+    const own = avatar ?? contents.avatar;
+    if (own) this.reconcile(own, instant);
+    if (time) this.setClock(tick, time.slack, avatar !== undefined, instant);
     if (remote.world.size > this.maxEntities && !this.connection.isLocal) {
       this.connection.abort(
         new ConnectionError('bad-peer', `The room sent over ${this.maxEntities} entities.`),
@@ -232,6 +248,7 @@ export class ClientLoop {
   private startOver({ isAhead }: Restart): void {
     this.restart = this.aimedAt = undefined;
     this.snapshotSequence = 0;
+    this.records = new RecordReader(this.schema, this.remote.world);
     this.roomTime = new RoomTime();
     this.inputClock = new InputClock(this.schema.tickMs);
     this.remote.restart();
@@ -240,19 +257,27 @@ export class ClientLoop {
     this.news.push(() => this.listener.onRestarted());
   }
 
-  private applyHeader(header: SnapshotHeader, instant: Instant): void {
-    const { prediction, playback, inputClock, connection } = this;
-    const { nowMs, roomTimeMs } = instant;
+  private reconcile(header: AvatarHeader, instant: Instant): void {
+    const { prediction, playback } = this;
     this.judgedTick = header.judgedTick;
     const reconcile = (): Correction | undefined => prediction.reconcile(header);
     const snaps = prediction.isNew(header.correction) && header.correction.snap;
     const correction = snaps ? playback.snap(reconcile) : playback.smooth(instant, reconcile);
     if (correction) this.news.push(() => this.listener.onCorrection(correction));
+  }
 
-    if (connection.hasMeasuredRoundTrip) {
+  /** Play does not begin while a large avatar is still on its way. */
+  private setClock(
+    tick: number,
+    slack: Slack | undefined,
+    hasAvatar: boolean,
+    { nowMs, roomTimeMs }: Instant,
+  ): void {
+    const { inputClock, connection } = this;
+    if (connection.hasMeasuredRoundTrip && (hasAvatar || inputClock.isSet)) {
       if (!inputClock.isSet) this.news.push(() => this.listener.onReady());
-      inputClock.onSnapshot(header.tick, connection.stats.rttMs, roomTimeMs);
+      inputClock.onSnapshot(tick, connection.stats.rttMs, roomTimeMs);
     }
-    if (header.slack) inputClock.onSlack(header.slack, this.roomTime.debtAt(nowMs), roomTimeMs);
+    if (slack) inputClock.onSlack(slack, this.roomTime.debtAt(nowMs), roomTimeMs);
   }
 }

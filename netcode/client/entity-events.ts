@@ -38,6 +38,8 @@ export class EntityEvents {
   /** Those with an effect that has yet to start or end. */
   readonly #timed = new Set<number>();
   readonly #news = new Set<number>();
+  /** Those that came and went before any listener could be told. */
+  readonly #brief = new Map<number, EntityState>();
   /** The `add` listeners that have yet to hear of what was there before them. */
   readonly #latecomers: { type: EntityType; subscription: Subscription; start(): void }[] = [];
   #ownId = 0;
@@ -72,6 +74,12 @@ export class EntityEvents {
     if (this.#watched.size === 0) return;
     this.#news.add(id);
     for (const referrer of this.#referrers.get(id) ?? []) this.#news.add(referrer);
+  }
+
+  onGone(entity: EntityState): void {
+    const { id, type } = entity;
+    if (this.#watched.has(type) && !this.#told.has(id)) this.#brief.set(id, entity);
+    this.onNews(id);
   }
 
   /** Call it when whole packets have been applied. */
@@ -117,6 +125,11 @@ export class EntityEvents {
     const scene = this.source.latest();
     const before = this.#told.get(id);
     const entity = scene.stateOf(id);
+    const brief = this.#brief.get(id);
+    if (this.#brief.delete(id) && brief && !entity) {
+      this.#listeners.emit(`add ${brief.type.name}`, scene.plain(brief));
+      this.#emit('remove', brief, scene);
+    }
     if (before) this.#forget(id, before);
     // A room that has gone back may have given the id to another type.
     const stays = before !== undefined && before.entity.type === entity?.type;

@@ -172,6 +172,7 @@ export class GameClient implements Client {
     this.#closeReason = reason;
     this.#setup.onClose?.(reason);
     this.#tellLatecomers();
+    this.#messages.release(Number.POSITIVE_INFINITY);
     this.#events.emit('close', reason);
   }
 
@@ -179,7 +180,7 @@ export class GameClient implements Client {
   update(): number {
     const nowMs = this.#clock();
     this.#loop.update(nowMs);
-    this.#messages.flush();
+    this.#messages.release(this.#loop.dueMessages, this.#loop.snapshotAtMs, nowMs);
     return this.#loop.wakeAtMs(nowMs);
   }
 
@@ -267,8 +268,7 @@ export class GameClient implements Client {
   }
 
   #follow(connection: Connection, { messages }: JoinReply): void {
-    this.#messages.stream.attach(connection, messages);
-    this.#messages.stream.flush();
+    this.#messages.attach(connection, messages);
     connection.whenClosed((reason) => reason.code === 'replaced' || this.end(reason));
   }
 

@@ -1,16 +1,27 @@
 /** A client's reliable messages, both ways. */
+import type { Connection } from '../../transport/connection.js';
 import { MalformedError } from '../../transport/errors.js';
 import { LIMITS } from '../../transport/limits.js';
 import { RateLimit } from '../../transport/rate-limit.js';
 import { ConnectionError } from '../protocol/errors.js';
 import { decodeMessage, encodeMessage } from '../protocol/message.js';
-import { MessageStream } from '../protocol/message-stream.js';
+import { type MessagePositions, MessageStream } from '../protocol/message-stream.js';
 import type { Values } from '../schema/record-type.js';
 import type { Schema } from '../schema/schema.js';
 import { type Listener, Listeners } from './listeners.js';
 
 /** For each name. Past this many, the oldest go. */
 const MAX_HELD = 1000;
+
+/** A message waits this long for a snapshot. With none, the room stands still, and no state will follow. */
+const STILL_MS = 1500;
+
+/** A message that has come ahead of the state that it was sent in. */
+interface Early {
+  number: number;
+  readonly atMs: number;
+  readonly bytes: Uint8Array;
+}
 
 /** The messages of one name that have come while nobody listens for it. */
 interface Held {
@@ -20,13 +31,19 @@ interface Held {
 }
 
 export class Messages {
-  readonly stream = new MessageStream((bytes) => this.#receive(bytes));
+  readonly stream = new MessageStream((bytes, atMs) => {
+    this.#early.push({ number: this.stream.seen, atMs, bytes });
+    this.#earlyBytes += bytes.length;
+  });
+  readonly #early: Early[] = [];
+  #earlyBytes = 0;
   readonly #listeners: Listeners;
   readonly #rate: RateLimit;
   /** The room may speak before `join` has returned. */
   readonly #held = new Map<string, Held>();
   #received = 0;
   #isFlushing = false;
+  #isReleasing = false;
 
   constructor(
     private readonly schema: Schema,
@@ -47,6 +64,29 @@ export class Messages {
       );
     }
     return this.stream.send(bytes);
+  }
+
+  /** A room that has gone back knows of fewer messages, and numbers them anew. */
+  attach(connection: Connection, positions: MessagePositions): void {
+    this.stream.attach(connection, positions);
+    this.stream.flush();
+    for (const early of this.#early) early.number = Math.min(early.number, this.stream.seen);
+  }
+
+  /** Hands on the first `due` of the room's messages, and any that no state will come for. */
+  release(due: number, snapshotAtMs = 0, nowMs = 0): void {
+    for (let next = this.#early[0]; next && !this.#isReleasing; next = this.#early[0]) {
+      const isStill = nowMs - Math.max(snapshotAtMs, next.atMs) > STILL_MS;
+      const isFull =
+        this.#earlyBytes > LIMITS.queuedMessageBytes || this.#early.length > LIMITS.queuedFragments;
+      if (next.number > due && !isStill && !isFull) break;
+      this.#early.shift();
+      this.#earlyBytes -= next.bytes.length;
+      this.#isReleasing = true;
+      this.#receive(next.bytes);
+      this.#isReleasing = false;
+    }
+    this.flush();
   }
 
   /** What is held waits for `flush`, by when the listeners for other names are there too. */

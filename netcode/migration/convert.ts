@@ -54,7 +54,7 @@ function convertEntity(saved: SavedEntity, type: EntityType): SavedEntity {
   const named = (fields: readonly FieldInfo[], name: string): FieldInfo | undefined =>
     fields.find((field) => field.name === name);
   const mayBeRenamed = saved.type.fields.some(({ name }) => !named(type.fields, name));
-  let lostFields = 0;
+  let lostFields = type.noSlots;
   const values = type.slots.map((field) => {
     const old = named(saved.type.slots, field.name);
     const absent = mayBeRenamed ? LOST : field.codec.initial;

@@ -2,13 +2,18 @@
 import type { BitReader, BitWriter } from '../../transport/bits.js';
 import { MalformedError } from '../../transport/errors.js';
 import type { EntityType } from '../schema/entity-type.js';
+import type { Mask } from '../schema/mask.js';
 
-export function writeMask(writer: BitWriter, type: EntityType, mask: number): void {
-  writer.bits(mask, type.slots.length);
+export function writeMask(writer: BitWriter, { slots }: EntityType, mask: Mask): void {
+  if (typeof mask === 'number') writer.bits(mask, slots.length);
+  else for (const { bit } of slots.toReversed()) writer.flag(!!(mask & bit));
 }
 
-export function readMask(reader: BitReader, type: EntityType, allowed: number): number {
-  const mask = reader.bits(type.slots.length);
+export function readMask(reader: BitReader, type: EntityType, allowed: Mask): Mask {
+  const mask = type.slots.reduceRight(
+    (found, { bit }) => (reader.flag() ? found | bit : found),
+    type.noSlots,
+  );
   if (mask & ~allowed) throw new MalformedError('a hidden field is named');
   return mask;
 }

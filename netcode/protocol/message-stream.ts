@@ -24,9 +24,11 @@ export interface SavedMessages extends MessagePositions {
 }
 
 export class MessageStream {
-  private seen = 0;
+  /** How many of the peer's messages have been handed on. */
+  seen = 0;
+  /** How many have been sent. */
+  next = 0;
   private offered = 0;
-  private next = 0;
   /** How many of the messages to come have been handed on before. */
   private repeats = 0;
   private connection: Connection | undefined;

@@ -5,11 +5,14 @@
  *   record   1 id body | 01 restart:1 [shape] id body     A run of records ends with 00 and padding.
  *   shape    1 for the one before the last | 0 kind:2, then for an
  *     update   type  mask  [near  width:3]  [waited:6]     near: a bit for each quantized slot in mask
- *     spawn    type  owned:1
+ *     spawn    type  owned:1  gone:1
+ *     remove   [type  mask]
+ *     other    0 fragment | 1 fence                        With no id or body; the shapes stay.
  *   id       the gap from the last id, or from 0 after a restart; see IdGaps
- *   body     update   lag  path  values       Slots in near give `width` low bits for each lane.
- *            spawn    age:7  lag  values
- *            remove   age:7
+ *   body     update   lag  path  deltas  values     Slots in near give `width` low bits for each lane.
+ *            spawn    age:7  goneAge:7 or lag  origin  deltas  values
+ *            remove   goneAge:7  deltas  values
+ *   origin   [the continuous values]                Nothing, at the greatest age.
  *
  * Only the avatar type has:
  *   lag      [ticks:uint]
@@ -18,11 +21,13 @@
 import type { BitReader, BitWriter } from '../../transport/bits.js';
 import { MalformedError } from '../../transport/errors.js';
 import type { EntityType } from '../schema/entity-type.js';
+import type { Mask } from '../schema/mask.js';
 import type { Schema } from '../schema/schema.js';
 
 export const UPDATE = 0;
 export const SPAWN = 1;
 export const REMOVE = 2;
+export const OTHER = 3;
 export type RecordKind = typeof UPDATE | typeof SPAWN | typeof REMOVE;
 
 export const MAX_WAYPOINTS = 15;
@@ -30,16 +35,19 @@ export const MAX_WAYPOINTS = 15;
 export const MAX_AGE = 127;
 export const MAX_WAITED = 63;
 export const MAX_ID = 2 ** 30 - 1;
+const FIRST_GAP = 16;
 
 export interface RecordShape {
   kind: RecordKind;
   type: EntityType | undefined;
-  mask: number;
-  nearMask: number;
+  mask: Mask;
+  nearMask: Mask;
   width: number;
   /** How many snapshots the change was held back for. The client draws it over as long. */
   waited: number;
   owned: boolean;
+  /** A removal, or the spawn of an entity whose life is over already. */
+  isGone: boolean;
 }
 
 export function newShape(): RecordShape {
@@ -51,6 +59,7 @@ export function newShape(): RecordShape {
     width: 0,
     waited: 0,
     owned: false,
+    isGone: false,
   };
 }
 
@@ -62,7 +71,8 @@ export function isSameShape(a: RecordShape, b: RecordShape): boolean {
     a.type === b.type &&
     a.kind === b.kind &&
     a.waited === b.waited &&
-    a.owned === b.owned
+    a.owned === b.owned &&
+    a.isGone === b.isGone
   );
 }
 
@@ -73,11 +83,11 @@ export function typeBits(schema: Schema): number {
 /** Gaps between ids, in an exponential-Golomb code whose order follows the gaps so far. */
 export class IdGaps {
   last = 0;
-  private meanGap = 0;
+  private meanGap = FIRST_GAP;
 
   reset(): void {
     this.last = 0;
-    this.meanGap = 16;
+    this.meanGap = FIRST_GAP;
   }
 
   write(writer: BitWriter, id: number, restarts: boolean): void {

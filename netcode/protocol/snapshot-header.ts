@@ -2,12 +2,18 @@
  * The start of a snapshot's packets. The first has the header: time, and the player's own avatar.
  *
  *   packet   [part:3]  whole:1  tick:32|6  header, in part 0  runs of records, to the end
- *   header   [slipMs:uint]  [slackMs:int spreadMs:6]  [lag:uint]  [unjudged:uint]
- *            [number:8 cause:3 snap:1 avatarId:uint predicted:mask]  [mask  exact values]
+ *   header   [slipMs:uint]  [slackMs:int spreadMs:6]  avatar
+ *   avatar   [lag:uint]  [unjudged:uint]  [correction]  [mask  deltas  exact values]
+ *   correction   number:8  cause:3  snap:1  avatarId:uint  predicted:mask  [lastId:uint  mask  exact values]
+ *
+ * An empty mask says that the avatar's part was too large, and is on its way in fragments.
  */
 import type { BitReader, BitWriter } from '../../transport/bits.js';
 import { MalformedError } from '../../transport/errors.js';
 import type { EntityType } from '../schema/entity-type.js';
+import type { Mask } from '../schema/mask.js';
+import { type Baseline, readDeltaFields } from './baselines.js';
+import { writeDeltaFields } from './delta-writer.js';
 import { readMask, writeMask } from './field-mask.js';
 import { CORRECTION_BITS } from './report.js';
 
@@ -21,8 +27,6 @@ export const CAUSES = [
 export type Cause = (typeof CAUSES)[number];
 
 export const MAX_SPREAD_MS = 63;
-/** Packets cost far more than bytes, so a snapshot takes more than one only when it must. */
-export const MAX_PARTS = 8;
 const SHORT_TICK_BITS = 6;
 
 /** How early the client's inputs have been arriving. */
@@ -32,29 +36,40 @@ export interface Slack {
   readonly spreadMs: number;
 }
 
+export interface LastValues {
+  readonly id: number;
+  readonly mask: Mask;
+  /** By slot. */
+  readonly values: readonly unknown[];
+}
+
 export interface CorrectionNotice {
   readonly number: number;
   readonly cause: Cause;
   readonly snap: boolean;
   /** 0 when the player has no avatar. */
   readonly avatarId: number;
-  readonly predictedMask: number;
+  readonly predictedMask: Mask;
+  /** What was written to the player's last avatar just before it was despawned. */
+  readonly last: LastValues | undefined;
 }
 
-export interface SnapshotHeader {
-  readonly tick: number;
+export interface AvatarHeader {
+  /** The tick of the player's last input to have run. The values below are as of then. */
+  ownTick: number;
+  /** The last tick at which the room agreed with the prediction, or corrected it. */
+  judgedTick: number;
+  correction: CorrectionNotice | undefined;
+  /** With a correction, every field that the owner may see. */
+  mask: Mask;
+  /** By slot. */
+  values: readonly unknown[];
+}
+
+export interface TimeHeader {
   /** All the time that the room has ever dropped to overload. Sent until acknowledged. */
   readonly slipMs: number | undefined;
   readonly slack: Slack | undefined;
-  /** The tick of the player's last input to have run. The values below are as of then. */
-  readonly ownTick: number;
-  /** The last tick at which the room agreed with the prediction, or corrected it. */
-  readonly judgedTick: number;
-  readonly correction: CorrectionNotice | undefined;
-  /** With a correction, every field that the owner may see. */
-  readonly mask: number;
-  /** By slot. */
-  readonly values: readonly unknown[];
 }
 
 /** `knownTick` is a snapshot that the client is sure to have. */
@@ -72,8 +87,11 @@ export function readStart(reader: BitReader, newestTick: number): { part: number
   return { part, tick: newestTick + ahead };
 }
 
-export function writeHeader(writer: BitWriter, avatar: EntityType, header: SnapshotHeader): void {
-  const { tick, slipMs, slack, ownTick, judgedTick, correction, mask, values } = header;
+export function writeTimeHeader(
+  writer: BitWriter,
+  slipMs: number | undefined,
+  slack: Slack | undefined,
+): void {
   writer.flag(slipMs !== undefined);
   if (slipMs !== undefined) writer.uint(slipMs);
   writer.flag(slack !== undefined);
@@ -81,33 +99,70 @@ export function writeHeader(writer: BitWriter, avatar: EntityType, header: Snaps
     writer.int(Math.round(slack.medianMs));
     writer.bits(Math.round(slack.spreadMs), 6);
   }
+}
+
+export function readTimeHeader(reader: BitReader): TimeHeader {
+  return {
+    slipMs: reader.flag() ? reader.uint() : undefined,
+    slack: reader.flag() ? { medianMs: reader.int(), spreadMs: reader.bits(6) } : undefined,
+  };
+}
+
+export function writeAvatarHeader(
+  writer: BitWriter,
+  avatar: EntityType,
+  tick: number,
+  { ownTick, judgedTick, correction, mask, values }: AvatarHeader,
+  baseline: Baseline | undefined,
+): void {
   if (writer.flag(ownTick < tick)) writer.uint(tick - ownTick);
   if (writer.flag(judgedTick < ownTick)) writer.uint(ownTick - judgedTick);
   writer.flag(correction !== undefined);
-  if (correction) {
-    writer.bits(correction.number, CORRECTION_BITS);
-    writer.bits(CAUSES.indexOf(correction.cause), 3);
-    writer.flag(correction.snap);
-    writer.uint(correction.avatarId);
-    writeMask(writer, avatar, correction.predictedMask);
-  }
-  if (!writer.flag(mask !== 0)) return;
+  if (correction) writeCorrection(writer, avatar, correction);
+  if (!writer.flag(!!mask)) return;
   writeMask(writer, avatar, mask);
-  for (const { codec, index } of avatar.slotsIn(mask)) codec.writeExact(writer, values[index]);
+  writeDeltaFields(writer, avatar, mask, true, tick, values, baseline);
+  writeExact(writer, avatar, mask & ~avatar.deltaMask, values);
 }
 
-export function readHeader(reader: BitReader, avatar: EntityType, tick: number): SnapshotHeader {
-  const visible = avatar.visibleMask(true);
-  const slipMs = reader.flag() ? reader.uint() : undefined;
-  const slack = reader.flag() ? { medianMs: reader.int(), spreadMs: reader.bits(6) } : undefined;
+export function writeDeferredAvatarHeader(writer: BitWriter, avatar: EntityType): void {
+  writer.bits(1, 4);
+  writeMask(writer, avatar, avatar.noSlots);
+}
+
+/** Undefined for one that comes in fragments. */
+export function readAvatarHeader(
+  reader: BitReader,
+  avatar: EntityType,
+  tick: number,
+  baselines: Baseline[],
+): AvatarHeader | undefined {
+  const visible = avatar.ownerMask;
   const ownTick = tick - (reader.flag() ? reader.uint(tick) : 0);
   const judgedTick = ownTick - (reader.flag() ? reader.uint(ownTick) : 0);
   const correction = reader.flag() ? readCorrection(reader, avatar) : undefined;
-  const mask = reader.flag() ? readMask(reader, avatar, visible) : 0;
-  if (correction?.avatarId && mask !== visible) throw new MalformedError('a correction is partial');
-  const values: unknown[] = [];
-  for (const { codec, index } of avatar.slotsIn(mask)) values[index] = codec.readExact(reader);
-  return { tick, slipMs, slack, ownTick, judgedTick, correction, mask, values };
+  const hasMask = reader.flag();
+  const mask = hasMask ? readMask(reader, avatar, visible) : avatar.noSlots;
+  if (hasMask && !mask) return undefined;
+  const deltas = readDeltaFields(reader, avatar, mask, true, tick, baselines);
+  if (!deltas || (correction?.avatarId && mask !== visible))
+    throw new MalformedError('a correction is partial');
+  const values = readExact(reader, avatar, mask & ~avatar.deltaMask, [...deltas]);
+  return { ownTick, judgedTick, correction, mask, values };
+}
+
+function writeCorrection(writer: BitWriter, avatar: EntityType, notice: CorrectionNotice): void {
+  const { last } = notice;
+  writer.bits(notice.number, CORRECTION_BITS);
+  writer.bits(CAUSES.indexOf(notice.cause), 3);
+  writer.flag(notice.snap);
+  writer.uint(notice.avatarId);
+  writeMask(writer, avatar, notice.predictedMask);
+  writer.flag(last !== undefined);
+  if (!last) return;
+  writer.uint(last.id);
+  writeMask(writer, avatar, last.mask);
+  writeExact(writer, avatar, last.mask, last.values);
 }
 
 function readCorrection(reader: BitReader, avatar: EntityType): CorrectionNotice {
@@ -116,6 +171,26 @@ function readCorrection(reader: BitReader, avatar: EntityType): CorrectionNotice
   if (!cause) throw new MalformedError('an unknown cause');
   const snap = reader.flag();
   const avatarId = reader.uint();
-  const predictedMask = readMask(reader, avatar, avatar.visibleMask(true));
-  return { number, cause, snap, avatarId, predictedMask };
+  const predictedMask = readMask(reader, avatar, avatar.ownerMask);
+  let last: LastValues | undefined;
+  if (reader.flag()) {
+    const id = reader.uint();
+    const mask = readMask(reader, avatar, avatar.ownerMask);
+    last = { id, mask, values: readExact(reader, avatar, mask, []) };
+  }
+  return { number, cause, snap, avatarId, predictedMask, last };
+}
+
+function writeExact(
+  writer: BitWriter,
+  type: EntityType,
+  mask: Mask,
+  values: readonly unknown[],
+): void {
+  for (const { codec, index } of type.slotsIn(mask)) codec.writeExact(writer, values[index]);
+}
+
+function readExact(reader: BitReader, type: EntityType, mask: Mask, values: unknown[]): unknown[] {
+  for (const { codec, index } of type.slotsIn(mask)) values[index] = codec.readExact(reader);
+  return values;
 }

@@ -41,6 +41,13 @@ export class Backlog {
     this.lines = types.map(() => new Fifo());
   }
 
+  /** Nothing in it was queued before this snapshot. */
+  get oldestRound(): number {
+    let oldest = Number.POSITIVE_INFINITY;
+    for (const { first } of this.lines) if (first) oldest = Math.min(oldest, first.since);
+    return oldest;
+  }
+
   add(channel: EntityChannel, round: number): void {
     if (channel.isQueued) return;
     channel.isQueued = true;

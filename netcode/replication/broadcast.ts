@@ -3,48 +3,48 @@ import { BitWriter } from '../../transport/bits.js';
 import { LIMITS } from '../../transport/limits.js';
 import { MAX_HORIZON, NEVER } from '../protocol/motion.js';
 import { isSameShape, newShape, type RecordShape } from '../protocol/record-format.js';
+import type { Mask } from '../schema/mask.js';
 import type { Schema } from '../schema/schema.js';
 import { RecordWriter, type Round, shapeUpdate } from './record-writer.js';
 import type { Replica } from './replica.js';
+import { ReusedList } from './reused-list.js';
 
 /** Leaves room for the smallest header, and an empty run of the client's own records. */
 const CHUNK_BYTES = LIMITS.payloadBytes - 16;
 const BLOCK_BYTES = 16 * 1024;
 /** A client is served the first encoding that reaches back to its last ack. */
-const HORIZONS = [MAX_HORIZON / 4, MAX_HORIZON, Number.POSITIVE_INFINITY];
+const HORIZONS = [MAX_HORIZON / 4, MAX_HORIZON, -NEVER];
 /** Past this many shapes, grouping would cost more than it saves. */
 const MAX_GROUPS = 16;
+const NO_CHUNKS: readonly Chunk[] = [];
 
-export interface Change {
-  readonly entity: Replica;
-  readonly mask: number;
-  readonly waited: number;
-}
+/** An entity and then a mask, for each. */
+type Changes = ReusedList<Replica | Mask>;
 
 /** What fits one packet. */
 export interface Chunk {
   readonly bytes: Uint8Array;
-  readonly changes: readonly Change[];
+  /** An entity and then a mask, for each record. */
+  readonly changes: readonly (Replica | Mask)[];
   readonly round: number;
 }
 
-export function unsuperseded({ changes, round }: Chunk): Change[] {
-  const queued: Change[] = [];
-  for (const { entity, mask } of changes) {
-    const left = entity.unsupersededSince(round, mask);
-    if ((left !== 0 || mask === 0) && !entity.isDespawned)
-      queued.push({ entity, mask: left, waited: 0 });
-  }
-  return queued;
-}
-
 export class Broadcast {
-  changes: Change[] = [];
+  readonly changes: Changes = new ReusedList();
   private round: Round = { number: 0, tick: 0 };
-  private encodings: (Chunk[] | undefined)[] = [];
-  private readonly repairs = new Map<Chunk, Chunk[]>();
+  private readonly encodings = HORIZONS.map((): readonly Chunk[] | undefined => undefined);
+  /** A lost chunk and then its repair, for each. */
+  private readonly repairs = new ReusedList<Chunk | readonly Chunk[]>();
   private readonly writer = new BitWriter(BLOCK_BYTES);
   private readonly records: RecordWriter;
+  /** The changes that are being encoded, by shape. The last group has all the rest. */
+  private readonly groups: Changes[] = Array.from(
+    { length: MAX_GROUPS + 1 },
+    () => new ReusedList(),
+  );
+  private readonly shapes = this.groups.map(newShape);
+  private groupCount = 0;
+  private readonly written: Changes = new ReusedList();
 
   constructor(schema: Schema) {
     this.records = new RecordWriter(schema, this.writer);
@@ -52,59 +52,89 @@ export class Broadcast {
 
   begin(round: Round): void {
     this.round = round;
-    this.changes = [];
-    this.encodings = [];
-    if (this.repairs.size > 0) this.repairs.clear();
+    this.changes.clear();
+    this.repairs.clear();
+    this.encodings.fill(undefined);
+  }
+
+  add(entity: Replica, mask: Mask): void {
+    this.changes.push(entity);
+    this.changes.push(mask);
   }
 
   /** `knownRound` is the last one whose whole broadcast the client has. */
   chunksFor(knownRound: number): readonly Chunk[] {
+    const { changes, encodings } = this;
     const { number } = this.round;
-    let index = 0;
-    while (number - knownRound > (HORIZONS[index] as number)) index++;
-    this.encodings[index] ??= this.encode(this.changes, number - (HORIZONS[index] as number));
-    return this.encodings[index] as Chunk[];
+    if (changes.length === 0) return NO_CHUNKS;
+    let level = 0;
+    while (level < HORIZONS.length - 1 && number - knownRound > (HORIZONS[level] as number))
+      level++;
+    const known = encodings[level];
+    if (known) return known;
+    const reachedRound = number - (HORIZONS[level] as number);
+    for (let index = 0; index < changes.length; index += 2)
+      this.group(changes.at(index) as Replica, changes.at(index + 1) as Mask, reachedRound, false);
+    const chunks = this.encode(reachedRound, false);
+    encodings[level] = chunks;
+    return chunks;
   }
 
   /** The present values of what a lost chunk held. Clients that lost the same one share these too. */
   repairOf(lost: Chunk): readonly Chunk[] {
-    const repair = this.repairs.get(lost) ?? this.encode(unsuperseded(lost), NEVER);
-    this.repairs.set(lost, repair);
+    const { repairs } = this;
+    for (let index = 0; index < repairs.length; index += 2)
+      if (repairs.at(index) === lost) return repairs.at(index + 1) as readonly Chunk[];
+    for (let index = 0; index < lost.changes.length; index += 2) {
+      const entity = lost.changes[index] as Replica;
+      const mask = lost.changes[index + 1] as Mask;
+      const left = entity.unsupersededSince(lost.round, mask);
+      if ((left || !mask) && !entity.isDespawned) this.group(entity, left, NEVER, true);
+    }
+    const repair = this.encode(NEVER, true);
+    repairs.push(lost);
+    repairs.push(repair);
     return repair;
   }
 
-  private encode(changes: readonly Change[], knownRound: number): Chunk[] {
-    const { writer, records } = this;
-    const ordered = this.groupedByShape(changes, knownRound);
-    const chunks: Chunk[] = [];
-    for (let from = 0, to = 0; from < ordered.length; from = to) {
-      records.begin(this.round, CHUNK_BYTES);
-      for (; to < ordered.length; to++) {
-        const { entity, mask, waited } = ordered[to] as Change;
-        if (!records.update(entity, mask, waited, knownRound)) break;
-      }
-      records.end();
-      chunks.push({
-        bytes: writer.take(),
-        changes: ordered.slice(from, to),
-        round: this.round.number,
-      });
-    }
-    return chunks;
+  private group(entity: Replica, mask: Mask, knownRound: number, isRepair: boolean): void {
+    const { shapes, groupCount } = this;
+    const shape = shapes[groupCount] as RecordShape;
+    shapeUpdate(shape, entity, mask, isRepair ? 0 : entity.waited, knownRound, this.round.number);
+    let index = 0;
+    while (index < groupCount && !isSameShape(shapes[index] as RecordShape, shape)) index++;
+    if (index === groupCount && index < MAX_GROUPS) this.groupCount++;
+    const group = this.groups[index] as Changes;
+    group.push(entity);
+    group.push(mask);
   }
 
-  private groupedByShape(changes: readonly Change[], knownRound: number): Change[] {
-    const shapes: RecordShape[] = [];
-    const groups: Change[][] = [];
-    const shape = newShape();
-    for (const change of changes) {
-      shapeUpdate(shape, change.entity, change.mask, change.waited, knownRound, this.round.number);
-      let index = 0;
-      while (index < shapes.length && !isSameShape(shapes[index] as RecordShape, shape)) index++;
-      if (index === shapes.length && index < MAX_GROUPS) shapes.push({ ...shape });
-      groups[index] ??= [];
-      groups[index]?.push(change);
+  /** Empties the groups. */
+  private encode(knownRound: number, isRepair: boolean): readonly Chunk[] {
+    const { records, written } = this;
+    let chunks = NO_CHUNKS;
+    records.begin(this.round, CHUNK_BYTES);
+    for (let number = 0; number <= this.groupCount; number++) {
+      const group = this.groups[number] as Changes;
+      for (let index = 0; index < group.length; index += 2) {
+        const entity = group.at(index) as Replica;
+        const mask = group.at(index + 1) as Mask;
+        const waited = isRepair ? 0 : entity.waited;
+        while (!records.update(entity, mask, waited, knownRound, undefined)) {
+          chunks = chunks.concat(this.takeChunk());
+          records.begin(this.round, CHUNK_BYTES);
+        }
+        written.push(entity);
+        written.push(mask);
+      }
+      group.clear();
     }
-    return ([] as Change[]).concat(...groups);
+    this.groupCount = 0;
+    return written.length > 0 ? chunks.concat(this.takeChunk()) : chunks;
+  }
+
+  private takeChunk(): Chunk {
+    this.records.end();
+    return { bytes: this.writer.take(), changes: this.written.take(), round: this.round.number };
   }
 }

@@ -1,4 +1,5 @@
 /** Once a snapshot, turns the dirty marks into a broadcast and into what is queued for each client. */
+import type { Mask } from '../schema/mask.js';
 import type { Schema } from '../schema/schema.js';
 import type { DirtyMarks } from '../state/dirty-marks.js';
 import type { World } from '../state/world.js';
@@ -25,6 +26,7 @@ export class Publisher {
   private readonly held = new Map<number, Replica[]>();
   private introducedCount = 0;
   private readonly refreshNow = new Set<ClientReplicator>();
+  private readonly flushNow: ClientReplicator[] = [];
   /** Who owned each entity before it changed hands. */
   private readonly lastOwners = new Map<Replica, number[]>();
 
@@ -50,7 +52,7 @@ export class Publisher {
     const inView = Array.from(view.channels.values(), ({ entity }) => entity);
     this.close(playerId);
     this.replicators.set(playerId, replicator);
-    for (const entity of view.nearestFirst(inView)) replicator.enter(entity);
+    for (const entity of view.nearestFirst(inView)) replicator.enter(entity, this.round.number);
     // A refresh would not find those that are for their owner only.
     for (const entity of owned) {
       if (entity.type.isFiltered && !entity.isNew)
@@ -73,10 +75,18 @@ export class Publisher {
     if (replicator) this.refreshNow.add(replicator);
   }
 
+  /** It has been sent that many messages, which must find the state of the next snapshot. */
+  onMessages(replicator: ClientReplicator, count: number): void {
+    replicator.fence.raise(count, this.round.number + 1);
+    this.refreshNow.add(replicator);
+    this.flushNow.push(replicator);
+  }
+
   /** Call before `ownerId` changes. */
   onChangingHands(entity: Replica): void {
     this.lastOwners.set(entity, [...(this.lastOwners.get(entity) ?? []), entity.ownerId]);
     entity.needsReview = true;
+    entity.hasChangedHands ||= !entity.isNew || entity.ownerId !== 0;
     this.marks.mark(entity);
   }
 
@@ -95,7 +105,7 @@ export class Publisher {
       if (round - entity.publishedRound >= entity.type.updateInterval) this.release(entity, round);
     }
     this.held.delete(round);
-    this.lastOwners.clear();
+    if (this.lastOwners.size > 0) this.lastOwners.clear();
     this.introducedCount = 0;
 
     for (const replicator of this.replicators.values()) {
@@ -105,7 +115,22 @@ export class Publisher {
       if (isDue) replicator.view.forget(tick - this.schema.historyTicks);
       this.introduce(replicator, spawned, round);
     }
-    this.refreshNow.clear();
+    if (this.refreshNow.size > 0) this.refreshNow.clear();
+    for (let next = this.flushNow.pop(); next; next = this.flushNow.pop())
+      this.flushHeld(next, round);
+  }
+
+  /** Gives one client the changes that update rates hold back from the rest. */
+  private flushHeld(replicator: ClientReplicator, round: number): void {
+    for (const due of this.held.values()) {
+      for (const entity of due) {
+        const mask =
+          entity.heldMask & entity.type.visibleMask(entity.ownerId === replicator.playerId);
+        if (mask && entity.heldRound > replicator.flushedRound && replicator.sees(entity))
+          replicator.queue(entity, mask, round - entity.heldSince, round);
+      }
+    }
+    replicator.flushedRound = round;
   }
 
   private introduce(
@@ -120,10 +145,13 @@ export class Publisher {
       const unfiltered = this.schema.entities.items.filter((type) => !type.isFiltered);
       const all = ([] as Replica[]).concat(...unfiltered.map((type) => this.world.ofType(type)));
       this.introducedCount += all.length;
-      replicator.introduce(all.filter((entity) => !entity.isDespawned));
+      replicator.introduce(
+        all.filter((entity) => !entity.isDespawned),
+        round,
+      );
     } else if (spawned.length > CROWD) {
       replicator.view.locate();
-      replicator.introduce(spawned);
+      replicator.introduce(spawned, round);
     } else {
       for (const entity of spawned)
         if (!replicator.isOwnAvatar(entity)) replicator.queueWhole(entity, true, round);
@@ -134,13 +162,14 @@ export class Publisher {
     const { type, isNew, needsReview, lagChanged } = entity;
     const mask = entity.takeChanges(round);
     entity.isMarked = entity.isNew = entity.needsReview = entity.lagChanged = false;
-    if (entity.isDespawned) {
-      if (!isNew) this.retire(entity, round);
-      return;
-    }
     if (isNew || mask & type.positionMask) this.relevancy.onMoved(entity);
     if (isNew && !type.isFiltered) spawned.push(entity);
-    else if (isNew || needsReview) this.review(entity, round);
+    else if ((isNew || needsReview) && !this.isOrphaned(entity)) this.review(entity, round);
+    if (entity.isDespawned) {
+      if (type.isFiltered) this.relevancy.onDespawned(entity, round);
+      else if (!isNew) this.retire(entity, round);
+      return;
+    }
     if (isNew) return;
 
     // Kept apart from the update rate, through which others could tell that a hidden field changed.
@@ -148,15 +177,16 @@ export class Publisher {
     if (hidden & type.ownerMask) this.tellOwner(entity, hidden & type.ownerMask, round);
     if (mask === hidden && !lagChanged) return;
     const dueRound = entity.publishedRound + type.updateInterval;
-    const isPressing = lagChanged || (mask & ~hidden & (type.effectMask | type.teleport.bit)) !== 0;
-    const isFirstHeld = entity.heldMask === 0;
+    const isPressing = lagChanged || !!(mask & ~hidden & (type.effectMask | type.teleport.bit));
+    const isFirstHeld = !entity.heldMask;
     if (isFirstHeld) entity.heldSince = round;
     entity.heldMask |= mask & ~hidden;
+    entity.heldRound = round;
     if (round >= dueRound || isPressing) this.release(entity, round, lagChanged);
     else if (isFirstHeld) this.hold(entity, dueRound);
   }
 
-  private tellOwner(entity: Replica, mask: number, round: number): void {
+  private tellOwner(entity: Replica, mask: Mask, round: number): void {
     const replicator = this.replicators.get(entity.ownerId);
     if (!replicator || replicator.isOwnAvatar(entity)) return;
     replicator.queue(entity, mask, 0, round);
@@ -172,10 +202,11 @@ export class Publisher {
 
   private release(entity: Replica, round: number, lagChanged = false): void {
     const { type, heldMask: mask, ownerId } = entity;
-    if (entity.isDespawned || (mask === 0 && !lagChanged)) return;
+    if (entity.isDespawned || (!mask && !lagChanged)) return;
     const waited = round - entity.heldSince;
     const pressing = mask & type.teleport.bit ? mask : mask & type.effectMask;
-    entity.heldMask = 0;
+    entity.heldMask = type.noSlots;
+    entity.waited = waited;
     entity.publishedRound = round;
 
     if (type.isFiltered) {
@@ -188,14 +219,15 @@ export class Publisher {
       }
       return;
     }
-    const shared = mask & type.ownerMask;
-    if (shared !== 0 || lagChanged) this.broadcast.changes.push({ entity, mask: shared, waited });
-    if (mask === shared && pressing === 0) return;
+    // A large entity's update depends on what each client has.
+    const shared = type.isLarge ? type.noSlots : mask & type.ownerMask;
+    if (shared || (lagChanged && !type.isLarge)) this.broadcast.add(entity, shared);
+    if (mask === shared && !pressing && !type.isLarge) return;
     for (const replicator of this.replicators.values()) {
-      const visible = replicator.isOwnAvatar(entity)
-        ? 0
-        : type.visibleMask(replicator.playerId === ownerId);
-      if (mask & ~shared & visible) replicator.queue(entity, mask & ~shared, waited, round);
+      if (replicator.isOwnAvatar(entity)) continue;
+      const visible = type.visibleMask(replicator.playerId === ownerId);
+      if (mask & ~shared & visible || (lagChanged && type.isLarge))
+        replicator.queue(entity, mask & ~shared, waited, round);
       if (pressing & visible) replicator.markUrgent(entity, pressing & visible, round);
     }
   }
@@ -218,9 +250,11 @@ export class Publisher {
   }
 
   private retire(entity: Replica, round: number): void {
-    if (entity.type.isFiltered) this.relevancy.onDespawned(entity, round);
-    else
-      for (const replicator of this.replicators.values())
-        replicator.queueWhole(entity, false, round);
+    for (const replicator of this.replicators.values()) replicator.queueWhole(entity, false, round);
+  }
+
+  /** It went with its owner, without whom a rule may answer otherwise than it ever did. */
+  private isOrphaned({ isDespawned, ownerId, type }: Replica): boolean {
+    return isDespawned && type.hasRule && ownerId !== 0 && !this.replicators.has(ownerId);
   }
 }

@@ -1,13 +1,18 @@
 /** Writes a run of entity records; see `record-format.ts`. Values are always the present ones. */
 import type { BitWriter } from '../../transport/bits.js';
+import type { Baseline } from '../protocol/baselines.js';
+import { writeDeltaFields } from '../protocol/delta-writer.js';
+import { FENCE_COUNT_BITS } from '../protocol/fence.js';
 import { writeMask } from '../protocol/field-mask.js';
-import { widthFor, writeLowBits } from '../protocol/motion.js';
+import { FRAGMENT_BYTES, FRAGMENT_INDEX_BITS } from '../protocol/fragments.js';
+import { MAX_HORIZON, widthFor, writeLowBits } from '../protocol/motion.js';
 import {
   IdGaps,
   isSameShape,
   MAX_AGE,
   MAX_WAITED,
   newShape,
+  OTHER,
   REMOVE,
   type RecordKind,
   type RecordShape,
@@ -16,10 +21,14 @@ import {
   UPDATE,
 } from '../protocol/record-format.js';
 import type { Quantizer } from '../schema/codecs/codec.js';
-import type { EntityType } from '../schema/entity-type.js';
+import { type EntityType, PACKET_RECORD_BYTES } from '../schema/entity-type.js';
+import { lowestSlot, type Mask } from '../schema/mask.js';
 import type { FieldInfo } from '../schema/record-type.js';
 import type { Schema } from '../schema/schema.js';
-import { lowestSlot, type Replica } from './replica.js';
+import type { Replica } from './replica.js';
+
+/** Finding that a record is too large costs its encoding, so one packet finds only this many. */
+const MAX_OVERSIZED = 2;
 
 /** The moment that a snapshot is of. Rounds count snapshots. */
 export interface Round {
@@ -31,24 +40,24 @@ export interface Round {
 export function shapeUpdate(
   shape: RecordShape,
   entity: Replica,
-  mask: number,
+  mask: Mask,
   waited: number,
   knownRound: number,
   round: number,
 ): RecordShape {
-  let nearMask = 0;
-  let width = 0;
   const { type, motion } = entity;
-  if (motion && type.updateInterval === 1) {
-    for (let rest = mask & type.quantizedMask; rest !== 0; rest &= rest - 1) {
+  let nearMask = type.noSlots;
+  let width = 0;
+  if (motion && type.updateInterval === 1 && round - knownRound <= MAX_HORIZON) {
+    for (let rest = mask & type.quantizedMask; rest; rest ^= rest & -rest) {
       const slot = lowestSlot(rest);
       const needed = widthFor(motion, slot, knownRound, round);
       if (needed === 0 || needed >= (type.quantizers[slot] as Quantizer).bits) continue;
-      nearMask |= 1 << slot;
+      nearMask |= rest & -rest;
       width = Math.max(width, needed);
     }
   }
-  fill(shape, UPDATE, type, mask, false);
+  fill(shape, UPDATE, type, mask, false, false);
   shape.nearMask = nearMask;
   shape.width = width;
   shape.waited = mask & type.continuousMask ? Math.min(MAX_WAITED, waited) : 0;
@@ -59,14 +68,17 @@ function fill(
   shape: RecordShape,
   kind: RecordKind,
   type: EntityType | undefined,
-  mask: number,
+  mask: Mask,
   owned: boolean,
+  isGone: boolean,
 ): RecordShape {
   shape.kind = kind;
   shape.type = type;
   shape.mask = mask;
   shape.owned = owned;
-  shape.nearMask = shape.width = shape.waited = 0;
+  shape.isGone = isGone;
+  shape.nearMask = type ? type.noSlots : 0;
+  shape.width = shape.waited = 0;
   return shape;
 }
 
@@ -78,17 +90,30 @@ export class RecordWriter {
   private readonly ids = new IdGaps();
   private maxBits = 0;
   private round: Round = { number: 0, tick: 0 };
+  /** Of the last record that did not fit. */
+  private refusedBits = 0;
+  private oversizedCount = 0;
 
   constructor(
     private readonly schema: Schema,
     private readonly writer: BitWriter,
   ) {}
 
+  get byteLength(): number {
+    return this.writer.byteLength;
+  }
+
   begin(round: Round, maxBytes: number): void {
     this.round = round;
-    this.maxBits = 8 * maxBytes - 2;
+    this.limit(maxBytes);
     this.ids.reset();
     this.last.mask = this.older.mask = -1;
+    this.oversizedCount = 0;
+  }
+
+  /** For all that the writer holds. */
+  limit(maxBytes: number): void {
+    this.maxBits = 8 * Math.min(maxBytes, 2 ** 26) - 2;
   }
 
   end(): void {
@@ -96,22 +121,83 @@ export class RecordWriter {
     this.writer.align();
   }
 
-  update(entity: Replica, mask: number, waited: number, knownRound: number): boolean {
+  /** Whether the record that has just been refused is to go in fragments, and the run on without it. */
+  takeOversized(): boolean {
+    return this.refusedBits > 8 * PACKET_RECORD_BYTES && this.oversizedCount++ < MAX_OVERSIZED;
+  }
+
+  update(
+    entity: Replica,
+    mask: Mask,
+    waited: number,
+    knownRound: number,
+    baseline: Baseline | undefined,
+  ): boolean {
     shapeUpdate(this.next, entity, mask, waited, knownRound, this.round.number);
-    return this.add(entity, true) || (entity.pathTicks !== undefined && this.add(entity, false));
+    return (
+      this.add(entity, true, baseline) ||
+      (entity.pathTicks !== undefined && this.add(entity, false, baseline))
+    );
   }
 
-  spawn(entity: Replica, owned: boolean): boolean {
-    fill(this.next, SPAWN, entity.type, entity.type.visibleMask(owned), owned);
-    return this.add(entity, false);
+  /** For a despawned entity, this is its whole life. */
+  spawn(entity: Replica, owned: boolean, withOrigin: boolean): boolean {
+    const { type, isDespawned } = entity;
+    fill(this.next, SPAWN, type, type.visibleMask(owned), owned, isDespawned);
+    if (this.add(entity, withOrigin, undefined)) return true;
+    // Only a large entity can go in fragments.
+    const isOversized = this.refusedBits > 8 * PACKET_RECORD_BYTES;
+    return isOversized && !type.isLarge && this.add(entity, false, undefined);
   }
 
-  remove(entity: Replica): boolean {
-    fill(this.next, REMOVE, undefined, 0, false);
-    return this.add(entity, false);
+  /** `mask` has the slots whose last values go with it. */
+  remove(entity: Replica, mask: Mask, baseline: Baseline | undefined): boolean {
+    fill(this.next, REMOVE, mask ? entity.type : undefined, mask || 0, false, true);
+    return this.add(entity, false, baseline);
   }
 
-  private add(entity: Replica, withPath: boolean): boolean {
+  fragment(lane: number, generation: number, index: number, whole: Uint8Array): boolean {
+    const { writer } = this;
+    const mark = this.beginOther(false);
+    const bytes = whole.subarray(index * FRAGMENT_BYTES, (index + 1) * FRAGMENT_BYTES);
+    writer.bits(lane, 4);
+    writer.bits(generation, 1);
+    writer.bits(index, FRAGMENT_INDEX_BITS);
+    writer.bits(Math.ceil(whole.length / FRAGMENT_BYTES) - 1, FRAGMENT_INDEX_BITS);
+    writer.bits(bytes.length - 1, 8);
+    writer.bytes(bytes);
+    return this.keep(mark);
+  }
+
+  fence(due: number, covered: number, gaps: readonly number[]): boolean {
+    const { writer } = this;
+    const mark = this.beginOther(true);
+    writer.uint(due);
+    writer.uint(covered - due);
+    writer.bits(gaps.length, FENCE_COUNT_BITS);
+    for (const gap of gaps) writer.uint(gap);
+    return this.keep(mark);
+  }
+
+  private beginOther(isFence: boolean): number {
+    const mark = this.writer.bitLength;
+    this.writer.bits(0b01010, 5);
+    this.writer.bits(OTHER, 2);
+    this.writer.flag(isFence);
+    return mark;
+  }
+
+  /** Takes back what has been written since `mark`, unless it fits. */
+  private keep(mark: number): boolean {
+    const { writer } = this;
+    if (writer.bitLength <= this.maxBits) return true;
+    this.refusedBits = writer.bitLength - mark;
+    writer.rewind(mark);
+    return false;
+  }
+
+  /** `withPath`: an avatar's path for an update, and the origin for a spawn. */
+  private add(entity: Replica, withPath: boolean, baseline: Baseline | undefined): boolean {
     const { writer, next: shape } = this;
     const mark = writer.bitLength;
     const isNewShape = !isSameShape(shape, this.last);
@@ -120,70 +206,98 @@ export class RecordWriter {
     else writer.bits(1, 1);
     if (isNewShape && !writer.flag(isSameShape(shape, this.older))) this.writeShape(shape);
     this.ids.write(writer, entity.id, restarts);
-    if (shape.kind !== UPDATE) {
-      const since = shape.kind === SPAWN ? entity.spawnTick : entity.despawnTick;
-      writer.bits(Math.max(0, Math.min(MAX_AGE, this.round.tick - since)), 7);
-    }
-    if (shape.type === this.schema.avatar) this.writeLagAndPath(entity, shape, withPath);
-    this.writeValues(entity, shape);
+    if (shape.kind !== UPDATE) this.writeLife(entity, shape, withPath);
+    else if (shape.type === this.schema.avatar) this.writeLagAndPath(entity, shape, withPath);
+    if (shape.type) this.writeValues(entity, shape, baseline);
 
-    if (writer.bitLength > this.maxBits) {
-      writer.rewind(mark);
-      return false;
-    }
+    if (!this.keep(mark)) return false;
     this.ids.advance(entity.id, restarts);
-    if (isNewShape) [this.next, this.older, this.last] = [this.older, this.last, shape];
+    if (isNewShape) {
+      this.next = this.older;
+      this.older = this.last;
+      this.last = shape;
+    }
     return true;
   }
 
-  private writeShape({ kind, type, mask, nearMask, width, waited, owned }: RecordShape): void {
+  private writeShape(shape: RecordShape): void {
+    const { kind, type, mask, nearMask, width, waited } = shape;
     const { writer } = this;
     writer.bits(kind, 2);
+    if (kind === REMOVE) writer.flag(type !== undefined);
     if (!type) return;
     writer.bits(type.index, typeBits(this.schema));
     if (kind === SPAWN) {
-      writer.flag(owned);
+      writer.flag(shape.owned);
+      writer.flag(shape.isGone);
       return;
     }
     writeMask(writer, type, mask);
-    if (writer.flag(nearMask !== 0)) {
-      for (let rest = mask & type.quantizedMask; rest !== 0; rest &= rest - 1) {
-        writer.flag((nearMask & rest & -rest) !== 0);
+    if (kind === REMOVE) return;
+    if (writer.flag(!!nearMask)) {
+      for (let rest = mask & type.quantizedMask; rest; rest ^= rest & -rest) {
+        writer.flag(!!(nearMask & rest & -rest));
       }
-      writer.bits(width / 2 - 1, 3);
+      writer.bits((width >> 1) - 1, 3);
     }
     if (writer.flag(waited > 0)) writer.bits(waited, 6);
   }
 
-  private writeLagAndPath(entity: Replica, { kind, mask }: RecordShape, withPath: boolean): void {
+  private writeLife(entity: Replica, shape: RecordShape, withOrigin: boolean): void {
     const { writer } = this;
-    const { tick } = this.round;
+    const { type, spawnTick, despawnTick, lag, values } = entity;
+    const age = shape.kind === SPAWN ? this.ageOf(spawnTick) : MAX_AGE;
+    if (shape.kind === SPAWN) writer.bits(age, 7);
+    if (shape.isGone) writer.bits(this.ageOf(despawnTick), 7);
+    else if (type === this.schema.avatar && writer.flag(lag > 0)) writer.uint(lag);
+    if (age === MAX_AGE) return;
+    const gliding = shape.mask & type.continuousMask;
+    let hasMoved = false;
+    for (let rest = gliding; rest && withOrigin && !hasMoved; rest ^= rest & -rest) {
+      const field = type.slots[lowestSlot(rest)] as FieldInfo;
+      hasMoved = !field.codec.equals(entity.at(field, spawnTick), values[field.index]);
+    }
+    if (writer.flag(hasMoved)) this.writeWaypoint(entity, gliding, spawnTick);
+  }
+
+  private ageOf(tick: number): number {
+    return Math.max(0, Math.min(MAX_AGE, this.round.tick - tick));
+  }
+
+  private writeLagAndPath(entity: Replica, { mask }: RecordShape, withPath: boolean): void {
+    const { writer } = this;
     const { type, pathTicks, lag } = entity;
     if (writer.flag(lag > 0)) writer.uint(lag);
-    if (kind !== UPDATE) return;
-    const glides = (mask & type.continuousMask) !== 0 && !(mask & type.teleport.bit);
-    const path = withPath && glides ? pathTicks : undefined;
+    const gliding = mask & type.continuousMask;
+    const path = withPath && gliding && !(mask & type.teleport.bit) ? pathTicks : undefined;
     writer.flag(path !== undefined);
     if (!path) return;
     writer.bits(path.length, 4);
     for (const pathTick of path) {
-      writer.uint(tick - lag - pathTick);
-      for (const field of type.slotsIn(mask & type.continuousMask)) {
-        field.codec.write(writer, entity.at(field, pathTick));
-      }
+      writer.uint(this.round.tick - lag - pathTick);
+      this.writeWaypoint(entity, gliding, pathTick);
     }
+  }
+
+  private writeWaypoint(entity: Replica, mask: Mask, tick: number): void {
+    for (const field of entity.type.slotsIn(mask))
+      field.codec.write(this.writer, entity.at(field, tick));
   }
 
   private writeValues(
     { type, values, motion }: Replica,
     { mask, nearMask, width }: RecordShape,
+    baseline: Baseline | undefined,
   ): void {
-    for (let rest = mask; rest !== 0; rest &= rest - 1) {
+    const { writer } = this;
+    if (type.isLarge)
+      writeDeltaFields(writer, type, mask, false, this.round.tick, values, baseline);
+    for (let rest = mask & ~type.deltaMask; rest; rest ^= rest & -rest) {
       const slot = lowestSlot(rest);
-      if (motion && nearMask & (1 << slot)) {
-        writeLowBits(this.writer, motion, slot, (type.quantizers[slot] as Quantizer).lanes, width);
+      if (motion && nearMask & rest & -rest) {
+        writeLowBits(writer, motion, slot, (type.quantizers[slot] as Quantizer).lanes, width);
       } else {
-        (type.slots[slot] as FieldInfo).codec.write(this.writer, values[slot]);
+        (type.slots[slot] as FieldInfo).codec.write(writer, values[slot]);
       }
     }
   }

@@ -34,10 +34,17 @@ export class Relevancy {
     this.grids[entity.type.index]?.place(entity);
   }
 
+  /** Its last values are only for those who could still see it with them. */
   onDespawned(entity: Replica, round: number): void {
+    for (const channel of entity.channels?.toReversed() ?? []) {
+      const replicator = channel.replicator as ClientReplicator;
+      if (this.allows(entity, replicator, true)) {
+        entity.witnesses ??= [];
+        entity.witnesses.push(replicator.playerId);
+      }
+      replicator.leave(channel, round);
+    }
     this.grids[entity.type.index]?.remove(entity);
-    for (const channel of entity.channels?.toReversed() ?? [])
-      channel.replicator.leave(channel, round);
   }
 
   allows(entity: Replica, replicator: ClientReplicator, isInView: boolean): boolean {
@@ -56,7 +63,7 @@ export class Relevancy {
   review(entity: Replica, replicator: ClientReplicator, round: number): void {
     const channel = replicator.view.channels.get(entity.id);
     const isRelevant = this.allows(entity, replicator, channel !== undefined);
-    if (isRelevant && !channel) replicator.enter(entity);
+    if (isRelevant && !channel) replicator.enter(entity, round);
     else if (channel && !isRelevant) replicator.leave(channel, round);
   }
 
@@ -91,6 +98,6 @@ export class Relevancy {
       if (channel && !this.allows(channel.entity, replicator, true))
         replicator.leave(channel, round);
     });
-    for (const entity of view.nearestFirst(entering)) replicator.enter(entity);
+    for (const entity of view.nearestFirst(entering)) replicator.enter(entity, round);
   }
 }

@@ -1,7 +1,9 @@
 import { advance, hasChangedSince, type Motion, NEVER } from '../protocol/motion.js';
 import type { Quantizer } from '../schema/codecs/codec.js';
+import { lowestSlot, type Mask } from '../schema/mask.js';
 import type { Cell } from '../state/grid.js';
 import { LiveEntity } from '../state/live-entity.js';
+import type { RemoteCopy } from './remote-copy.js';
 
 /** A live entity, with what replication keeps about it. An idle one keeps next to nothing. */
 export class Replica extends LiveEntity {
@@ -10,34 +12,63 @@ export class Replica extends LiveEntity {
   channels: EntityChannel[] | undefined;
   cell: Cell | undefined;
   indexInCell = 0;
-  /** Changes that wait for the type's next update, and the snapshot in which the first was made. */
-  heldMask = 0;
+  /** The slots that have changed since it was first published. */
+  changedMask: Mask = this.type.noSlots;
+  /** For a large type, by slot: the snapshot in which it last changed. */
+  changedRounds: number[] | undefined;
+  /** Changes that wait for the type's next update, and the snapshots of the first and the last. */
+  heldMask: Mask = this.type.noSlots;
   heldSince = 0;
+  heldRound = 0;
   publishedRound = NEVER;
+  /** How many snapshots the changes that were last published had been held for. */
+  waited = 0;
+  /** Where it began may be more than those who see it now were allowed to know. */
+  hasChangedHands = false;
+  /** For a filtered type, once despawned: the players who may see how it ended. */
+  witnesses: number[] | undefined;
   /** How many ticks behind the room an avatar is said to be. */
   lag = 0;
   /** Where an avatar has been, if it has just run many inputs at once. */
   pathTicks: readonly number[] | undefined;
 
   /** Takes the dirty slots, less those whose change rounds away. */
-  takeChanges(round: number): number {
+  takeChanges(round: number): Mask {
+    const { type } = this;
     let mask = this.dirtyMask;
-    this.dirtyMask = 0;
-    for (let rest = mask & this.type.quantizedMask; rest !== 0; rest &= rest - 1) {
+    this.dirtyMask = type.noSlots;
+    for (let rest = mask & type.quantizedMask; rest; rest ^= rest & -rest) {
       const slot = lowestSlot(rest);
       this.motion ??= [];
-      const quantizer = this.type.quantizers[slot] as Quantizer;
-      if (!advance(this.motion, slot, quantizer, this.values[slot], round)) mask &= ~(1 << slot);
+      const quantizer = type.quantizers[slot] as Quantizer;
+      if (!advance(this.motion, slot, quantizer, this.values[slot], round)) mask ^= rest & -rest;
+    }
+    if (this.isNew) return mask;
+    this.changedMask |= mask;
+    if (type.isLarge) {
+      this.changedRounds ??= type.slots.map(() => NEVER);
+      for (let rest = mask; rest; rest ^= rest & -rest)
+        this.changedRounds[lowestSlot(rest)] = round;
+    }
+    return mask;
+  }
+
+  /** For a large type. */
+  changedSince(round: number): Mask {
+    let mask = this.type.noSlots;
+    for (let rest = this.changedMask; rest; rest ^= rest & -rest) {
+      if ((this.changedRounds?.[lowestSlot(rest)] as number) > round) mask |= rest & -rest;
     }
     return mask;
   }
 
   /** The slots of `mask` that have not gone out again, with a newer value, since `round`. */
-  unsupersededSince(round: number, mask: number): number {
+  unsupersededSince(round: number, mask: Mask): Mask {
+    const { motion } = this;
+    if (!motion) return mask;
     let left = mask;
-    for (let rest = mask & this.type.quantizedMask; rest !== 0; rest &= rest - 1) {
-      const slot = lowestSlot(rest);
-      if (this.motion && hasChangedSince(this.motion, slot, round)) left &= ~(1 << slot);
+    for (let rest = mask & this.type.quantizedMask; rest; rest ^= rest & -rest) {
+      if (hasChangedSince(motion, lowestSlot(rest), round)) left ^= rest & -rest;
     }
     return left;
   }
@@ -46,33 +77,42 @@ export class Replica extends LiveEntity {
 /** A `ClientReplicator`, as an entity's changes reach it. */
 export interface ChannelOwner {
   readonly playerId: number;
-  queue(entity: Replica, mask: number, waited: number, round: number, channel: EntityChannel): void;
-  markUrgent(entity: Replica, mask: number, round: number): void;
+  queue(entity: Replica, mask: Mask, waited: number, round: number, channel: EntityChannel): void;
+  markUrgent(entity: Replica, mask: Mask, round: number): void;
   leave(channel: EntityChannel, round: number): void;
 }
 
-/** One client's account of one entity. It lasts while the entity is queued, or is in a filtered view. */
+/**
+ * One client's account of one entity. It lasts while the entity is queued or is in a filtered view,
+ * and for a large type while the client has it.
+ */
 export class EntityChannel {
   /** The slots that are queued. */
-  mask = 0;
+  mask: Mask;
   /** The whole entity is queued: a spawn if it is in view, and otherwise a removal. */
   needsWhole = false;
   inView = true;
-  /** No record of it can have reached the client, so it can be dropped in silence. */
+  /** No record of it can have reached the client, so it needs no removal. */
   isUnheard = false;
+  /** Its spawn has yet to be sent, or was lost. */
+  isUnborn = false;
   isQueued = false;
   /** The snapshot since which it has been queued. */
   since = 0;
   /** It has gone out in every snapshot from the first of these to the second. */
   sentSince = 0;
   sentRound = NEVER;
+  /** For a large type, once its spawn has been sent. */
+  copy: RemoteCopy | undefined;
+  /** A record of it is on its way in fragments, and no other may overtake that. */
+  isInTransfer = false;
+  /** It came up during the transfer, and is to be queued again after it. */
+  isDeferred = false;
 
   constructor(
     readonly replicator: ChannelOwner,
     readonly entity: Replica,
-  ) {}
-}
-
-export function lowestSlot(mask: number): number {
-  return 31 - Math.clz32(mask & -mask);
+  ) {
+    this.mask = entity.type.noSlots;
+  }
 }

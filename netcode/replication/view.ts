@@ -73,19 +73,24 @@ export class View implements Visibility {
     return list;
   }
 
+  /** From its `center`, which it must have, on the first so many axes. */
+  distanceTo(point: Vec3, dimensions: number): number {
+    const center = this.center as Vec3;
+    const x = dimensions > 0 ? point.x - center.x : 0;
+    const y = dimensions > 1 ? point.y - center.y : 0;
+    const z = dimensions > 2 ? point.z - center.z : 0;
+    return Math.sqrt(x * x + y * y + z * z);
+  }
+
   /** What is nowhere comes first. Sorted as plain numbers, because it may be a whole world. */
   nearestFirst(entities: readonly Replica[]): readonly Replica[] {
-    const { center } = this;
-    if (!center || entities.length < 2) return entities;
+    if (!this.center || entities.length < 2) return entities;
     const point = { x: 0, y: 0, z: 0 };
     const keys = new Float64Array(entities.length);
     for (let index = 0; index < keys.length; index++) {
       const { type, values } = entities[index] as Replica;
       type.locate(values, point);
-      const x = type.dimensions > 0 ? point.x - center.x : 0;
-      const y = type.dimensions > 1 ? point.y - center.y : 0;
-      const z = type.dimensions > 2 ? point.z - center.z : 0;
-      const distance = Math.floor(64 * Math.sqrt(x * x + y * y + z * z));
+      const distance = Math.floor(64 * this.distanceTo(point, type.dimensions));
       keys[index] = Math.min(distance, 2 ** 32) * INDEX_SPAN + index;
     }
     keys.sort();

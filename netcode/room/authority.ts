@@ -118,7 +118,10 @@ export class Authority implements SeatHost {
       random: this.random,
       derived: this.derived,
       leave: (...leaving) => this.leave(...leaving),
-      close: (told) => this.lifecycle.close('room-closed', told),
+      close: (told) => {
+        this.ticks.sendLastSnapshot();
+        this.lifecycle.close('room-closed', told);
+      },
     });
     const rules = new RuleRunner(
       entities,

@@ -194,7 +194,7 @@ export class RoomEntities {
     const pilot = this.pilotOf(entity);
     let noticeMs = 0;
     for (const seat of this.seats.values()) {
-      const reads = seat.avatar?.mover.worldReads.get(entity.type) ?? 0;
+      const reads = seat.avatar?.mover.worldReads.get(entity.type) ?? entity.type.noSlots;
       const sees = !entity.type.isFiltered || seat.view.shows(entity);
       const isTouched = seat === pilot || (sees && (!pilot || reads & field.bit));
       if (isTouched) noticeMs = Math.max(noticeMs, seat.noticeMs);

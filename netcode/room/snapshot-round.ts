@@ -23,7 +23,12 @@ export class SnapshotRound {
 
   send(tick: number, slipMs: number, nowMs: number): void {
     const { publisher, count } = this.entities;
-    for (const seat of this.seats.values()) this.notePace(seat, tick);
+    for (const seat of this.seats.values()) {
+      const { session, replicator, messages } = seat;
+      this.notePace(seat, tick);
+      if (session && replicator && messages.next > replicator.fence.count)
+        publisher.onMessages(replicator, messages.next);
+    }
     publisher.publish(tick);
     const dispatch = { publisher, writer: this.writer, records: this.records, slipMs, nowMs };
     for (const seat of this.seats.values()) {

@@ -47,6 +47,12 @@ export class TickLoop {
     this.nextTick = undefined;
   }
 
+  /** For a room that is about to close, so that its last messages find its last state. */
+  sendLastSnapshot(): void {
+    const { entities, schedule, lifecycle, clock } = this.parts;
+    if (!lifecycle.closing) this.snapshots.send(entities.writeTick, schedule.slipMs, clock());
+  }
+
   private readonly onDue = (nowMs: number): void => {
     const { queue, lifecycle, schedule, entities } = this.parts;
     try {

@@ -3,12 +3,15 @@ import { countCodec } from './codecs/discrete.js';
 import type { Vec3 } from './codecs/vector.js';
 import { checkOptions, type EntityDefinition, positionFields } from './entity-options.js';
 import { Field } from './field.js';
+import type { Mask } from './mask.js';
 import { describeFields, type FieldInfo } from './record-type.js';
 
-/** With the teleport slot, a mask of fields fits a small integer. */
-const MAX_FIELDS = 30;
-/** An entity's whole state fits one packet. */
-const MAX_BYTES = 1000;
+const MAX_FIELDS = 64;
+const MAX_BYTES = 64 * 1024;
+/** What a packet has room for, beside its headers. */
+export const PACKET_RECORD_BYTES = 1000;
+/** A list or a map that can take more than this is sent as a delta. */
+const MAX_WHOLE_BYTES = 32;
 
 const NOWHERE: Vec3 = { x: Number.NaN, y: Number.NaN, z: Number.NaN };
 
@@ -18,14 +21,20 @@ export class EntityType {
   /** The tick of the last teleport. It replicates like a field, but games never see it. */
   readonly teleport: FieldInfo;
   readonly slots: readonly FieldInfo[];
-  readonly effectMask: number;
-  readonly continuousMask: number;
-  readonly quantizedMask: number;
+  /** The empty mask. */
+  readonly noSlots: Mask;
+  readonly effectMask: Mask;
+  readonly continuousMask: Mask;
+  readonly quantizedMask: Mask;
   /** By slot. */
   readonly quantizers: readonly (Quantizer | undefined)[];
-  readonly positionMask: number;
-  readonly ownerMask: number;
-  readonly othersMask: number;
+  readonly positionMask: Mask;
+  readonly ownerMask: Mask;
+  readonly othersMask: Mask;
+  /** The fields that are sent as their difference from what the client has. */
+  readonly deltaMask: Mask;
+  /** It has such a field, or may not fit a packet, so each client's copy is followed on its own. */
+  readonly isLarge: boolean;
   /** Whether some clients are not told of it at all. */
   readonly isFiltered: boolean;
   readonly isOwnerOnly: boolean;
@@ -56,13 +65,14 @@ export class EntityType {
     const bytes = this.fields.reduce((sum, { codec }) => sum + codec.maxBytes, 0);
     if (count > MAX_FIELDS || bytes > MAX_BYTES) {
       throw new RangeError(
-        `${name} has ${count} fields that can take ${bytes} bytes; the limits are ${MAX_FIELDS} and ${MAX_BYTES}. Split it in two, or shorten its text.`,
+        `${name} has ${count} fields that can take ${bytes} bytes; the limits are ${MAX_FIELDS} and ${MAX_BYTES}. Split it in two, or shorten its lists and text.`,
       );
     }
     if (Object.hasOwn(fields, 'id')) {
       throw new TypeError(`${name}.id: every entity has an id already. Choose another name.`);
     }
     this.teleport = this.slots[count] as FieldInfo;
+    this.noSlots = this.teleport.bit & ~this.teleport.bit;
     const { relevancy = 'always', priority = 1, updateRate = snapshotsPerSecond } = options;
     this.isFiltered = hasRule || relevancy !== 'always';
     this.isOwnerOnly = relevancy === 'owner';
@@ -89,9 +99,18 @@ export class EntityType {
     this.othersMask = this.maskOf(
       ({ audience }) => audience === 'everyone' || audience === 'others',
     );
+    const isOverPacket = bytes > PACKET_RECORD_BYTES;
+    this.deltaMask = this.maskOf(
+      ({ codec, kind, audience }) =>
+        codec.maxBytes > MAX_WHOLE_BYTES &&
+        kind !== 'effect' &&
+        audience !== 'server' &&
+        (isOverPacket || !!(codec.items ?? codec.entries)),
+    );
+    this.isLarge = isOverPacket || !!this.deltaMask;
   }
 
-  visibleMask(isOwner: boolean): number {
+  visibleMask(isOwner: boolean): Mask {
     return isOwner ? this.ownerMask : this.othersMask;
   }
 
@@ -110,11 +129,14 @@ export class EntityType {
     }
   }
 
-  slotsIn(mask: number): FieldInfo[] {
+  slotsIn(mask: Mask): FieldInfo[] {
     return this.slots.filter(({ bit }) => mask & bit);
   }
 
-  private maskOf(test: (field: FieldInfo) => boolean): number {
-    return this.slots.reduce((mask, field) => (test(field) ? mask | field.bit : mask), 0);
+  private maskOf(test: (field: FieldInfo) => boolean): Mask {
+    return this.slots.reduce(
+      (mask, field) => (test(field) ? mask | field.bit : mask),
+      this.noSlots,
+    );
   }
 }

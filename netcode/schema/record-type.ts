@@ -2,6 +2,7 @@
 import type { BitReader, BitWriter } from '../../transport/bits.js';
 import { frozen, wrongKind } from './codecs/codec.js';
 import { type Audience, Field, type FieldKind, type FieldSpec, type Fields } from './field.js';
+import { type Mask, slotBit } from './mask.js';
 
 /** Field values by name. */
 export type Values = Readonly<Record<string, unknown>>;
@@ -12,7 +13,7 @@ export interface FieldInfo extends FieldSpec {
   readonly path: string;
   readonly index: number;
   /** Its place in a mask of fields. */
-  readonly bit: number;
+  readonly bit: Mask;
   readonly audience: Audience;
 }
 
@@ -21,7 +22,7 @@ export function describeFields(
   fields: Fields,
   refused: readonly FieldKind[],
 ): FieldInfo[] {
-  return Object.entries(fields).map(([name, field], index) => {
+  return Object.entries(fields).map(([name, field], index, { length }) => {
     const path = `${owner}.${name}`;
     if (!(field instanceof Field)) throw wrongKind(path, field, 'a field type, such as t.float()');
     const { spec, audience } = field;
@@ -39,7 +40,7 @@ export function describeFields(
       name,
       path,
       index,
-      bit: 1 << index,
+      bit: slotBit(index, length),
       audience,
     };
   });

@@ -1,6 +1,7 @@
 /** Runs the game's `move` for one avatar. The authority and the owner both do it through this. */
 import type { Game } from '../schema/define-game.js';
 import type { EntityType } from '../schema/entity-type.js';
+import type { Mask } from '../schema/mask.js';
 import type { FieldInfo, RecordType, Values } from '../schema/record-type.js';
 import type { Shape } from '../schema/schema.js';
 import type { MovingAvatar, RecordOf } from '../schema/state.js';
@@ -43,11 +44,11 @@ export class Mover implements Backing, Writer {
   readonly writer: Writer = this;
   effectTick = 0;
   /** The fields that `move` has ever assigned. These are predicted; the rest only replicate. */
-  predictedMask = 0;
+  predictedMask: Mask;
   /** By slot, the last tick on which it did. */
   readonly assignedAt: number[] = [];
   /** The avatar's own fields that it has ever read. */
-  readMask = 0;
+  readMask: Mask;
   readonly worldReads: Reads = new Map();
   private readonly me: EntityView;
   private values: unknown[] = [];
@@ -60,6 +61,7 @@ export class Mover implements Backing, Writer {
     private readonly viewer?: Viewer,
   ) {
     this.type = game.schema.avatar;
+    this.predictedMask = this.readMask = this.type.noSlots;
     this.tickMs = game.schema.tickMs;
     this.me = new EntityView(this);
   }

@@ -73,7 +73,7 @@ export class WorldView {
   read(entity: EntityState, field: FieldInfo): unknown {
     const { valueTick, viewer, reads, tickOf } = this.viewpoint;
     const { type } = entity;
-    reads?.set(type, (reads.get(type) ?? 0) | field.bit);
+    reads?.set(type, (reads.get(type) ?? type.noSlots) | field.bit);
     // An effect's spans say for themselves when they hold, so the newest list is right for any tick.
     const value =
       field.kind === 'effect'
@@ -87,7 +87,7 @@ export class WorldView {
   private consult(name: string): EntityType {
     const type = this.schema.entities.named(name);
     const { reads } = this.viewpoint;
-    reads?.set(type, reads.get(type) ?? 0);
+    reads?.set(type, reads.get(type) ?? type.noSlots);
     return type;
   }
 

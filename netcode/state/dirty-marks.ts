@@ -1,4 +1,6 @@
 /** The push model: an assignment leaves a mark here, so nothing has to be scanned. */
+import type { Mask } from '../schema/mask.js';
+import type { FieldInfo } from '../schema/record-type.js';
 import type { LiveEntity } from './live-entity.js';
 
 export class DirtyMarks<Entity extends LiveEntity> {
@@ -13,7 +15,7 @@ export class DirtyMarks<Entity extends LiveEntity> {
     this.marked.push(entity);
   }
 
-  markField(entity: Entity, bit: number): void {
+  markField(entity: Entity, bit: Mask): void {
     entity.dirtyMask |= bit;
     this.mark(entity);
   }
@@ -56,7 +58,7 @@ export class PolledMarks<Entity extends LiveEntity> extends DirtyMarks<Entity> {
       for (let slot = 0; slot < copy.length; slot++) {
         if (values[slot] === copy[slot]) continue;
         copy[slot] = values[slot];
-        super.markField(entity, 1 << slot);
+        super.markField(entity, (entity.type.slots[slot] as FieldInfo).bit);
       }
       if (entity.isDespawned) {
         entities[i] = entities.at(-1) as Entity;

@@ -1,9 +1,10 @@
+import type { Mask } from '../schema/mask.js';
 import { EntityState } from './entity-state.js';
 
 /** An entity on the authority, with its dirty marks. */
 export class LiveEntity extends EntityState {
   /** The slots assigned since the last snapshot. */
-  dirtyMask = 0;
+  dirtyMask: Mask = this.type.noSlots;
   isMarked = false;
   /** No client has been told of it yet. */
   isNew = true;

@@ -2,6 +2,7 @@
 
 import { REMOVE, SPAWN } from '../../protocol/record-format.js';
 import type { EntityRecord } from '../../protocol/record-reader.js';
+import type { EntityType } from '../../schema/entity-type.js';
 import type { FieldInfo } from '../../schema/record-type.js';
 import type { Schema } from '../../schema/schema.js';
 import { EntityState, INSTANT } from '../../state/entity-state.js';
@@ -15,6 +16,12 @@ const UPKEEP_MS = 500;
 const MAX_HELD_MS = 1000;
 /** A new connection has brought all that there is, once it has confirmed no entity for this long. */
 const CONFIRMING_MS = 500;
+
+export interface NewsListener {
+  /** The entity may have come, changed or gone. */
+  onNews(id: number): void;
+  onGone(entity: EntityState): void;
+}
 
 export class RemoteEntities {
   readonly world = new World();
@@ -30,10 +37,9 @@ export class RemoteEntities {
   readonly #unconfirmed = new Set<EntityState>();
   #snapshotsUnconfirmed = 0;
 
-  /** `onNews` gets the id of each entity that may have come, changed or gone. */
   constructor(
     private readonly schema: Schema,
-    private readonly onNews: (id: number) => void,
+    private readonly listener: NewsListener,
   ) {}
 
   /** A new connection's snapshots follow. Entities stay on screen until the room has said what it has. */
@@ -104,11 +110,11 @@ export class RemoteEntities {
   #remove(entity: EntityState, tick: number): void {
     this.#unconfirmed.delete(entity);
     this.world.despawn(entity, tick);
-    this.onNews(entity.id);
+    this.listener.onGone(entity);
   }
 
   #applyRecord(record: EntityRecord, drawTick: number): void {
-    const { id, shape, tick, lag, values } = record;
+    const { id, shape, spawnTick, goneTick } = record;
     const known = this.world.find(id);
     if (known && this.#unconfirmed.has(known) && shape.kind !== REMOVE) {
       if (shape.kind !== SPAWN) return;
@@ -117,28 +123,38 @@ export class RemoteEntities {
       // A room that went back gives ids out again.
       if (known.type !== shape.type) this.#remove(known, Number.NEGATIVE_INFINITY);
     }
-    const living = known?.isDespawned ? undefined : known;
-    if (shape.kind === REMOVE) {
-      if (living) this.#remove(living, tick);
-    } else if (living) {
-      if (living.type === shape.type) this.#update(living, record, drawTick);
-    } else if (shape.kind === SPAWN && shape.type) {
-      const entity = new EntityState(id, shape.type, [...values], tick);
-      // A client knows only whether it is the owner.
-      entity.ownerId = Number(shape.owned);
+    let entity = known?.isDespawned ? undefined : known;
+    if (entity) {
+      if (entity.type === shape.type) this.#update(entity, record, drawTick);
+    } else if (shape.kind === SPAWN && shape.type && !(known && known.despawnTick === goneTick)) {
       // It is back in view, and its last appearance must not be drawn beside it.
       if (known) this.world.despawn(known, Number.NEGATIVE_INFINITY);
-      this.world.add(entity);
-      this.playheads.onNews(entity, lag, 0, tick, drawTick);
-      this.onNews(id);
+      entity = this.#add(shape.type, record);
+      this.playheads.onNews(entity, record.lag, 0, spawnTick, drawTick);
     }
+    if (entity && goneTick !== undefined) this.#remove(entity, goneTick);
+  }
+
+  /** It glides from where it began, if that is given. */
+  #add(type: EntityType, record: EntityRecord): EntityState {
+    const { id, shape, spawnTick, goneTick, lag, values, path } = record;
+    const first = values.map((value, slot) => path[0]?.values[slot] ?? value);
+    const entity = new EntityState(id, type, first, spawnTick);
+    // A client knows only whether it is the owner.
+    entity.ownerId = Number(shape.owned);
+    this.world.add(entity);
+    const tick = goneTick ?? this.tick - lag;
+    for (const field of path[0] ? type.slotsIn(shape.mask & type.continuousMask) : [])
+      this.world.set(entity, field, values[field.index], tick, spawnTick);
+    this.listener.onNews(id);
+    return entity;
   }
 
   #update(entity: EntityState, record: EntityRecord, drawTick: number): void {
     const { shape, lag, path, values } = record;
     const { type } = entity;
     const { ticksPerSnapshot, tickMs } = this.schema;
-    const tick = this.tick - lag;
+    const tick = record.goneTick ?? this.tick - lag;
     const maxHeld = Math.max(MAX_HELD_MS / tickMs, type.updateInterval * ticksPerSnapshot);
     // No news is news: the last snapshot to arrive showed that it had not changed until then,
     // unless the change was being held back at the time.
@@ -161,7 +177,8 @@ export class RemoteEntities {
         this.world.set(entity, field, value, jumpTick, jumpTick - INSTANT);
       } else {
         // Low bits are sent only for what has never stood still.
-        let heldUntil = field.bit & shape.nearMask ? Number.NEGATIVE_INFINITY : fromTick;
+        const isUnbroken = field.bit & shape.nearMask && entity.trackOf(field);
+        let heldUntil = isUnbroken ? Number.NEGATIVE_INFINITY : fromTick;
         for (const waypoint of field.codec.continuous ? path : []) {
           if (waypoint.tick <= heldUntil) continue;
           this.world.set(entity, field, waypoint.values[field.index], waypoint.tick, heldUntil);
@@ -173,6 +190,6 @@ export class RemoteEntities {
     if (shape.kind === SPAWN) entity.ownerId = Number(shape.owned);
     if (teleported) this.playheads.reset(entity);
     this.playheads.onNews(entity, lag, teleported ? 0 : heldTicks, fromTick, drawTick);
-    this.onNews(entity.id);
+    this.listener.onNews(entity.id);
   }
 }

@@ -1,7 +1,7 @@
 /** The player's own avatar, run ahead of the room, and put right when the room says so. */
 
 import { comparable, type Report, withinTolerance } from '../../protocol/report.js';
-import type { Cause, CorrectionNotice, SnapshotHeader } from '../../protocol/snapshot-header.js';
+import type { AvatarHeader, Cause, CorrectionNotice } from '../../protocol/snapshot-header.js';
 import { frozen } from '../../schema/codecs/codec.js';
 import type { Game } from '../../schema/define-game.js';
 import type { FieldInfo, Values } from '../../schema/record-type.js';
@@ -59,7 +59,7 @@ export class Prediction {
 
   get report(): Report {
     const { tick, state, correctionNumber: correction } = this;
-    const mask = this.mover?.predictedMask ?? 0;
+    const mask = this.mover?.predictedMask ?? this.game.schema.avatar.noSlots;
     const values = state?.type.slots.map((field) =>
       mask & field.bit ? comparable(field, state.values[field.index], tick) : undefined,
     );
@@ -92,14 +92,14 @@ export class Prediction {
   }
 
   /** Returns a correction if the room's word changed what was predicted. */
-  reconcile(header: SnapshotHeader): Correction | undefined {
+  reconcile(header: AvatarHeader): Correction | undefined {
     this.settledTick = header.ownTick;
     for (const [tick, input] of this.inputs) {
       if (tick > Math.max(header.ownTick, this.tick - this.maxReplayTicks)) break;
       this.settledInput = input;
       this.inputs.delete(tick);
     }
-    if (header.mask !== 0) this.changedTick = this.tick;
+    if (header.mask) this.changedTick = this.tick;
     const notice = header.correction;
     const correction = this.isNew(notice) ? this.correct(notice, header) : this.update(header);
     const oldestTick = Math.max(
@@ -111,7 +111,7 @@ export class Prediction {
   }
 
   /** News of what `move` has not assigned since needs no replay. */
-  private update({ mask, values, ownTick }: SnapshotHeader): undefined {
+  private update({ mask, values, ownTick }: AvatarHeader): undefined {
     const { state, mover } = this;
     if (!state || !mover) return;
     for (const field of state.type.slotsIn(mask)) {
@@ -119,10 +119,14 @@ export class Prediction {
     }
   }
 
-  private correct(notice: CorrectionNotice, header: SnapshotHeader): Correction | undefined {
-    const { avatarId, predictedMask, cause } = notice;
+  private correct(notice: CorrectionNotice, header: AvatarHeader): Correction | undefined {
+    const { avatarId, predictedMask, cause, last } = notice;
     const { ownTick, values } = header;
     this.correctionNumber = notice.number;
+    if (last && last.id === this.state?.id) {
+      for (const field of this.state.type.slotsIn(last.mask))
+        this.state.set(field, last.values[field.index], this.tick);
+    }
     if (avatarId === 0) {
       this.mover = undefined;
       return undefined;

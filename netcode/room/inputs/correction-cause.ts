@@ -62,8 +62,9 @@ export class CorrectionCauses {
     const ownMask = mover.readMask | mover.predictedMask;
     if (isSurprise(state, ownMask)) return 'effect';
     for (const entity of mover.worldReads.size > 0 ? this.world.recent : []) {
-      const mask = (mover.worldReads.get(entity.type) ?? 0) & entity.type.effectMask;
-      if (mask !== 0 && entity !== state && isSurprise(entity, mask)) return 'effect';
+      const mask =
+        (mover.worldReads.get(entity.type) ?? entity.type.noSlots) & entity.type.effectMask;
+      if (mask && entity !== state && isSurprise(entity, mask)) return 'effect';
     }
     const wasWritten = ({ kind, index }: FieldInfo): boolean =>
       kind !== 'effect' && (writtenAt[index] ?? knownTick) > knownTick;

@@ -7,7 +7,7 @@ import {
   type Report,
   withinTolerance,
 } from '../../protocol/report.js';
-import type { Cause, Slack, SnapshotHeader } from '../../protocol/snapshot-header.js';
+import type { AvatarHeader, Cause, LastValues } from '../../protocol/snapshot-header.js';
 import type { ClientReplicator } from '../../replication/client-replicator.js';
 import type { FieldInfo } from '../../schema/record-type.js';
 import type { Schema } from '../../schema/schema.js';
@@ -23,7 +23,10 @@ interface PendingCorrection {
 
 export class PredictionValidator {
   private avatar: Avatar | undefined;
-  /** The newest snapshot that the client is known to have. */
+  /** The last that it had, until a report shows that the client knows it has gone. */
+  private former: Avatar | undefined;
+  private readonly header: AvatarHeader;
+  /** The newest snapshot whose word on the avatar the client is known to have. */
   knownTick = NEVER;
   private agreed: { tick: number; knownTick: number };
   private readonly reports: { report: Report; knownTick: number }[] = [];
@@ -45,9 +48,12 @@ export class PredictionValidator {
   ) {
     this.causes = new CorrectionCauses(schema, world);
     this.agreed = { tick: timeline.tick, knownTick: timeline.tick };
+    const mask = schema.avatar.noSlots;
+    this.header = { ownTick: 0, judgedTick: 0, correction: undefined, mask, values: [] };
   }
 
   setAvatar(avatar: Avatar | undefined): void {
+    this.former = this.avatar ?? this.former;
     this.avatar = avatar;
     this.updates.clear();
     this.announce('server-write', true);
@@ -76,7 +82,7 @@ export class PredictionValidator {
 
   receive(report: Report, roomTick: number): void {
     if (report.correction !== this.number || this.pending?.sent === false) return;
-    this.pending = undefined;
+    this.pending = this.former = undefined;
     const isNewest = report.tick > (this.reports.at(-1)?.report.tick ?? this.agreed.tick);
     if (isNewest && report.tick <= roomTick + this.schema.maxAheadTicks) {
       this.reports.push({ report, knownTick: this.knownTick });
@@ -98,32 +104,38 @@ export class PredictionValidator {
     else this.correct(this.causeOf(avatar, report), false);
   }
 
-  /** For a snapshot that is about to be sent. */
-  takeHeader(tick: number, slipMs: number | undefined, slack: Slack | undefined): SnapshotHeader {
-    const { avatar, pending } = this;
+  /** For a snapshot that is about to be sent. It is good until the next call. */
+  takeHeader(tick: number): AvatarHeader {
+    const { avatar, pending, header } = this;
+    const { noSlots, ownerMask } = this.schema.avatar;
     if (pending) pending.sent = true;
     if (this.snapTick !== undefined) this.snapTick = Math.min(this.snapTick, tick);
-    const correction = pending && {
+    header.correction = pending && {
       number: this.number,
       cause: pending.cause,
       snap: this.snapTick !== undefined,
       avatarId: avatar?.state.id ?? 0,
-      predictedMask: avatar?.mover.predictedMask ?? 0,
+      predictedMask: avatar?.mover.predictedMask ?? noSlots,
+      last: this.lastValues(),
     };
-    let mask = pending && avatar ? this.schema.avatar.visibleMask(true) : 0;
-    if (this.updates.size > 0) for (const { bit } of this.updates.keys()) mask |= bit;
-    const values = avatar?.state.values ?? [];
-    const { timeline, agreed } = this;
-    return {
-      tick,
-      slipMs,
-      slack,
-      ownTick: timeline.tick,
-      judgedTick: agreed.tick,
-      correction,
-      mask,
-      values,
-    };
+    header.mask = pending && avatar ? ownerMask : noSlots;
+    if (this.updates.size > 0) for (const { bit } of this.updates.keys()) header.mask |= bit;
+    if (avatar && header.mask) header.values = avatar.state.values;
+    header.ownTick = this.timeline.tick;
+    header.judgedTick = this.agreed.tick;
+    return header;
+  }
+
+  private lastValues(): LastValues | undefined {
+    if (!this.former?.state.isDespawned || this.former.state.ownerId !== this.replicator.playerId)
+      return undefined;
+    const { state, mover, writtenAt } = this.former;
+    const { id, type, values } = state;
+    // Its client has predicted on past the end, and may lack the last writes.
+    let mask = mover.predictedMask & ~type.deltaMask;
+    for (const { bit, index } of type.fields)
+      if ((writtenAt[index] ?? NEVER) > this.knownTick) mask |= bit;
+    return { id, mask, values };
   }
 
   onSnapshotDelivered(tick: number): void {

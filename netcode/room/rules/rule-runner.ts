@@ -108,7 +108,8 @@ export class RuleRunner {
       if (isThenable(answer)) throw refusePromise('relevant', answer);
       return Boolean(answer);
     } catch (error) {
-      this.report(`relevant.${name}`, error);
+      // It is asked once more as an entity goes, by when its owner may have gone too.
+      if (!entity.isDespawned) this.report(`relevant.${name}`, error);
       return false;
     } finally {
       entities.lockedBy = undefined;

@@ -1,13 +1,17 @@
-/** Sends one client its snapshots, and tells the replicator and the validator what became of them. */
+/** Sends one client its snapshots, and passes on what became of them. */
 import type { BitWriter } from '../../../transport/bits.js';
 import type { Connection } from '../../../transport/connection.js';
 import { LIMITS } from '../../../transport/limits.js';
-import { MAX_PARTS, writeHeader, writeStart } from '../../protocol/snapshot-header.js';
-import type { ClientReplicator, SentRecords } from '../../replication/client-replicator.js';
+import { MAX_PARTS } from '../../protocol/fence.js';
+import { NEVER } from '../../protocol/motion.js';
+import { writeStart, writeTimeHeader } from '../../protocol/snapshot-header.js';
+import { type AvatarSource, AvatarWriter } from '../../replication/avatar-writer.js';
+import type { ClientReplicator } from '../../replication/client-replicator.js';
 import type { Publisher } from '../../replication/publisher.js';
 import type { RecordWriter } from '../../replication/record-writer.js';
+import type { SentPacket } from '../../replication/sent-packets.js';
+import { SnapshotPacker } from '../../replication/snapshot-packer.js';
 import type { Schema } from '../../schema/schema.js';
-import type { PredictionValidator } from '../inputs/prediction-validator.js';
 import type { SlackMeter } from '../inputs/slack-meter.js';
 
 /** What all of a room's senders share for one snapshot. */
@@ -19,71 +23,73 @@ export interface Dispatch {
   readonly nowMs: number;
 }
 
-interface SentPacket {
-  readonly sent: SentRecords;
-  /** Undefined for a packet without the header. */
-  readonly slipMs: number | undefined;
-}
-
 export class SnapshotSender {
-  private readonly inFlight = new Map<number, SentPacket>();
-  /** Undefined until a header has been delivered. */
-  private knownSlipMs: number | undefined;
+  private readonly packer: SnapshotPacker;
+  private readonly avatar: AvatarWriter;
+  /** Of the newest header that has been delivered. */
+  private knownTick = NEVER;
+  private knownSlipMs = -1;
 
   constructor(
     private readonly schema: Schema,
     private readonly connection: Connection,
-    private readonly replicator: ClientReplicator,
-    private readonly validator: PredictionValidator,
+    replicator: ClientReplicator,
+    validator: AvatarSource,
     private readonly slack: SlackMeter,
   ) {
-    connection.onNotice = (sequence, delivered) => this.settle(sequence, delivered);
+    const packer = new SnapshotPacker(replicator);
+    this.packer = packer;
+    this.avatar = new AvatarWriter(schema.avatar, validator, packer.transfers);
+    connection.onNotice = (sequence, delivered) =>
+      this.settle(packer.inFlight.find(sequence), delivered);
   }
 
   send(dispatch: Dispatch): void {
-    const { connection, replicator, schema } = this;
+    const { connection, packer, schema } = this;
     const { publisher, nowMs } = dispatch;
     const maxBytes = connection.payloadRoom(nowMs);
     const perSnapshot =
       (connection.budgetBytesPerSecond * schema.ticksPerSnapshot * schema.tickMs) / 1000;
-    const allowanceBytes = Math.min(perSnapshot, MAX_PARTS * LIMITS.payloadBytes);
-    replicator.begin(publisher.round, publisher.broadcast, maxBytes > 0 ? allowanceBytes : 0);
+    const allowanceBytes = Math.ceil(Math.min(perSnapshot, MAX_PARTS * LIMITS.payloadBytes)) | 0;
+    packer.begin(publisher.round, publisher.broadcast, maxBytes > 0 ? allowanceBytes : 0);
     // The parts have consecutive sequence numbers, by which the client knows them for one snapshot.
-    let wasSent = maxBytes > 0 && this.sendPacket(dispatch, maxBytes, 0);
-    for (let part = 1; wasSent && part < MAX_PARTS && replicator.hasMore; part++) {
-      const hasRoom = connection.payloadRoom(nowMs) === LIMITS.payloadBytes;
-      wasSent = hasRoom && this.sendPacket(dispatch, LIMITS.payloadBytes, part);
+    let last = maxBytes > 0 ? this.sendPacket(dispatch, maxBytes, 0) : undefined;
+    for (let part = 1; last && part < MAX_PARTS && packer.hasMore; part++) {
+      if (connection.payloadRoom(nowMs) !== LIMITS.payloadBytes) break;
+      last = this.sendPacket(dispatch, LIMITS.payloadBytes, part);
     }
-    replicator.finish();
+    packer.finish(last);
   }
 
-  private sendPacket(dispatch: Dispatch, maxBytes: number, part: number): boolean {
-    const isFirst = part === 0;
+  /** Undefined if the connection held it back. */
+  private sendPacket(dispatch: Dispatch, maxBytes: number, part: number): SentPacket | undefined {
     const { publisher, writer, records, slipMs, nowMs } = dispatch;
-    const { tick } = publisher.round;
+    const { number, tick } = publisher.round;
+    const packet = this.packer.inFlight.add(number, tick, part);
     writer.rewind(0);
-    writeStart(writer, part, tick, this.validator.knownTick);
-    if (isFirst) {
-      const newSlipMs = slipMs === this.knownSlipMs ? undefined : slipMs;
-      writeHeader(
-        writer,
-        this.schema.avatar,
-        this.validator.takeHeader(tick, newSlipMs, this.slack.take()),
-      );
+    writeStart(writer, part, tick, this.knownTick);
+    if (part === 0) {
+      packet.slipMs = slipMs;
+      writeTimeHeader(writer, slipMs === this.knownSlipMs ? undefined : slipMs, this.slack.take());
+      this.avatar.write(writer, packet);
     }
-    const sent = this.replicator.fill(writer, records, maxBytes, isFirst);
+    this.packer.fill(packet, writer, records, maxBytes);
     const sequence = this.connection.send(nowMs, writer.view());
-    if (sequence === undefined) this.replicator.settle(sent, false);
-    else this.inFlight.set(sequence, { sent, slipMs: isFirst ? slipMs : undefined });
-    return sequence !== undefined;
+    if (sequence === undefined) {
+      this.settle(packet, false);
+      return undefined;
+    }
+    packet.sequence = sequence;
+    return packet;
   }
 
-  private settle(sequence: number, delivered: boolean): void {
-    const { sent, slipMs } = this.inFlight.get(sequence) as SentPacket;
-    this.inFlight.delete(sequence);
-    this.replicator.settle(sent, delivered);
-    if (!delivered || slipMs === undefined) return;
-    this.validator.onSnapshotDelivered(sent.snapshot.round.tick);
-    this.knownSlipMs = slipMs;
+  private settle(packet: SentPacket, delivered: boolean): void {
+    const { round, tick, part, hasAvatar, avatarBaseline } = packet;
+    if (delivered && part === 0) {
+      this.knownTick = Math.max(this.knownTick, tick);
+      this.knownSlipMs = packet.slipMs;
+      if (hasAvatar) this.avatar.onDelivered(round, tick, avatarBaseline);
+    }
+    this.packer.settle(packet, delivered);
   }
 }

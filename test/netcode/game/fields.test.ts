@@ -172,7 +172,7 @@ test.each([
     '"ghost" is not an entity type of this game. It has: thing.',
   ],
   [() => gameOf({}, { input: { at: t.ref('thing') } }), "Send the entity's id in a t.id()."],
-  [() => gameOf({ story: t.text(400) }), 'can take 1203 bytes'],
+  [() => gameOf({ story: t.text(22_000) }), 'can take 66003 bytes'],
   [() => gameOf({}).with({ tickRate: 0 }), 'tickRate is 0. Give a number from 1 to 240.'],
   [() => gameOf({}).with({ tickrate: 30 }), '"tickrate" is not a setting'],
   [() => simulate(defineGame({})), 'This is not a game'],

@@ -1,0 +1,47 @@
+/**
+ * An entity's long lists, maps and texts go as deltas, ahead of its other values. Both sides keep
+ * the baselines that they are against.
+ *
+ *   deltas   age:uint  { [delta] } for each delta field in mask      Nothing, if mask has none.
+ *
+ * `age` is how many ticks older the baseline is, or 0 for none.
+ */
+import type { BitReader } from '../../transport/bits.js';
+import type { EntityType } from '../schema/entity-type.js';
+import type { Mask } from '../schema/mask.js';
+import { readDelta } from './delta.js';
+
+/** A client keeps this many for an entity, so the room never names an older one. */
+export const MAX_BASELINES = 64;
+
+/** An entity's delta fields, by slot, as the snapshot of `tick` left them. */
+export interface Baseline {
+  readonly tick: number;
+  readonly values: readonly unknown[];
+}
+
+/**
+ * Reads the delta fields of `mask`, and adds the result to `kept`. If the baseline is not there,
+ * the entity's spawn was lost: the bits are passed over, and it returns undefined.
+ */
+export function readDeltaFields(
+  reader: BitReader,
+  type: EntityType,
+  mask: Mask,
+  isExact: boolean,
+  tick: number,
+  kept: Baseline[],
+): readonly unknown[] | undefined {
+  if (!(mask & type.deltaMask)) return [];
+  const age = reader.uint();
+  const at = age > 0 ? kept.findIndex((baseline) => baseline.tick === tick - age) : -1;
+  const values = [...(kept[at]?.values ?? [])];
+  for (const { codec, index } of type.slotsIn(mask & type.deltaMask)) {
+    const before = values[index] ?? codec.initial;
+    values[index] = reader.flag() ? readDelta(reader, codec, isExact, before) : before;
+  }
+  if (age > 0 && at < 0) return undefined;
+  kept.push({ tick, values });
+  kept.splice(0, Math.max(at, kept.length - MAX_BASELINES));
+  return values;
+}
