@@ -1,5 +1,5 @@
-import { type ConnectOptions, connectWith } from './connect.js';
 import type { Connection } from './connection.js';
+import { type ConnectOptions, connectWith } from './handshake/connect.js';
 import { browserPlatform } from './links/browser-platform.js';
 
 export * from './index.js';

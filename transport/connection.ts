@@ -4,7 +4,7 @@ import { ConnectionError, MalformedError } from './errors.js';
 import { LIMITS } from './limits.js';
 import type { Link, LinkKind } from './links/link.js';
 import type { Route } from './links/routes.js';
-import { Outbox } from './outbox.js';
+import { Outbox } from './packets/outbox.js';
 import { ArrivedPacket } from './packets/packet.js';
 import { ReceivedPackets } from './packets/received-packets.js';
 import { RateLimit } from './rate-limit.js';

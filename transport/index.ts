@@ -1,6 +1,5 @@
 /** What `tautline/transport` offers everywhere. `browser.ts` and `node.ts` add the real links. */
 export { BitReader, BitWriter } from './bits.js';
-export type { ConnectOptions } from './connect.js';
 export {
   Connection,
   type ConnectionOptions,
@@ -16,6 +15,7 @@ export {
 } from './errors.js';
 export type { Handshake } from './handshake/accepted-clients.js';
 export { type AcceptOptions, Acceptor } from './handshake/acceptor.js';
+export type { ConnectOptions } from './handshake/connect.js';
 export { Dialer, type DialListener, type DialOptions } from './handshake/dialer.js';
 export type { Details } from './handshake/signals.js';
 export { LIMITS } from './limits.js';

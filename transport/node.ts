@@ -1,13 +1,13 @@
 import type { RequestListener } from 'node:http';
-import { type ConnectOptions, connectWith } from './connect.js';
 import type { Connection } from './connection.js';
 import { type AcceptOptions, Acceptor } from './handshake/acceptor.js';
+import { type ConnectOptions, connectWith } from './handshake/connect.js';
 import { newToken } from './handshake/token.js';
 import { nodePlatform } from './links/node-platform.js';
-import { type Listener, type NetworkOptions, openPorts } from './ports.js';
+import { type Listener, type NetworkOptions, openPorts } from './listener/ports.js';
 
 export * from './index.js';
-export type { Listener, NetworkOptions } from './ports.js';
+export type { Listener, NetworkOptions } from './listener/ports.js';
 
 export interface ListenOptions extends NetworkOptions, AcceptOptions {
   /** Answers plain HTTP requests. Default: 404. */

@@ -1,6 +1,6 @@
 /** A cluster's settings, and their checks. */
 import { Server as TlsServer } from 'node:tls';
-import type { NetworkOptions } from '../../transport/ports.js';
+import type { NetworkOptions } from '../../transport/listener/ports.js';
 import type { Store } from './store/store.js';
 import { DEFAULT_DRAIN_MS, DEFAULT_LEASE_MS, DEFAULT_MAX_OUTAGE_MS } from './timing.js';
 

@@ -1,7 +1,7 @@
 /** Finds what would stop the workers before they start, as each of them would print the same error. */
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
-import { bindTcp } from '../../transport/binding.js';
+import { bindTcp } from '../../transport/listener/binding.js';
 import { MemoryStore } from '../cluster/store/memory-store.js';
 import { CONSOLE } from '../relay/log.js';
 import type { Relay, RelayOptions } from '../server/relay.js';

@@ -1,5 +1,5 @@
 /** A page that can run a room. Its own player is an ordinary client, whose sockets lead there while it does. */
-import { socketUrl } from '../../transport/connect.js';
+import { socketUrl } from '../../transport/handshake/connect.js';
 import { PROTOCOL_VERSION } from '../../transport/handshake/signals.js';
 import type { Platform } from '../../transport/links/link.js';
 import type { Client } from '../client/client.js';

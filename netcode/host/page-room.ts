@@ -1,7 +1,8 @@
 /** A room that runs in this program, behind a relay, from when it is opened or taken over until it is handed on. */
-import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
+
 import type { Connection } from '../../transport/connection.js';
 import { hostLeft, messageOf } from '../../transport/errors.js';
+import { UPDATE_INTERVAL_MS } from '../../transport/handshake/connect.js';
 import { redirect, refuse } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
 import type { Platform, Socket } from '../../transport/links/link.js';

@@ -1,5 +1,5 @@
 /** Asks the operator's `authenticate` who a client is. */
-import type { Visitor } from '../../transport/ports.js';
+import type { Visitor } from '../../transport/listener/ports.js';
 import { ConnectionError, saying } from '../protocol/errors.js';
 import type { RoomSettings } from '../protocol/signals/join.js';
 import { type Identity, identityOf } from '../room/seats/identity.js';

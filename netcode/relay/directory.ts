@@ -1,6 +1,6 @@
 /** Every room of a process, dedicated or hosted, by its code. */
 import { randomBytes } from 'node:crypto';
-import { Tally } from '../../transport/visitors.js';
+import { Tally } from '../../transport/listener/visitors.js';
 import { roomNotFound } from '../protocol/errors.js';
 import { type Listing, matches } from '../protocol/signals/listing.js';
 import { AddressRates, type RelayLimits, tooMany } from './limits.js';

@@ -10,8 +10,8 @@ import {
   sendSignal,
 } from '../../transport/handshake/signals.js';
 import type { Socket } from '../../transport/links/link.js';
-import type { Service, Visitor } from '../../transport/ports.js';
-import { networkOf } from '../../transport/visitors.js';
+import type { Service, Visitor } from '../../transport/listener/ports.js';
+import { networkOf } from '../../transport/listener/visitors.js';
 import { ConnectionError } from '../protocol/errors.js';
 import { decodeHostSignal, type Host } from '../protocol/signals/hosting.js';
 import { decodeIdentitySignal, type Identified } from '../protocol/signals/identity.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { performance } from 'node:perf_hooks';
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client';
-import { bindTcp } from '../../transport/binding.js';
+import { bindTcp } from '../../transport/listener/binding.js';
 import type { Directory } from './directory.js';
 
 export class RelayMetrics {

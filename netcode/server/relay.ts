@@ -2,7 +2,7 @@
 import type { RequestListener } from 'node:http';
 import { performance } from 'node:perf_hooks';
 import serveStatic from 'serve-static';
-import { type Listener, openPorts } from '../../transport/ports.js';
+import { type Listener, openPorts } from '../../transport/listener/ports.js';
 import { clusterSettingsOf } from '../cluster/options.js';
 import { probeBySocket } from '../cluster/probe.js';
 import type { Store } from '../cluster/store/store.js';

@@ -1,5 +1,5 @@
 /** All of a server but its ports: it is handed sockets, a store and a worker, and reads no clock of its own. */
-import type { NetworkOptions } from '../../transport/ports.js';
+import type { NetworkOptions } from '../../transport/listener/ports.js';
 import { Cluster } from '../cluster/cluster.js';
 import { type ClusterOptions, clusterSettingsOf } from '../cluster/options.js';
 import type { Probe } from '../cluster/probe.js';

@@ -1,7 +1,8 @@
 /** A client on virtual time, with a link and a page that a test can disturb. */
-import { UPDATE_INTERVAL_MS } from '../../transport/connect.js';
+
 import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
 import { expired } from '../../transport/errors.js';
+import { UPDATE_INTERVAL_MS } from '../../transport/handshake/connect.js';
 import { checkDuration, type SimulatedLink } from '../../transport/links/simulated.js';
 import { GameClient } from '../client/game-client.js';
 import type { MigratableRoom } from '../migration/migratable-room.js';

@@ -1,6 +1,7 @@
 /** One attempt to get a seat, and then that seat's client, over whatever connections it has. */
-import { startDialer } from '../../../transport/connect.js';
+
 import type { Connection } from '../../../transport/connection.js';
+import { startDialer } from '../../../transport/handshake/connect.js';
 import type { DialOptions } from '../../../transport/handshake/dialer.js';
 import { pick } from '../../../transport/handshake/shapes.js';
 import type { Platform } from '../../../transport/links/link.js';

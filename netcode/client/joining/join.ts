@@ -1,5 +1,5 @@
 /** Gets a player a seat: the one that this tab had before a reload, or else a new one. */
-import { socketUrl } from '../../../transport/connect.js';
+import { socketUrl } from '../../../transport/handshake/connect.js';
 import {
   type DialOptions,
   mayPass,

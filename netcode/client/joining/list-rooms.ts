@@ -1,4 +1,4 @@
-import { socketUrl } from '../../../transport/connect.js';
+import { socketUrl } from '../../../transport/handshake/connect.js';
 import { errorOf, HANDSHAKE_MS, unreachable } from '../../../transport/handshake/dialer.js';
 import {
   decodeSignal,

@@ -1,9 +1,9 @@
 /** The relay's end of a host's one socket: its own signals, its checkpoints, and a stream for each guest. */
 import { LIMITS } from '../../../transport/limits.js';
 import type { Socket } from '../../../transport/links/link.js';
-import type { Visitor } from '../../../transport/ports.js';
+import type { Visitor } from '../../../transport/listener/ports.js';
+import { networkOf } from '../../../transport/listener/visitors.js';
 import { RateLimit } from '../../../transport/rate-limit.js';
-import { networkOf } from '../../../transport/visitors.js';
 import { sendFrames } from '../../migration/frames.js';
 import {
   decodeHostSignal,

@@ -3,7 +3,7 @@ import { DEFAULT_GRACE_MS } from '../../../transport/connection.js';
 import { ConnectionError, hostLeft } from '../../../transport/errors.js';
 import { redirect, refuse, sendSignal } from '../../../transport/handshake/signals.js';
 import type { Socket } from '../../../transport/links/link.js';
-import { networkOf } from '../../../transport/visitors.js';
+import { networkOf } from '../../../transport/listener/visitors.js';
 import {
   type Host,
   MAX_HOSTED_PLAYERS,

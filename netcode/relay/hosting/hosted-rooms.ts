@@ -1,7 +1,7 @@
 /** All the rooms that one process relays for: it takes their hosts in, and shows guests to them. */
 import { type ConnectionError, expired, hostLeft, serverFull } from '../../../transport/errors.js';
 import { checkOpening } from '../../../transport/handshake/signals.js';
-import { networkOf } from '../../../transport/visitors.js';
+import { networkOf } from '../../../transport/listener/visitors.js';
 import type { Host } from '../../protocol/signals/hosting.js';
 import type { Directory } from '../directory.js';
 import { AddressRates, type RelayLimits, tooMany } from '../limits.js';

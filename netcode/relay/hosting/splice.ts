@@ -14,7 +14,7 @@ import {
 } from '../../../transport/handshake/signals.js';
 import { LIMITS, PACKET_OVERHEAD_BYTES } from '../../../transport/limits.js';
 import type { Channel, Socket } from '../../../transport/links/link.js';
-import type { Visitor } from '../../../transport/ports.js';
+import type { Visitor } from '../../../transport/listener/ports.js';
 import { RateLimit } from '../../../transport/rate-limit.js';
 import { JOIN_REPLY, type JoinReply } from '../../protocol/signals/join.js';
 import type { Join } from '../routing.js';

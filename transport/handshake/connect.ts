@@ -1,8 +1,8 @@
 /** Runs a dialer on the real clock. */
-import type { Connection } from './connection.js';
-import { ConnectionError } from './errors.js';
-import { Dialer, type DialListener, type DialOptions } from './handshake/dialer.js';
-import type { Platform } from './links/link.js';
+import type { Connection } from '../connection.js';
+import { ConnectionError } from '../errors.js';
+import type { Platform } from '../links/link.js';
+import { Dialer, type DialListener, type DialOptions } from './dialer.js';
 
 export const UPDATE_INTERVAL_MS = 20;
 

@@ -4,9 +4,9 @@ import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { isIPv6 } from 'node:net';
 import type { Entrance } from '../handshake/channel-answerer.js';
-import { isLoopback, plainAddress } from '../visitors.js';
-import { NodeChannel } from './node-datachannel.js';
+import { NodeChannel } from '../links/node-datachannel.js';
 import type { UdpPort } from './udp-port.js';
+import { isLoopback, plainAddress } from './visitors.js';
 
 export interface PublicUdp {
   /** The IP address that clients send UDP to. Default: the one that their WebSocket reached. */

@@ -1,7 +1,7 @@
 /** The STUN and TURN servers that a server tells its clients of. By default there are none. */
 import { createHmac, randomUUID } from 'node:crypto';
-import { type IceUrl, parseIceUrl } from './ice-url.js';
-import type { IceServer } from './link.js';
+import { type IceUrl, parseIceUrl } from '../links/ice-url.js';
+import type { IceServer } from '../links/link.js';
 
 const CREDENTIAL_SECONDS = 3600;
 /** All of them, with their credentials, must fit one signal. */

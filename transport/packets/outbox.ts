@@ -1,10 +1,13 @@
 /** The sending half of a connection: what goes in each packet, when, and what became of it. */
-import { BitWriter } from './bits.js';
-import { ByteBudget } from './congestion/byte-budget.js';
-import { RoundTrip } from './congestion/round-trip.js';
-import { SendGate } from './congestion/send-gate.js';
-import { LIMITS, PACKET_OVERHEAD_BYTES } from './limits.js';
-import { type Route, Routes } from './links/routes.js';
+import { BitWriter } from '../bits.js';
+import { ByteBudget } from '../congestion/byte-budget.js';
+import { RoundTrip } from '../congestion/round-trip.js';
+import { SendGate } from '../congestion/send-gate.js';
+import { LIMITS, PACKET_OVERHEAD_BYTES } from '../limits.js';
+import { type Route, Routes } from '../links/routes.js';
+import type { Counters } from '../stats.js';
+import { RedundantSender } from '../streams/redundant-stream.js';
+import { ReliableSender } from '../streams/reliable-stream.js';
 import {
   type Acks,
   type Fragment,
@@ -13,12 +16,9 @@ import {
   MAX_HELD_MS,
   NO_FRAGMENTS,
   writePacket,
-} from './packets/packet.js';
-import type { ReceivedPackets } from './packets/received-packets.js';
-import { type SentPacket, SentPackets } from './packets/sent-packets.js';
-import type { Counters } from './stats.js';
-import { RedundantSender } from './streams/redundant-stream.js';
-import { ReliableSender } from './streams/reliable-stream.js';
+} from './packet.js';
+import type { ReceivedPackets } from './received-packets.js';
+import { type SentPacket, SentPackets } from './sent-packets.js';
 
 const GATED_PROBE_MS = 100;
 /** In a long outage, probes at the full rate would fill SCTP's window and wedge the channel. */

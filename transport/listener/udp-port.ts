@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RtcConfig } from 'node-datachannel';
-import type { Channel, ChannelSetup } from './link.js';
-import { NodeChannel } from './node-datachannel.js';
+import type { Channel, ChannelSetup } from '../links/link.js';
+import { NodeChannel } from '../links/node-datachannel.js';
 
 const RELEASE_POLL_MS = 10;
 const RELEASE_POLLS = 200;

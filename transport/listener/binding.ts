@@ -5,9 +5,9 @@ import { createServer as createTlsServer } from 'node:https';
 import { type AddressInfo, isIPv6, SocketAddress } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { Server as TlsServer } from 'node:tls';
-import { messageOf } from './errors.js';
-import type { PublicUdp } from './links/udp-entrance.js';
-import { UdpPort } from './links/udp-port.js';
+import { messageOf } from '../errors.js';
+import type { PublicUdp } from './udp-entrance.js';
+import { UdpPort } from './udp-port.js';
 import { isLoopback, networkOf, plainAddress, Tally } from './visitors.js';
 
 const ANY_ADDRESS = ['0.0.0.0', '::'];
