@@ -1,4 +1,5 @@
 /** Two peers' shared state, which outlives the links that carry it. Opens no socket, reads no clock. */
+
 import { BitWriter } from './bits.js';
 import { ConnectionError, MalformedError } from './errors.js';
 import { LIMITS } from './limits.js';
@@ -11,12 +12,10 @@ import { RateLimit } from './rate-limit.js';
 import { type ConnectionStats, type Fallback, newCounters } from './stats.js';
 import { RedundantReceiver } from './streams/redundant-stream.js';
 import { ReliableReceiver } from './streams/reliable-stream.js';
+import { DEFAULT_GRACE_MS, DRAIN_PATIENCE_MS } from './timing.js';
 
-export const DEFAULT_GRACE_MS = 30_000;
 /** Large packets must stop before they fill SCTP's window; small ones can afford more patience. */
 export const GATE_MARGIN_MS = { server: 100, client: 200 } as const;
-/** `close` gives up on undelivered data once none of it has got through for this long. */
-const DRAIN_PATIENCE_MS = 5000;
 /** A dead peer's last packets can arrive this long after its socket has closed. */
 const STRAGGLERS_MS = 100;
 

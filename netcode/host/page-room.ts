@@ -2,11 +2,11 @@
 
 import type { Connection } from '../../transport/connection.js';
 import { hostLeft, messageOf } from '../../transport/errors.js';
-import { UPDATE_INTERVAL_MS } from '../../transport/handshake/connect.js';
 import { redirect, refuse } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
 import type { Platform, Socket } from '../../transport/links/link.js';
 import { memorySockets } from '../../transport/links/memory.js';
+import { UPDATE_INTERVAL_MS } from '../../transport/timing.js';
 import { JobQueue } from '../jobs/job-queue.js';
 import { type Alarm, type RunningWorker, startWorker } from '../jobs/start-worker.js';
 import type { CheckpointStore } from '../migration/checkpoint-schedule.js';
@@ -21,10 +21,10 @@ import {
   type Hosting,
   MAX_HOSTED_PLAYERS,
   type RoomStatus,
-  TAKE_OVER,
 } from '../protocol/signals/hosting.js';
 import type { JoinReply } from '../protocol/signals/join.js';
 import { MISSING_EVERY_MS } from '../protocol/signals/missing.js';
+import { RELAY_RETURN_MS, SUCCESSION_MS, TAKE_OVER } from '../protocol/signals/timing.js';
 import type { Applicant } from '../room/admission.js';
 import { newTerms } from '../room/room-terms.js';
 import type { Checkpoint } from '../room/saved-room.js';
@@ -41,10 +41,6 @@ const CHECKPOINT_MS = 500;
 /** Chromium sends 128 KiB for a page that is going, and drops the rest. The room's own record needs some. */
 const PARTING_BYTES = 96 * 1024;
 const REFUSED_FOR_MS = 60_000;
-/** How long a host that is leaving waits for a relay that it has lost. */
-const RELAY_RETURN_MS = 3000;
-/** A relay that has not named a successor by then, past any wait for a reload, is not going to answer. */
-const SUCCESSION_MS = 10_000;
 
 export interface PageRoomSetup {
   readonly platform: Platform;

@@ -2,12 +2,10 @@
  * Says whether a host may run its room: only while the relay cannot have given it to another. That
  * takes the relay and over half of the voters to have lost the host, and a host stops before they say so.
  */
-import type { Connection } from '../../transport/connection.js';
-import { TAKE_OVER } from '../protocol/signals/hosting.js';
-import type { Seat } from '../room/seats/seat.js';
 
-/** A guest who is reached again may have voted meanwhile, and be about to follow another host. */
-const DOUBT_MS = TAKE_OVER.voteMs + TAKE_OVER.leaseMs + 1000;
+import type { Connection } from '../../transport/connection.js';
+import { DOUBT_MS, TAKE_OVER } from '../protocol/signals/timing.js';
+import type { Seat } from '../room/seats/seat.js';
 
 export interface Lease {
   /** When the last ping that the relay has answered was sent. */

@@ -1,13 +1,8 @@
 /** A host's one socket to the relay: it gets the room a code, carries the guests, and saves checkpoints. */
-import { type ConnectionError, messageOf } from '../../transport/errors.js';
-import { AddressList, IN_CIRCLES } from '../../transport/handshake/address-list.js';
-import {
-  errorOf,
-  HANDSHAKE_MS,
-  mayPass,
-  REDIAL_INTERVAL_MS,
-  unreachable,
-} from '../../transport/handshake/dialer.js';
+
+import type { ConnectionError } from '../../transport/errors.js';
+import { errorOf, mayPass, unreachable } from '../../transport/handshake/dialer.js';
+import { Redialer } from '../../transport/handshake/redialer.js';
 import { assertShaped } from '../../transport/handshake/shapes.js';
 import {
   type Bye,
@@ -27,9 +22,9 @@ import {
   MAX_HOSTED_CHECKPOINT_BYTES,
   type RoomStatus,
   sendHostSignal,
-  TAKE_OVER,
 } from '../protocol/signals/hosting.js';
 import { Multiplexer } from '../protocol/signals/multiplexer.js';
+import { TAKE_OVER } from '../protocol/signals/timing.js';
 import type { Lease } from './quorum.js';
 
 const NEWS_MS = 100;
@@ -61,12 +56,11 @@ export class RelayLine implements Lease {
   isUp = false;
   /** The relay's other processes. */
   siblings: readonly string[] | undefined;
-  private readonly addresses: AddressList;
+  private readonly redialer: Redialer;
   private streams: Multiplexer | undefined;
   private isOver = false;
   private wasAdmitted = false;
   private hasResigned = false;
-  private dialedAtMs = Number.NEGATIVE_INFINITY;
   private heardAtMs = 0;
   private isAwaitingAnswer = false;
   private pingedAtMs = 0;
@@ -76,27 +70,31 @@ export class RelayLine implements Lease {
   private readonly saving: ((isKept: boolean) => void)[] = [];
 
   constructor(
-    private readonly platform: Platform,
+    platform: Platform,
     url: string,
     private request: Host,
     private readonly listener: LineListener,
   ) {
     assertShaped(HOST, request);
-    this.addresses = new AddressList(url);
+    this.redialer = new Redialer(
+      platform,
+      url,
+      (socket) => this.greet(socket),
+      (reason) => this.drop(reason),
+    );
   }
 
   get url(): string {
-    return this.addresses.current;
+    return this.redialer.addresses.current;
   }
 
   /** The first call dials. */
   update(nowMs: number): void {
     if (this.isOver || this.hasResigned) return;
     if (!this.streams) {
-      if (nowMs - this.dialedAtMs >= REDIAL_INTERVAL_MS) this.dial(nowMs);
+      this.redialer.dialIfDue(nowMs);
     } else if (this.isAwaitingAnswer) {
-      const waitedMs = nowMs - Math.max(this.heardAtMs, this.pingedAtMs, this.dialedAtMs);
-      if (waitedMs > HANDSHAKE_MS) this.drop(`no answer in ${HANDSHAKE_MS / 1000} s`);
+      this.redialer.failIfOverdue(nowMs, Math.max(this.heardAtMs, this.pingedAtMs));
     } else if (nowMs - this.checkedAtMs > NEWS_MS) {
       this.ping(nowMs);
     }
@@ -148,33 +146,23 @@ export class RelayLine implements Lease {
     this.told = news;
   }
 
-  private dial(nowMs: number): void {
-    this.dialedAtMs = nowMs;
+  private greet(socket: Socket): void {
+    const streams = new Multiplexer(socket);
+    this.streams = streams;
     this.isAwaitingAnswer = true;
     this.told = '';
-    try {
-      const socket = this.platform.openSocket(this.addresses.next());
-      const streams = new Multiplexer(socket);
-      this.streams = streams;
-      socket.onOpen = (atMs) => {
-        this.pingedAtMs = atMs;
-        sendHostSignal(socket, { ...this.request, seats: this.listener.status?.seats });
-      };
-      socket.onClose = (reason) => {
-        this.dialedAtMs -= this.addresses.skippedShare * REDIAL_INTERVAL_MS;
-        this.drop(reason);
-      };
-      streams.onHeard = (atMs) => {
-        this.heardAtMs = atMs;
-      };
-      streams.onSignal = (text, atMs) =>
-        this.handle(decodeSignal(text) ?? decodeHostSignal(text), streams, atMs);
-      streams.checkpoints.onPacket = (frame) => {
-        if (!this.frames.add(frame)) this.lose(errorOf(undefined, this.url));
-      };
-    } catch (error) {
-      this.drop(messageOf(error));
-    }
+    socket.onOpen = (atMs) => {
+      this.pingedAtMs = atMs;
+      sendHostSignal(socket, { ...this.request, seats: this.listener.status?.seats });
+    };
+    streams.onHeard = (atMs) => {
+      this.heardAtMs = atMs;
+    };
+    streams.onSignal = (text, atMs) =>
+      this.handle(decodeSignal(text) ?? decodeHostSignal(text), streams, atMs);
+    streams.checkpoints.onPacket = (frame) => {
+      if (!this.frames.add(frame)) this.lose(errorOf(undefined, this.url));
+    };
   }
 
   private handle(signal: Signal | HostSignal | undefined, from: Multiplexer, nowMs: number): void {
@@ -194,8 +182,7 @@ export class RelayLine implements Lease {
     } else if (signal?.type === 'redirect' && !this.hasResigned) {
       this.request = { ...this.request, isRedirected: true };
       this.hangUp();
-      if (this.addresses.redirect(signal.url)) this.dial(nowMs);
-      else this.drop(IN_CIRCLES);
+      this.redialer.redirect(signal.url, nowMs);
     } else if (signal?.type === 'deposed' || signal?.type === 'redirect') {
       this.stop();
       this.listener.onDeposed();
@@ -236,7 +223,7 @@ export class RelayLine implements Lease {
 
   private learn(addresses: readonly string[] = []): void {
     this.siblings = addresses;
-    this.addresses.learn(addresses);
+    this.redialer.addresses.learn(addresses);
     this.listener.onAddresses(addresses);
   }
 

@@ -2,8 +2,8 @@
 
 import { Connection, GATE_MARGIN_MS } from '../../transport/connection.js';
 import { expired } from '../../transport/errors.js';
-import { UPDATE_INTERVAL_MS } from '../../transport/handshake/connect.js';
 import { checkDuration, type SimulatedLink } from '../../transport/links/simulated.js';
+import { UPDATE_INTERVAL_MS } from '../../transport/timing.js';
 import { GameClient } from '../client/game-client.js';
 import type { MigratableRoom } from '../migration/migratable-room.js';
 import { ConnectionError } from '../protocol/errors.js';

@@ -1,7 +1,6 @@
 /** The machine that runs a simulation's room: its worker, its load and its checkpoints. */
 
-import { DEFAULT_GRACE_MS } from '../../transport/connection.js';
-import { UPDATE_INTERVAL_MS } from '../../transport/handshake/connect.js';
+import { DEFAULT_GRACE_MS, UPDATE_INTERVAL_MS } from '../../transport/timing.js';
 import { JobWorker } from '../jobs/job-worker.js';
 import { timeoutAlarm } from '../jobs/start-worker.js';
 import { type MigratableOptions, MigratableRoom } from '../migration/migratable-room.js';

@@ -1,11 +1,12 @@
 /** The reference's names, defaults and ranges, against the real ones. */
+
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { resolveLimits } from '../../netcode/relay/limits.js';
 import { exports } from '../../package.json' with { type: 'json' };
-import { DEFAULT_GRACE_MS } from '../../transport/connection.js';
+import { DEFAULT_GRACE_MS } from '../../transport/timing.js';
 import { compilerOptions } from '../../tsconfig.json' with { type: 'json' };
 import corridor from '../examples/corridor.js';
 import { scratchFolder } from '../harness/browser.js';

@@ -1,15 +1,14 @@
 /** A server's or a host's signaling with one admitted client, across all of its sockets. */
+
 import type { Connection } from '../connection.js';
 import { ConnectionError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import type { Channel, IceServer, Socket } from '../links/link.js';
 import { RateLimit } from '../rate-limit.js';
+import { FIRST_PACKET_MS } from '../timing.js';
 import { ChannelAnswerer, type Entrance } from './channel-answerer.js';
 import { ChannelDialer } from './channel-dialer.js';
 import { decodeSignal, type Signal, sendSignal, type Welcome } from './signals.js';
-
-/** A client answers its welcome at once, so one that never does is not worth the whole grace. */
-const FIRST_PACKET_MS = 5000;
 
 export interface ClientEntrance extends Entrance {
   /** Counts a client against its address, or throws. Returns the way to stop counting it. */

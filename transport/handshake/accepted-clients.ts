@@ -1,18 +1,13 @@
 /** The connections that a server or a host has accepted, by the tokens that resume them. */
-import {
-  Connection,
-  type ConnectionOptions,
-  DEFAULT_GRACE_MS,
-  GATE_MARGIN_MS,
-} from '../connection.js';
+
+import { Connection, type ConnectionOptions, GATE_MARGIN_MS } from '../connection.js';
 import { ConnectionError, refusalFor } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import type { Socket } from '../links/link.js';
+import { DEFAULT_GRACE_MS, MAX_GRACE_MS, MIN_GRACE_MS } from '../timing.js';
 import { AcceptedClient, type ClientEntrance } from './accepted-client.js';
 import { type Details, type Hello, refuse } from './signals.js';
 
-/** The least is twice the heartbeat. */
-const GRACE_RANGE_MS = [1000, 3_600_000] as const;
 const MAX_FAREWELLS = 2000;
 
 export interface Handshake {
@@ -43,7 +38,7 @@ export class AcceptedClients {
     private readonly options: ClientsOptions,
   ) {
     this.graceMs = options.graceMs ?? DEFAULT_GRACE_MS;
-    const [min, max] = GRACE_RANGE_MS;
+    const [min, max] = [MIN_GRACE_MS, MAX_GRACE_MS];
     if (!(Number.isInteger(this.graceMs) && this.graceMs >= min && this.graceMs <= max)) {
       throw new RangeError(
         `graceMs is ${this.graceMs}. Give a whole number from ${min} to ${max}.`,

@@ -1,13 +1,14 @@
 /** Answers one client's offers of a DataChannel, one at a time. */
+
 import type { Channel, UdpAddress } from '../links/link.js';
 import { RateLimit } from '../rate-limit.js';
+import { CHANNEL_ANSWER_MS } from '../timing.js';
 import { candidateLines, MAX_CANDIDATES, rebuildDescription } from './sdp.js';
 import type { Candidate, Description } from './signals.js';
 
 /** Each offer costs a peer connection. An honest client makes one every few seconds at most. */
 const OFFERS_PER_SECOND = 1;
 const OFFER_BURST = 5;
-const OPENING_MS = 15_000;
 
 /** How the client behind one socket can get a channel. */
 export interface Entrance {
@@ -66,7 +67,7 @@ export class ChannelAnswerer {
   }
 
   update(nowMs: number): void {
-    if (this.opening && nowMs - this.opening.sinceMs > OPENING_MS) this.close();
+    if (this.opening && nowMs - this.opening.sinceMs > CHANNEL_ANSWER_MS) this.close();
   }
 
   /** Gives up a channel that has not opened yet. */

@@ -1,20 +1,19 @@
 /** Keeps trying to give a connection a DataChannel, and says why while it has none. */
+
 import type { Connection } from '../connection.js';
 import { messageOf } from '../errors.js';
 import type { Channel } from '../links/link.js';
 import type { Fallback } from '../stats.js';
+import {
+  CHANNEL_OFFER_MS,
+  FIRST_RETRY_MS,
+  LAST_RETRY_MS,
+  RELAY_AFTER_MS,
+  STABLE_MS,
+  SUSPECT_BLOCKED_MS,
+} from '../timing.js';
 import { MAX_CANDIDATES, rebuildDescription } from './sdp.js';
 import type { Candidate, Description } from './signals.js';
-
-/** A handshake under heavy loss can take far longer than it takes to suspect a firewall. */
-const SUSPECT_BLOCKED_MS = 4000;
-const ATTEMPT_MS = 12_000;
-const FIRST_RETRY_MS = 500;
-const LAST_RETRY_MS = 30_000;
-/** A channel that lasted this long resets the wait between attempts. */
-const STABLE_MS = 10_000;
-/** A direct path is given this long before the relay is asked for a channel. */
-const RELAY_AFTER_MS = 1500;
 
 const OPENING: Fallback = { code: 'opening', message: 'The DataChannel is still opening.' };
 const GONE_QUIET: Fallback = {
@@ -76,7 +75,7 @@ export class ChannelDialer {
       const waitedMs = nowMs - this.#opening.sinceMs;
       const blocked = this.#target === 'peer' ? NO_DIRECT_PATH : UDP_BLOCKED;
       if (waitedMs > SUSPECT_BLOCKED_MS) this.fallback = blocked;
-      if (waitedMs > ATTEMPT_MS) this.#retryLater(blocked, nowMs);
+      if (waitedMs > CHANNEL_OFFER_MS) this.#retryLater(blocked, nowMs);
     } else if (this.isAttached) {
       // Should acks stop, the connection leaves the channel well before it gives it up.
       if (isDirect) this.fallback = GONE_QUIET;

@@ -1,10 +1,10 @@
 /** Runs a dialer on the real clock. */
+
 import type { Connection } from '../connection.js';
 import { ConnectionError } from '../errors.js';
 import type { Platform } from '../links/link.js';
+import { UPDATE_INTERVAL_MS } from '../timing.js';
 import { Dialer, type DialListener, type DialOptions } from './dialer.js';
-
-export const UPDATE_INTERVAL_MS = 20;
 
 export interface ConnectOptions extends DialOptions {
   /** Runs before the first packet is read, so that callbacks set here miss nothing. */

@@ -1,9 +1,11 @@
 /** The client's side of signaling: the handshake, then a new socket whenever one is needed. */
+
 import { Connection, type ConnectionOptions } from '../connection.js';
-import { ConnectionError, hostLeft, messageOf } from '../errors.js';
+import { ConnectionError, hostLeft } from '../errors.js';
 import type { IceServer, Platform, Socket } from '../links/link.js';
-import { AddressList, IN_CIRCLES } from './address-list.js';
+import { HANDSHAKE_MS, ORPHAN_SILENCE_MS, REDIAL_AFTER_SILENCE_MS } from '../timing.js';
 import { ChannelDialer, type Target } from './channel-dialer.js';
+import { Redialer } from './redialer.js';
 import { assertShaped } from './shapes.js';
 import {
   type Bye,
@@ -17,12 +19,6 @@ import {
   type Welcome,
 } from './signals.js';
 
-export const HANDSHAKE_MS = 5000;
-export const REDIAL_INTERVAL_MS = 1000;
-/** After a change of network the old links fail in silence, so a new socket is tried beside them. */
-const REDIAL_AFTER_SILENCE_MS = 2500;
-/** Once the relay has lost a host, a silence this long means that it has gone. */
-const ORPHAN_SILENCE_MS = 2000;
 /** A host is only somebody's page. An honest one never sends nonsense at all. */
 const MAX_MALFORMED_FROM_HOST = 8;
 
@@ -78,211 +74,206 @@ export class Dialer {
   request: Details | undefined;
   /** No connection could be made, or the last has ended for good. */
   isOver = false;
-  private hello: Hello;
-  private readonly addresses: AddressList;
-  private connection: Connection | undefined;
-  private direct: ChannelDialer | undefined;
-  private relayed: ChannelDialer | undefined;
-  private iceServers: readonly IceServer[] = [];
-  private socket: Socket | undefined;
+  #hello: Hello;
+  readonly #redialer: Redialer;
+  readonly #platform: Platform;
+  readonly #options: DialOptions;
+  readonly #listener: DialListener;
+  #connection: Connection | undefined;
+  #direct: ChannelDialer | undefined;
+  #relayed: ChannelDialer | undefined;
+  #iceServers: readonly IceServer[] = [];
+  #socket: Socket | undefined;
   /** A socket that has not been welcomed yet. */
-  private dialing: Socket | undefined;
-  private dialedAtMs = Number.NEGATIVE_INFINITY;
-  private isHosted: boolean | undefined;
-  private isSuspended = false;
+  #dialing: Socket | undefined;
+  #isHosted: boolean | undefined;
+  #isSuspended = false;
   /** Until then, a page that has come back may learn whether it was waited for past the grace. */
-  private excusedUntilMs = 0;
+  #excusedUntilMs = 0;
   /** Why the relay can do nothing for us now. A direct channel to a host plays on without it. */
-  private orphaned: ConnectionError | undefined;
+  #orphaned: ConnectionError | undefined;
 
-  constructor(
-    private readonly platform: Platform,
-    private readonly options: DialOptions,
-    private readonly listener: DialListener,
-  ) {
+  constructor(platform: Platform, options: DialOptions, listener: DialListener) {
+    this.#platform = platform;
+    this.#options = options;
+    this.#listener = listener;
     const { definition, credentials, request } = options;
-    this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, credentials };
+    this.#hello = { type: 'hello', version: PROTOCOL_VERSION, definition, credentials };
     this.request = request;
-    this.addresses = new AddressList(options.url);
-    assertShaped(HELLO, { ...this.hello, request });
+    this.#redialer = new Redialer(
+      platform,
+      options.url,
+      (socket) => this.#greet(socket),
+      (reason) => this.#abandonDial(reason),
+    );
+    assertShaped(HELLO, { ...this.#hello, request });
   }
 
   /** The address that was dialed last. */
   get url(): string {
-    return this.addresses.current;
+    return this.#redialer.addresses.current;
   }
 
   /** The first call dials. */
   update(nowMs: number): void {
-    if (this.isSuspended) return;
-    const { connection } = this;
-    if (this.socket || nowMs >= this.excusedUntilMs) connection?.update(nowMs);
+    if (this.#isSuspended) return;
+    const connection = this.#connection;
+    if (this.#socket || nowMs >= this.#excusedUntilMs) connection?.update(nowMs);
     if (this.isOver) return;
 
     const silentMs = connection?.silentForMs(nowMs) ?? 0;
-    if (this.orphaned) {
-      const isGone = this.orphaned.code === 'host-left' && silentMs > ORPHAN_SILENCE_MS;
-      const mayRestart = this.orphaned.code === 'server-closed';
-      if (connection?.link !== 'datachannel' && !mayRestart) this.end(this.orphaned);
-      else if (isGone || !this.direct?.isAttached) this.end(hostLeft());
+    if (this.#orphaned) {
+      const isGone = this.#orphaned.code === 'host-left' && silentMs > ORPHAN_SILENCE_MS;
+      const mayRestart = this.#orphaned.code === 'server-closed';
+      if (connection?.link !== 'datachannel' && !mayRestart) this.#end(this.#orphaned);
+      else if (isGone || !this.#direct?.isAttached) this.#end(hostLeft());
     }
-    if (this.dialing) {
-      if (nowMs - this.dialedAtMs > HANDSHAKE_MS)
-        this.abandonDial(`no answer in ${HANDSHAKE_MS / 1000} s`);
-    } else if (!this.socket || silentMs > REDIAL_AFTER_SILENCE_MS) {
-      this.dialIfDue(nowMs);
+    if (this.#dialing) {
+      this.#redialer.failIfOverdue(nowMs);
+    } else if (!this.#socket || silentMs > REDIAL_AFTER_SILENCE_MS) {
+      this.#dialIfDue(nowMs);
     }
-    const canSignal = this.socket !== undefined && !this.dialing;
-    this.relayed?.update(nowMs, canSignal);
-    this.direct?.update(nowMs, canSignal);
-    if (connection && this.direct) connection.fallback = this.direct.fallback;
+    const canSignal = this.#socket !== undefined && !this.#dialing;
+    this.#relayed?.update(nowMs, canSignal);
+    this.#direct?.update(nowMs, canSignal);
+    if (connection && this.#direct) connection.fallback = this.#direct.fallback;
   }
 
   /** Dials at once: there, or else the same address again. */
   redirect(url: string | undefined, nowMs: number, pass?: string): void {
-    this.hello = { ...this.hello, isRedirected: true, pass };
-    this.dialing?.close();
-    if (this.addresses.redirect(url)) this.dial(nowMs);
-    else this.abandonDial(IN_CIRCLES);
+    this.#hello = { ...this.#hello, isRedirected: true, pass };
+    this.#dialing?.close();
+    this.#redialer.redirect(url, nowMs);
   }
 
   /** For a page that is going, and may come back: says `away`, and closes every link until `resume`. */
   suspend(nowMs: number): void {
-    this.isSuspended = true;
-    this.dialing?.close();
-    this.dialing = undefined;
-    sendSignal(this.socket, { type: 'bye', code: 'away', message: '' });
-    this.connection?.closeLinks('the page was left', nowMs);
-    this.restartChannels();
+    this.#isSuspended = true;
+    this.#dialing?.close();
+    this.#dialing = undefined;
+    sendSignal(this.#socket, { type: 'bye', code: 'away', message: '' });
+    this.#connection?.closeLinks('the page was left', nowMs);
+    this.#restartChannels();
   }
 
   resume(nowMs: number): void {
-    this.isSuspended = false;
-    this.excusedUntilMs = nowMs + HANDSHAKE_MS;
-    this.dialedAtMs = Number.NEGATIVE_INFINITY;
+    this.#isSuspended = false;
+    this.#excusedUntilMs = nowMs + HANDSHAKE_MS;
+    this.#redialer.hurry();
     this.update(nowMs);
   }
 
-  private dialIfDue(nowMs: number): void {
-    const isFree = !(this.dialing || this.isSuspended || this.isOver);
-    if (isFree && nowMs - this.dialedAtMs >= REDIAL_INTERVAL_MS) this.dial(nowMs);
+  #dialIfDue(nowMs: number): void {
+    if (!(this.#dialing || this.#isSuspended || this.isOver)) this.#redialer.dialIfDue(nowMs);
   }
 
-  private dial(nowMs: number): void {
-    this.dialedAtMs = nowMs;
-    try {
-      const socket = this.platform.openSocket(this.addresses.next());
-      this.dialing = socket;
-      socket.onOpen = (atMs) => {
-        const silentMs =
-          this.connection && Math.max(0, Math.round(this.connection.silentForMs(atMs)));
-        sendSignal(socket, { ...this.hello, request: this.request, silentMs });
-      };
-      socket.onText = (text, atMs) => this.handle(text, socket, atMs);
-      socket.onClose = (reason) => {
-        this.dialedAtMs -= this.addresses.skippedShare * REDIAL_INTERVAL_MS;
-        this.abandonDial(reason);
-      };
-    } catch (error) {
-      this.abandonDial(messageOf(error));
-    }
+  #greet(socket: Socket): void {
+    this.#dialing = socket;
+    socket.onOpen = (atMs) => {
+      const silentMs =
+        this.#connection && Math.max(0, Math.round(this.#connection.silentForMs(atMs)));
+      sendSignal(socket, { ...this.#hello, request: this.request, silentMs });
+    };
+    socket.onText = (text, atMs) => this.#handle(text, socket, atMs);
   }
 
-  private abandonDial(reason: string): void {
-    this.dialing?.close();
-    this.dialing = undefined;
-    if (!this.connection) this.end(unreachable(this.url, reason));
+  #abandonDial(reason: string): void {
+    this.#dialing?.close();
+    this.#dialing = undefined;
+    if (!this.#connection) this.#end(unreachable(this.url, reason));
   }
 
-  private handle(text: string, socket: Socket, nowMs: number): void {
+  #handle(text: string, socket: Socket, nowMs: number): void {
     const signal = decodeSignal(text);
     // A socket that is being replaced has no say in where to go, or it would undo the dial.
-    if (this.dialing && socket !== this.dialing && signal?.type === 'redirect' && !signal.url)
+    if (this.#dialing && socket !== this.#dialing && signal?.type === 'redirect' && !signal.url)
       return;
-    if (signal?.type === 'welcome' && socket === this.dialing) this.adopt(socket, signal, nowMs);
+    if (signal?.type === 'welcome' && socket === this.#dialing) this.#adopt(socket, signal, nowMs);
     else if (signal?.type === 'answer')
-      (signal.relayed ? this.relayed : this.direct)?.acceptAnswer(signal);
-    else if (signal?.type === 'candidate') this.direct?.acceptCandidate(signal);
-    else if (signal?.type === 'addresses') this.addresses.learn(signal.addresses);
-    else if (signal?.type === 'bye' && this.connection) this.onBye(signal, socket);
+      (signal.relayed ? this.#relayed : this.#direct)?.acceptAnswer(signal);
+    else if (signal?.type === 'candidate') this.#direct?.acceptCandidate(signal);
+    else if (signal?.type === 'addresses') this.#redialer.addresses.learn(signal.addresses);
+    else if (signal?.type === 'bye' && this.#connection) this.#onBye(signal, socket);
     else if (signal?.type === 'redirect') this.redirect(signal.url, nowMs, signal.pass);
-    else if (signal || !this.listener.onText?.(text, nowMs)) this.end(errorOf(signal, this.url));
+    else if (signal || !this.#listener.onText?.(text, nowMs)) this.#end(errorOf(signal, this.url));
   }
 
-  private onBye(bye: Bye, socket: Socket): void {
+  #onBye(bye: Bye, socket: Socket): void {
     const error = errorOf(bye, this.url);
-    if (mayPass(bye) && socket === this.dialing) this.abandonDial(bye.message);
-    else if (!(bye.fromRelay && this.isHosted)) this.end(error);
-    else if (this.direct?.isAttached) this.orphaned = error;
+    if (mayPass(bye) && socket === this.#dialing) this.#abandonDial(bye.message);
+    else if (!(bye.fromRelay && this.#isHosted)) this.#end(error);
+    else if (this.#direct?.isAttached) this.#orphaned = error;
     // A relay that has shut down may be about to start again.
-    else if (bye.code !== 'server-closed') this.end(error);
+    else if (bye.code !== 'server-closed') this.#end(error);
   }
 
-  private adopt(socket: Socket, welcome: Welcome, nowMs: number): void {
+  #adopt(socket: Socket, welcome: Welcome, nowMs: number): void {
     const { token } = welcome;
-    const kept = token === this.hello.token ? this.connection : undefined;
-    const connection = kept ?? this.open(welcome, socket, nowMs);
-    const { definition } = this.options;
-    this.hello = { type: 'hello', version: PROTOCOL_VERSION, definition, token };
-    this.addresses.learn(welcome.addresses);
-    this.iceServers = welcome.iceServers ?? [];
-    this.isHosted = welcome.hosted;
-    this.dialing = this.orphaned = undefined;
-    this.socket = socket;
+    const kept = token === this.#hello.token ? this.#connection : undefined;
+    const connection = kept ?? this.#open(welcome, socket, nowMs);
+    const { definition } = this.#options;
+    this.#hello = { type: 'hello', version: PROTOCOL_VERSION, definition, token };
+    this.#redialer.addresses.learn(welcome.addresses);
+    this.#iceServers = welcome.iceServers ?? [];
+    this.#isHosted = welcome.hosted;
+    this.#dialing = this.#orphaned = undefined;
+    this.#socket = socket;
     connection.attach(socket, nowMs, (_, lostAtMs) => {
-      this.socket = undefined;
+      this.#socket = undefined;
       // A hidden page's next update may be long in coming.
-      this.dialIfDue(lostAtMs);
+      this.#dialIfDue(lostAtMs);
     });
-    this.restartChannels();
-    if (!kept) this.listener.onConnect(connection, welcome, nowMs);
+    this.#restartChannels();
+    if (!kept) this.#listener.onConnect(connection, welcome, nowMs);
     this.update(nowMs);
   }
 
-  private open({ graceMs, hosted }: Welcome, { isLocal }: Socket, nowMs: number): Connection {
-    const { connection: last } = this;
-    const { onError, dataChannel } = this.options;
+  #open({ graceMs, hosted }: Welcome, { isLocal }: Socket, nowMs: number): Connection {
+    const last = this.#connection;
+    const { onError, dataChannel } = this.#options;
     const maxMalformed = hosted || isLocal ? MAX_MALFORMED_FROM_HOST : undefined;
     const connection = new Connection(nowMs, { graceMs, onError, maxMalformed });
-    this.connection = connection;
+    this.#connection = connection;
     last?.abort(new ConnectionError('replaced', 'A new connection has taken its place.'));
     connection.whenClosed(() => {
-      if (connection !== this.connection) return;
+      if (connection !== this.#connection) return;
       this.isOver = true;
-      this.dialing?.close();
-      sendSignal(this.socket, { type: 'bye', code: 'closed', message: '' });
+      this.#dialing?.close();
+      sendSignal(this.#socket, { type: 'bye', code: 'closed', message: '' });
     });
 
     const wantsChannels = !isLocal && dataChannel !== false;
-    this.direct = wantsChannels ? this.dialerTo(hosted ? 'peer' : 'server', connection) : undefined;
-    this.relayed = wantsChannels && hosted ? this.dialerTo('relay', connection) : undefined;
+    this.#direct = wantsChannels
+      ? this.#dialerTo(hosted ? 'peer' : 'server', connection)
+      : undefined;
+    this.#relayed = wantsChannels && hosted ? this.#dialerTo('relay', connection) : undefined;
     if (dataChannel === false)
       connection.fallback = { code: 'disabled', message: 'The dataChannel option is false.' };
     return connection;
   }
 
-  private dialerTo(target: Target, connection: Connection): ChannelDialer {
+  #dialerTo(target: Target, connection: Connection): ChannelDialer {
     const kind = target === 'relay' ? 'relayed' : 'datachannel';
     return new ChannelDialer(
       connection,
       target,
-      () => this.platform.openChannel({ role: 'offer', kind, iceServers: this.iceServers }),
-      (signal) => sendSignal(this.socket, signal),
+      () => this.#platform.openChannel({ role: 'offer', kind, iceServers: this.#iceServers }),
+      (signal) => sendSignal(this.#socket, signal),
     );
   }
 
-  private restartChannels(): void {
-    this.direct?.startOver();
-    this.relayed?.startOver();
+  #restartChannels(): void {
+    this.#direct?.startOver();
+    this.#relayed?.startOver();
   }
 
-  private end(error: ConnectionError): void {
-    if (this.connection) {
-      this.connection.abort(error);
+  #end(error: ConnectionError): void {
+    if (this.#connection) {
+      this.#connection.abort(error);
       return;
     }
     this.isOver = true;
-    this.dialing?.close();
-    this.listener.onFail(error);
+    this.#dialing?.close();
+    this.#listener.onFail(error);
   }
 }

@@ -1,10 +1,9 @@
 /** Holds each new socket until its first signal has been dealt with, and for no longer than a limit. */
+
 import { ConnectionError, serverFull } from '../errors.js';
 import type { Socket } from '../links/link.js';
+import { PENDING_SOCKET_MS } from '../timing.js';
 import { refuse } from './signals.js';
-
-/** Under the 5 s that a client waits, so that it hears why. */
-const PATIENCE_MS = 4500;
 
 export class PendingSockets {
   /** When each came in, oldest first. */
@@ -42,7 +41,7 @@ export class PendingSockets {
 
   update(nowMs: number): void {
     for (const [socket, sinceMs] of this.waiting) {
-      if (nowMs - sinceMs < PATIENCE_MS) break;
+      if (nowMs - sinceMs < PENDING_SOCKET_MS) break;
       this.remove(socket);
       refuse(socket, new ConnectionError('unreachable', 'The handshake took too long. Try again.'));
     }

@@ -1,4 +1,5 @@
 /** Opens one TCP port and one UDP port in Node, and runs a service behind them on the real clock. */
+
 import type { IncomingMessage, RequestListener } from 'node:http';
 import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
@@ -6,13 +7,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { ConnectionError } from '../errors.js';
 import type { ClientEntrance } from '../handshake/accepted-client.js';
-import { UPDATE_INTERVAL_MS } from '../handshake/connect.js';
 import { refuse } from '../handshake/signals.js';
 import { LIMITS } from '../limits.js';
 import type { Socket } from '../links/link.js';
 import { NODE_SOCKET_OPTIONS } from '../links/node-platform.js';
 import { WebSocketLink } from '../links/websocket.js';
 import { RateLimit } from '../rate-limit.js';
+import { SHUTDOWN_MS, UPDATE_INTERVAL_MS } from '../timing.js';
 import { type BindOptions, bind } from './binding.js';
 import { type IceOptions, iceServersFrom } from './ice-servers.js';
 import { AllowedPages } from './origins.js';
@@ -20,7 +21,6 @@ import { SocketLimit } from './socket-limit.js';
 import { udpEntrance } from './udp-entrance.js';
 import { addressOf, networkOf, Tally } from './visitors.js';
 
-const SHUTDOWN_MS = 10_000;
 const DEFAULT_MAX_PER_ADDRESS = 512;
 /** A browser also keeps a few connections open for a page's files. */
 const TCP_PER_SOCKET = 4;

@@ -1,4 +1,5 @@
 /** The sending half of a connection: what goes in each packet, when, and what became of it. */
+
 import { BitWriter } from '../bits.js';
 import { ByteBudget } from '../congestion/byte-budget.js';
 import { RoundTrip } from '../congestion/round-trip.js';
@@ -8,6 +9,7 @@ import { type Route, Routes } from '../links/routes.js';
 import type { Counters } from '../stats.js';
 import { RedundantSender } from '../streams/redundant-stream.js';
 import { ReliableSender } from '../streams/reliable-stream.js';
+import { HEARTBEAT_MS } from '../timing.js';
 import {
   type Acks,
   type Fragment,
@@ -25,7 +27,6 @@ const GATED_PROBE_MS = 100;
 const OUTAGE_PROBE_MS = 250;
 const OUTAGE_AFTER_MS = 3000;
 const TAIL_PROBE_MS = 150;
-const HEARTBEAT_MS = 500;
 const LOSS_SMOOTHING_PACKETS = 100;
 /** Two losses in about the last hundred packets. */
 const ECHO_ABOVE_LOSS = 0.015;

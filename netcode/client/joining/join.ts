@@ -1,12 +1,10 @@
 /** Gets a player a seat: the one that this tab had before a reload, or else a new one. */
+
 import { socketUrl } from '../../../transport/handshake/connect.js';
-import {
-  type DialOptions,
-  mayPass,
-  REDIAL_INTERVAL_MS,
-} from '../../../transport/handshake/dialer.js';
+import { type DialOptions, mayPass } from '../../../transport/handshake/dialer.js';
 import { assertShaped } from '../../../transport/handshake/shapes.js';
 import type { Platform } from '../../../transport/links/link.js';
+import { REDIAL_INTERVAL_MS } from '../../../transport/timing.js';
 import type { ConnectionError } from '../../protocol/errors.js';
 import {
   JOIN_REQUEST,

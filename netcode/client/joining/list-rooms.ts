@@ -1,11 +1,12 @@
 import { socketUrl } from '../../../transport/handshake/connect.js';
-import { errorOf, HANDSHAKE_MS, unreachable } from '../../../transport/handshake/dialer.js';
+import { errorOf, unreachable } from '../../../transport/handshake/dialer.js';
 import {
   decodeSignal,
   PROTOCOL_VERSION,
   sendSignal,
 } from '../../../transport/handshake/signals.js';
 import type { Platform } from '../../../transport/links/link.js';
+import { HANDSHAKE_MS } from '../../../transport/timing.js';
 import { decodeListSignal, type List, type Listing } from '../../protocol/signals/listing.js';
 import { type Game, untyped } from '../../schema/define-game.js';
 import type { Schema, Shape } from '../../schema/schema.js';

@@ -25,17 +25,6 @@ export const MAX_HOSTED_PLAYERS = 100;
 /** What a relay keeps of a hosted room, counting 100 bytes for each entity and job besides its own. */
 export const MAX_HOSTED_CHECKPOINT_BYTES = 8 * 1024 * 1024;
 
-/** The times that keep a room from running in two places. */
-export const TAKE_OVER = {
-  pingMs: 400,
-  /** A host runs its room for this long after it last reached the relay, or half of the voters. */
-  leaseMs: 1400,
-  /** Longer than that: the silence after which the relay, or a guest, has lost the host. */
-  silenceMs: 1800,
-  /** How long a guest's word for it counts. */
-  voteMs: 1500,
-} as const;
-
 /** A page offers a room, or with a token takes its own back. */
 export interface Host extends Opening {
   readonly type: 'host';

@@ -1,6 +1,8 @@
 /** What a relay knows of a hosted room's seats, by their digests. */
-import { MAX_HOSTED_PLAYERS, type RoomStatus, TAKE_OVER } from '../../protocol/signals/hosting.js';
+
+import { MAX_HOSTED_PLAYERS, type RoomStatus } from '../../protocol/signals/hosting.js';
 import type { JoinRequest } from '../../protocol/signals/join.js';
+import { TAKE_OVER } from '../../protocol/signals/timing.js';
 
 const MAX_REMEMBERED = 1000;
 

@@ -1,17 +1,23 @@
 /** The relay's side of a room that runs in a player's page. It alone says which page that is. */
-import { DEFAULT_GRACE_MS } from '../../../transport/connection.js';
+
 import { ConnectionError, hostLeft } from '../../../transport/errors.js';
 import { redirect, refuse, sendSignal } from '../../../transport/handshake/signals.js';
 import type { Socket } from '../../../transport/links/link.js';
 import { networkOf } from '../../../transport/listener/visitors.js';
+import { DEFAULT_GRACE_MS } from '../../../transport/timing.js';
 import {
   type Host,
   MAX_HOSTED_PLAYERS,
   type RoomStatus,
   sendHostSignal,
-  TAKE_OVER,
 } from '../../protocol/signals/hosting.js';
 import { MISSING_EVERY_MS, type Missing } from '../../protocol/signals/missing.js';
+import {
+  HOST_RETURN_MS,
+  TAKE_OVER,
+  VOTE_AGAIN_MS,
+  WELCOME_MS,
+} from '../../protocol/signals/timing.js';
 import type { Values } from '../../schema/record-type.js';
 import type { ListedRoom } from '../directory.js';
 import type { Join } from '../routing.js';
@@ -21,13 +27,9 @@ import { GuestSeats } from './guest-seats.js';
 import { type HostListener, HostSocket } from './host-socket.js';
 import type { HostToken } from './host-token.js';
 import { SeatSecret } from './seat-secret.js';
-import { type Guest, noAnswer, type Party, Splice, WELCOME_MS } from './splice.js';
+import { type Guest, noAnswer, type Party, Splice } from './splice.js';
 import { Succession } from './succession.js';
 
-/** A host that can reach the relay is back within a second, so a guest waits no longer for one. */
-const RETURN_MS = 1500;
-/** A guest who resumes is sent away after this, to come back and say whether it still hears the host. */
-const VOTE_AGAIN_MS = 900;
 /** A new host says nothing while it restores the room, which takes a millisecond for this many bytes. */
 const SLOW_BYTES_PER_MS = 500;
 /** Guests who resume hold two sockets for a moment. */
@@ -361,7 +363,7 @@ export class HostedRoom implements ListedRoom, HostListener {
     if (this.succession.isVacant) return undefined;
     if (this.canMigrate)
       return hello.token !== undefined && waitedMs >= VOTE_AGAIN_MS ? noAnswer() : undefined;
-    const hasGone = !this.host && nowMs - Math.max(sinceMs, this.heardAtMs) > RETURN_MS;
+    const hasGone = !this.host && nowMs - Math.max(sinceMs, this.heardAtMs) > HOST_RETURN_MS;
     return hasGone ? hostLeft() : undefined;
   }
 }

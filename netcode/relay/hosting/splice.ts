@@ -2,7 +2,7 @@
  * Joins one guest's socket to their stream on the host's. Signals and packets pass
  * between these two and nowhere else. Acks run from end to end, so the relay keeps no packet.
  */
-import { DEFAULT_GRACE_MS } from '../../../transport/connection.js';
+
 import { ConnectionError } from '../../../transport/errors.js';
 import { ChannelAnswerer } from '../../../transport/handshake/channel-answerer.js';
 import { pick } from '../../../transport/handshake/shapes.js';
@@ -16,12 +16,11 @@ import { LIMITS, PACKET_OVERHEAD_BYTES } from '../../../transport/limits.js';
 import type { Channel, Socket } from '../../../transport/links/link.js';
 import type { Visitor } from '../../../transport/listener/ports.js';
 import { RateLimit } from '../../../transport/rate-limit.js';
+import { DEFAULT_GRACE_MS } from '../../../transport/timing.js';
 import { JOIN_REPLY, type JoinReply } from '../../protocol/signals/join.js';
+import { WELCOME_MS } from '../../protocol/signals/timing.js';
 import type { Join } from '../routing.js';
 import type { SeatSecret } from './seat-secret.js';
-
-/** Under the 5 s that a guest waits, so that it hears why. */
-export const WELCOME_MS = 4000;
 
 export interface SpliceOwner {
   readonly forwardedBytesPerSecond: number;

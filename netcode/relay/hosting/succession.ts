@@ -1,8 +1,6 @@
 /** Finds a hosted room its next host: it asks one guest at a time, the longest here first. */
+import { SUCCESSOR_ANSWER_MS } from '../../protocol/signals/timing.js';
 import type { Guest } from './splice.js';
-
-/** For a guest to answer when it is asked to host, and for one that can to turn up. */
-const ANSWER_MS = 2000;
 
 export class Succession {
   /** While the room has no host: the seat that is being asked, if any, and until when that or the search lasts. */
@@ -18,7 +16,7 @@ export class Succession {
 
   begin(nowMs: number, holdMs = 0): void {
     this.heldUntilMs = Math.max(this.heldUntilMs, nowMs + holdMs);
-    this.vacancy = { untilMs: Math.max(nowMs + ANSWER_MS, this.heldUntilMs) };
+    this.vacancy = { untilMs: Math.max(nowMs + SUCCESSOR_ANSWER_MS, this.heldUntilMs) };
   }
 
   end(): void {
@@ -45,7 +43,7 @@ export class Succession {
     const guest = willing.find(({ seat }) => !this.asked.has(seat.digest));
     if (!guest) return isOverdue ? 'failed' : undefined;
     this.asked.add(guest.seat.digest);
-    this.vacancy = { asking: guest.seat.digest, untilMs: nowMs + ANSWER_MS };
+    this.vacancy = { asking: guest.seat.digest, untilMs: nowMs + SUCCESSOR_ANSWER_MS };
     return guest;
   }
 }
