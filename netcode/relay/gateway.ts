@@ -1,4 +1,5 @@
 /** The front door: reads each socket's first signal, checks who it is, and sends it where it belongs. */
+
 import { expired, hostLeft, refusalFor, serverFull, shutDown } from '../../transport/errors.js';
 import { PendingSockets } from '../../transport/handshake/pending-sockets.js';
 import { pick } from '../../transport/handshake/shapes.js';
@@ -12,6 +13,8 @@ import {
 import type { Socket } from '../../transport/links/link.js';
 import type { Service, Visitor } from '../../transport/listener/ports.js';
 import { networkOf } from '../../transport/listener/visitors.js';
+import { Upkeep } from '../../transport/upkeep.js';
+import type { JobQueue } from '../jobs/job-queue.js';
 import { ConnectionError } from '../protocol/errors.js';
 import { decodeHostSignal, type Host } from '../protocol/signals/hosting.js';
 import { decodeIdentitySignal, type Identified } from '../protocol/signals/identity.js';
@@ -39,12 +42,12 @@ export interface DedicatedRooms {
     identity: Identity,
     room: ListedRoom | undefined,
   ): ConnectionError | undefined;
-  update(nowMs: number): void;
   close(): void;
   abort(): void;
 }
 
 export interface GatewayOptions {
+  readonly jobs: JobQueue;
   readonly directory: Directory;
   readonly maxHandshakes: number;
   readonly hosted: HostedRooms;
@@ -61,9 +64,11 @@ export interface GatewayOptions {
 
 export class Gateway implements Service {
   private readonly pending: PendingSockets;
+  private readonly deadlines: Upkeep;
 
   constructor(private readonly options: GatewayOptions) {
     this.pending = new PendingSockets(options.maxHandshakes);
+    this.deadlines = new Upkeep(options.jobs, this.pending);
   }
 
   get isIdle(): boolean {
@@ -80,17 +85,12 @@ export class Gateway implements Service {
         refuse(socket, refusal, true);
       }),
     );
-    if (!isIn) this.onRefused(serverFull(), visitor);
+    if (isIn) this.deadlines.reschedule();
+    else this.onRefused(serverFull(), visitor);
   }
 
   onRefused(error: ConnectionError, who: Pick<Visitor, 'address' | 'origin'>): void {
     this.options.onRefused(error, who);
-  }
-
-  update(nowMs: number): void {
-    this.pending.update(nowMs);
-    this.options.hosted.update(nowMs);
-    this.options.dedicated?.update(nowMs);
   }
 
   close(): void {

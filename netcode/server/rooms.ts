@@ -1,4 +1,5 @@
 /** A server's dedicated rooms, of all its games. One opens for its first player, or from a checkpoint. */
+
 import { randomInt } from 'node:crypto';
 import type { Connection } from '../../transport/connection.js';
 import { serverFull, shutDown } from '../../transport/errors.js';
@@ -7,6 +8,7 @@ import { definitionMismatch } from '../../transport/handshake/signals.js';
 import { newToken } from '../../transport/handshake/token.js';
 import type { Visitor } from '../../transport/listener/ports.js';
 import { networkOf } from '../../transport/listener/visitors.js';
+import { Upkeep } from '../../transport/upkeep.js';
 import type { Continuation, ContinuedRooms } from '../cluster/leased-room.js';
 import type { Member, RoomHold } from '../cluster/member.js';
 import { type ServedGame, servedBy } from '../cluster/store/store.js';
@@ -58,6 +60,7 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
   member: Member | undefined;
   private readonly problems: ProblemLog;
   private readonly clients: AcceptedClients;
+  private readonly upkeep: Upkeep;
   private readonly catalogue: Catalogue;
   private isRefusing = false;
   private onAllClosed: (() => void) | undefined;
@@ -74,6 +77,7 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
       graceMs: options.graceMs,
       onError: (err) => parts.log.error({ err }, 'A connection failed.'),
     });
+    this.upkeep = new Upkeep(new JobQueue(parts.worker), this.clients);
   }
 
   get seatCount(): number {
@@ -101,10 +105,12 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
     listed: ListedRoom | undefined,
   ): ConnectionError | undefined {
     const nowMs = this.parts.worker.clock();
-    return this.clients.admit(socket, join, visitor, nowMs, (connection, handshake) => {
+    const refusal = this.clients.admit(socket, join, visitor, nowMs, (connection, handshake) => {
       handshake.reply = this.seat(connection, visitor, join, identity, listed as DedicatedRoom);
       this.parts.metrics.watch(connection);
     });
+    this.upkeep.reschedule();
+    return refusal;
   }
 
   succeeds(description: string): boolean {
@@ -124,10 +130,6 @@ export class Rooms implements DedicatedRooms, ContinuedRooms {
     this.all.add(directory.adopt(room));
     log.info({ room: room.code, tick: saved.tick }, 'A room was continued.');
     room.migratable.start();
-  }
-
-  update(nowMs: number): void {
-    this.clients.update(nowMs);
   }
 
   refuseNewRooms(): void {

@@ -67,6 +67,7 @@ export class ServerCore {
       );
     const dedicated = games.length > 0 ? makeRooms() : undefined;
     const hosted: HostedRooms = new HostedRooms({
+      jobs: new JobQueue(worker),
       directory,
       limits,
       isClustered: store !== undefined,
@@ -79,7 +80,7 @@ export class ServerCore {
       store && settings && new Cluster({ ...parts, ...settings, ...shared, store, jobs });
     if (dedicated) dedicated.member = cluster?.member;
     this.gateway = new Gateway({
-      ...{ ...shared, hosted, authenticate },
+      ...{ ...shared, hosted, authenticate, jobs },
       maxHandshakes: limits.maxHandshakes,
       cluster: cluster?.router,
       onRefused({ code, message }, { address, origin }) {

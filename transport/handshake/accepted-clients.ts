@@ -50,6 +50,11 @@ export class AcceptedClients {
     return this.byToken.size;
   }
 
+  /** A connection in play is due again at almost every poll, so one pass over all costs less than a job for each. */
+  get dueMs(): number {
+    return this.size > 0 ? 0 : Number.POSITIVE_INFINITY;
+  }
+
   knows(token: string | undefined): boolean {
     return token !== undefined && (this.byToken.has(token) || this.farewells.has(token));
   }

@@ -28,6 +28,10 @@ export class ChannelAnswerer {
     private readonly onOpen: (channel: Channel, nowMs: number) => void,
   ) {}
 
+  get dueMs(): number {
+    return (this.opening?.sinceMs ?? Number.POSITIVE_INFINITY) + CHANNEL_ANSWER_MS;
+  }
+
   acceptOffer({ attempt, sdp, relayed }: Description, entrance: Entrance, nowMs: number): void {
     const offer = this.offerRate.allows(nowMs) && rebuildDescription(sdp);
     if (!offer) return;
@@ -67,7 +71,7 @@ export class ChannelAnswerer {
   }
 
   update(nowMs: number): void {
-    if (this.opening && nowMs - this.opening.sinceMs > CHANNEL_ANSWER_MS) this.close();
+    if (nowMs > this.dueMs) this.close();
   }
 
   /** Gives up a channel that has not opened yet. */

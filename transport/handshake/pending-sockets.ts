@@ -15,6 +15,11 @@ export class PendingSockets {
     return this.waiting.size;
   }
 
+  get dueMs(): number {
+    const [oldestMs = Number.POSITIVE_INFINITY] = this.waiting.values();
+    return oldestMs + PENDING_SOCKET_MS;
+  }
+
   /** `onText` runs once, and must see to it that the socket is removed. False if it is refused. */
   add(socket: Socket, nowMs: number, onText: (text: string, nowMs: number) => void): boolean {
     if (this.waiting.size >= this.capacity) {

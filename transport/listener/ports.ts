@@ -1,4 +1,4 @@
-/** Opens one TCP port and one UDP port in Node, and runs a service behind them on the real clock. */
+/** Opens one TCP port and one UDP port in Node, and hands their sockets to a service. */
 
 import type { IncomingMessage, RequestListener } from 'node:http';
 import { isIP } from 'node:net';
@@ -45,11 +45,11 @@ export interface Visitor extends ClientEntrance {
   uncount(): void;
 }
 
+/** It sees to its own upkeep. */
 export interface Service {
   readonly isIdle: boolean;
   accept(socket: Socket, visitor: Visitor, nowMs: number): void;
   onRefused?(error: ConnectionError, who: Pick<Visitor, 'address' | 'origin'>): void;
-  update(nowMs: number): void;
   close(nowMs: number): void;
   abort(): void;
 }
@@ -84,11 +84,6 @@ export async function openPorts(
   const binding = await bind(options, onRequest, maxTcp);
   const { http, udp } = binding;
 
-  let timer: NodeJS.Timeout | undefined;
-  const update = (): void => {
-    timer = service.isIdle ? undefined : setTimeout(update, UPDATE_INTERVAL_MS);
-    service.update(performance.now());
-  };
   const socketLimit = new SocketLimit(maxPerAddress);
   const clients = new Tally(maxPerAddress);
   const onSocket = (webSocket: WebSocket, request: IncomingMessage): void => {
@@ -120,7 +115,6 @@ export async function openPorts(
       };
       const visitor = { ...entrance, address, origin, reserve, uncount };
       service.accept(socket, visitor, performance.now());
-      timer ??= setTimeout(update, UPDATE_INTERVAL_MS);
     }
   };
   const sockets = new WebSocketServer({ noServer: true, ...NODE_SOCKET_OPTIONS });
@@ -145,7 +139,6 @@ export async function openPorts(
     const deadline = setTimeout(() => service.abort(), SHUTDOWN_MS);
     while (!service.isIdle) await sleep(UPDATE_INTERVAL_MS);
     clearTimeout(deadline);
-    clearTimeout(timer);
     http.off('upgrade', onUpgrade).off('request', onProbe);
   };
   let closing: Promise<void> | undefined;

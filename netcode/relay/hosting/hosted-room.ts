@@ -5,6 +5,8 @@ import { redirect, refuse, sendSignal } from '../../../transport/handshake/signa
 import type { Socket } from '../../../transport/links/link.js';
 import { networkOf } from '../../../transport/listener/visitors.js';
 import { DEFAULT_GRACE_MS } from '../../../transport/timing.js';
+import { Upkeep } from '../../../transport/upkeep.js';
+import type { JobQueue } from '../../jobs/job-queue.js';
 import {
   type Host,
   MAX_HOSTED_PLAYERS,
@@ -39,6 +41,7 @@ const SOCKETS_PER_SEAT = 2;
 export type Departure = 'closed' | 'silent' | 'sent-on';
 
 export interface HostedRoomOwner {
+  readonly jobs: JobQueue;
   readonly forwardedBytesPerSecond: number;
   readonly checkpointSpace: CheckpointSpace;
   onForwarded(bytes: number): void;
@@ -60,6 +63,7 @@ export class HostedRoom implements ListedRoom, HostListener {
   private readonly guestList = new GuestList();
   private readonly succession = new Succession();
   private readonly checkpoint: HostedCheckpoint;
+  private readonly upkeep: Upkeep;
   private isFull = false;
   private host: HostSocket | undefined;
   /** A host that has resigned, until another runs the room. It can still close the room if none does. */
@@ -90,6 +94,7 @@ export class HostedRoom implements ListedRoom, HostListener {
     // Until its host's first status says otherwise.
     this.isLocked = isRunning;
     this.checkpoint = new HostedCheckpoint(owner.checkpointSpace);
+    this.upkeep = new Upkeep(owner.jobs, this);
     this.guestSeats.report({ seats });
   }
 
@@ -120,6 +125,14 @@ export class HostedRoom implements ListedRoom, HostListener {
 
   get reclaimableBy(): string[] {
     return this.guestSeats.reclaimableBy;
+  }
+
+  /** While its host answers and nobody waits, only a silence can give it work. */
+  get dueMs(): number {
+    const { waiting, splices } = this.guestList;
+    if (!this.isAnswering || waiting.size > 0) return 0;
+    const splicesMs = Array.from(splices, ({ dueMs }) => dueMs);
+    return Math.min(this.heardAtMs + TAKE_OVER.silenceMs, ...splicesMs);
   }
 
   /** A host can tell one whom it has put out why, if they still have their connection's token. */
@@ -172,6 +185,7 @@ export class HostedRoom implements ListedRoom, HostListener {
     const seat = claimed ?? new SeatSecret();
     this.guestList.addWaiting({ ...party, hello: shown, seat, sinceMs: nowMs });
     this.spliceWaiting(nowMs);
+    this.upkeep.reschedule();
   }
 
   announce(addresses: readonly string[]): void {
@@ -265,6 +279,7 @@ export class HostedRoom implements ListedRoom, HostListener {
     this.host = undefined;
     this.isAnswering = false;
     this.guestList.endSplices();
+    this.upkeep.reschedule();
     host?.ignore();
     return host?.socket;
   }
@@ -277,6 +292,7 @@ export class HostedRoom implements ListedRoom, HostListener {
   }
 
   private end(departure: Departure): void {
+    this.upkeep.stop();
     this.dismissPredecessor();
     this.checkpoint.clear();
     this.owner.onEnded(this, departure);

@@ -1,7 +1,9 @@
 /** All the rooms that one process relays for: it takes their hosts in, and shows guests to them. */
+
 import { type ConnectionError, expired, hostLeft, serverFull } from '../../../transport/errors.js';
 import { checkOpening } from '../../../transport/handshake/signals.js';
 import { networkOf } from '../../../transport/listener/visitors.js';
+import type { JobQueue } from '../../jobs/job-queue.js';
 import type { Host } from '../../protocol/signals/hosting.js';
 import type { Directory } from '../directory.js';
 import { AddressRates, type RelayLimits, tooMany } from '../limits.js';
@@ -19,6 +21,7 @@ const INVITATIONS = { perSecond: 5, burst: 200 };
 const PROOFS = { perSecond: 10, burst: 256 };
 
 export interface HostedRoomsOptions {
+  readonly jobs: JobQueue;
   readonly directory: Directory;
   readonly limits: RelayLimits;
   readonly isClustered: boolean;
@@ -26,6 +29,7 @@ export interface HostedRoomsOptions {
 }
 
 export class HostedRooms implements HostedRoomOwner {
+  readonly jobs: JobQueue;
   readonly forwardedBytesPerSecond: number;
   readonly checkpointSpace: CheckpointSpace;
   private readonly all = new Set<HostedRoom>();
@@ -34,6 +38,7 @@ export class HostedRooms implements HostedRoomOwner {
   private readonly proofs = new AddressRates(PROOFS.perSecond, PROOFS.burst);
 
   constructor(private readonly options: HostedRoomsOptions) {
+    this.jobs = options.jobs;
     this.checkpointSpace = new CheckpointSpace(options.limits.maxCheckpointBytes);
     this.forwardedBytesPerSecond = options.limits.forwardedBytesPerSecond;
   }
@@ -106,10 +111,6 @@ export class HostedRooms implements HostedRoomOwner {
   /** A cluster refuses a guesser's wrong codes unseen, so a right one with a wrong token must look the same. */
   refuseGuesser(network: string, nowMs: number): void {
     if (this.options.isClustered) this.options.directory.assertNotGuessing(network, nowMs);
-  }
-
-  update(nowMs: number): void {
-    for (const room of this.all) room.update(nowMs);
   }
 
   close(reason: ConnectionError): void {

@@ -89,6 +89,13 @@ export class Splice {
     this.hostEnd = this.endFor(host);
   }
 
+  get dueMs(): number {
+    const endMs = this.isWelcomed
+      ? this.heardAtMs + DEFAULT_GRACE_MS
+      : this.guest.sinceMs + WELCOME_MS;
+    return Math.min(endMs, this.guestEnd.answerer.dueMs, this.hostEnd.answerer.dueMs);
+  }
+
   update(nowMs: number): void {
     this.guestEnd.answerer.update(nowMs);
     this.hostEnd.answerer.update(nowMs);

@@ -146,9 +146,8 @@ export class World {
       network.now += STEP_MS;
       network.deliver();
       await new Promise(setImmediate);
-      for (const { hasEnded, isPaused, worker, core } of this.machines) {
+      for (const { hasEnded, isPaused, worker } of this.machines) {
         if (hasEnded || isPaused) continue;
-        core.gateway.update(this.now);
         while (worker.nextRunMs <= this.now) worker.run();
       }
       for (const { dialer, client, end } of this.players) {
