@@ -2,9 +2,13 @@
 import type { Job, Reservation } from './job.js';
 import type { JobWorker } from './job-worker.js';
 
+/** The places of jobs that have run are used again, and past this many they are given back. */
+const MAX_SPENT_PLACES = 4096;
+
 export class JobQueue {
   private jobs: (Job | Reservation)[] = [];
   private next = 0;
+  private end = 0;
 
   constructor(private readonly worker: JobWorker) {}
 
@@ -36,22 +40,27 @@ export class JobQueue {
 
   /** @internal */
   push(job: Job | Reservation, pushOnly: boolean): void {
-    if (this.jobs.push(job) === 1) this.worker.start(this, pushOnly);
+    this.jobs[this.end++] = job;
+    if (this.end === 1) this.worker.start(this, pushOnly);
   }
 
   /** @internal Runs one job, and says whether more are waiting. */
   step(nowMs: number, onError: (error: unknown) => void): boolean {
-    const next = this.jobs[this.next++] as Job | Reservation;
+    const next = this.jobs[this.next] as Job | Reservation;
+    this.jobs[this.next++] = 0;
     try {
       const job = typeof next === 'number' ? this.worker.timer.claim(next, nowMs) : next;
       job?.(nowMs);
     } catch (error) {
       onError(error);
     }
-    if (2 * this.next >= this.jobs.length) {
-      this.jobs = this.jobs.slice(this.next);
+    if (this.next > MAX_SPENT_PLACES && 2 * this.next >= this.end) {
+      this.jobs = this.jobs.slice(this.next, this.end);
+      this.end -= this.next;
       this.next = 0;
+    } else if (this.next === this.end) {
+      this.next = this.end = 0;
     }
-    return this.jobs.length > 0;
+    return this.end > 0;
   }
 }

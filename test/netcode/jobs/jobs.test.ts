@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { JobQueue, JobWorker, startWorker } from 'tautline/jobs';
 import { afterEach, expect, test, vi } from 'vitest';
+import { Random } from '../../../transport/random.js';
 
 function virtual(options = {}) {
   const time = { now: 0 };
@@ -60,6 +61,30 @@ test('reserved jobs run by due time, then by order, never early, and not if canc
     }),
     { seed: 1 },
   );
+});
+
+test.each([
+  ['spread over a few milliseconds', (dice) => 5 * dice],
+  ['crowded into a few nanoseconds', (dice) => 3 + dice / 1e5],
+  ['due at a few moments', (dice) => 1500 * Math.floor(4 * dice) + 0.5],
+  ['spread over minutes', (dice) => 200_000 * dice],
+])('40,000 jobs keep their order and their queues, twice over: %s', (_, delayOf) => {
+  const { time, worker, a, b, log, job } = virtual({ budgetMs: Number.POSITIVE_INFINITY });
+  const random = new Random(1);
+  for (let round = 0; round < 2; round++) {
+    const jobs = Array.from({ length: 40_000 }, (_, index) => {
+      const [queue, dueMs] = [index % 5 ? a : b, time.now + delayOf(random.next())];
+      return { index, queue, dueMs, id: queue.doAt(dueMs, job(index)), isKept: random.chance(0.6) };
+    });
+    for (const { queue, id, isKept } of jobs) if (!isKept) queue.cancel(id);
+    time.now += 200_000;
+    worker.run();
+    const kept = jobs.filter(({ isKept }) => isKept).sort((x, y) => x.dueMs - y.dueMs);
+    const turns = kept[0].queue === a ? [a, b] : [b, a];
+    const expected = turns.flatMap((queue) => kept.filter((it) => it.queue === queue));
+    expect(log.splice(0).join()).toBe(expected.map(({ index }) => index).join());
+    expect(worker.timer.size).toBe(0);
+  }
 });
 
 test('a job can be cancelled by one that is due with it', () => {
