@@ -123,7 +123,8 @@ test('a lone host that was suspended for minutes gets its code back', async () =
   const now = performance.now.bind(performance);
   vi.spyOn(performance, 'now').mockImplementation(() => now() + 300_000);
   onTestFinished(() => vi.restoreAllMocks());
-  await sleep(100);
+  // Timers do not jump with the clock, so the relay notices when it next wakes to sample its load.
+  await sleep(400);
   expect(await enter()).toBe('room-not-found');
   child.kill('SIGCONT');
   await soon(async () => (await enter()).leave?.()).toBe(true);
