@@ -115,14 +115,16 @@ test('a frozen host is waited for, once the only guest that could host has left'
 });
 
 test('a lone host that was suspended for minutes gets its code back', async () => {
+  const now = performance.now.bind(performance);
+  let skippedMs = 0;
+  vi.spyOn(performance, 'now').mockImplementation(() => now() + skippedMs);
+  onTestFinished(() => vi.restoreAllMocks());
   const { url } = await closing(relay({ port: 0 }));
   const { child, room, ask } = await hostInProcess(url);
   const enter = () => join(tally, { url, room }).catch(({ code }) => code);
   child.kill('SIGSTOP');
   await sleep(100);
-  const now = performance.now.bind(performance);
-  vi.spyOn(performance, 'now').mockImplementation(() => now() + 300_000);
-  onTestFinished(() => vi.restoreAllMocks());
+  skippedMs = 300_000;
   // Timers do not jump with the clock, so the relay notices when it next wakes to sample its load.
   await sleep(400);
   expect(await enter()).toBe('room-not-found');
