@@ -111,7 +111,7 @@ export class Checkpointer {
     }
 
     const room = this.room.save(isFinal);
-    for (const entity of [...this.changedEntities, ...entities.marks.peek()])
+    for (const entity of [...this.changedEntities, ...entities.marks.peek().toArray()])
       noted.set(...this.noteEntity(entity));
     for (const id of this.changedJobs) noted.set(...this.noteJob(id, entities.jobs.find(id)));
     this.changedEntities.clear();

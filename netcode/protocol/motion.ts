@@ -12,8 +12,8 @@ const MAX_WIDTH = 16;
 /** Before every round. A small integer, which unlike minus infinity needs no box in an object. */
 export const NEVER = -(2 ** 30);
 
-/** One row of numbers for each slot, all in one array, because the cost is the memory touched. */
-export type Motion = number[];
+/** A field's seven numbers start at `row` in this array, and are NaN until it first changes. */
+export type Motion = Float64Array;
 
 /** The last snapshot in which the field changed. */
 const ROUND = 0;
@@ -24,24 +24,19 @@ const STRIDE = 2;
 const STRIDE_BEFORE = 3;
 /** Its rounded value, in up to three lanes. */
 const STEPS = 4;
-const ROW = 7;
 
-const at = (motion: Motion, index: number): number => motion[index] as number;
-
-/** Returns whether the rounded value differs from the last. */
+/** `steps` is the rounded value, by lane. Returns whether it differs from the last. */
 export function advance(
   motion: Motion,
-  slot: number,
+  row: number,
   quantizer: Quantizer,
-  value: unknown,
+  steps: Float64Array,
   round: number,
 ): boolean {
-  const row = ROW * slot;
-  while (motion.length < row + ROW) motion.push(Number.NaN);
   let longest = 0;
   for (let lane = 0; lane < quantizer.lanes; lane++) {
-    const next = quantizer.toSteps(value, lane);
-    const step = Math.abs(next - at(motion, row + STEPS + lane));
+    const next = steps[lane] as number;
+    const step = Math.abs(next - (motion[row + STEPS + lane] as number));
     longest = Math.max(
       longest,
       quantizer.wraps ? Math.min(step, (1 << quantizer.bits) - step) : step,
@@ -52,40 +47,53 @@ export function advance(
   if (motion[row + ROUND] !== round - 1) {
     motion[row + SINCE] = round;
     motion[row + STRIDE] = motion[row + STRIDE_BEFORE] = 0;
-  } else if (((round - at(motion, row + SINCE)) | 0) % MAX_HORIZON === 0) {
-    motion[row + STRIDE_BEFORE] = at(motion, row + STRIDE);
+  } else if (((round - (motion[row + SINCE] as number)) | 0) % MAX_HORIZON === 0) {
+    motion[row + STRIDE_BEFORE] = motion[row + STRIDE] as number;
     motion[row + STRIDE] = longest;
   } else {
-    motion[row + STRIDE] = Math.max(at(motion, row + STRIDE), longest);
+    motion[row + STRIDE] = Math.max(motion[row + STRIDE] as number, longest);
   }
   motion[row + ROUND] = round;
   return true;
 }
 
-export function hasChangedSince(motion: Motion, slot: number, round: number): boolean {
-  return ROW * slot < motion.length && at(motion, ROW * slot + ROUND) > round;
+export function hasChangedSince(motion: Motion, row: number, round: number): boolean {
+  return (motion[row + ROUND] as number) > round;
 }
 
 /** The bits that a lane needs for a client that has the value of `knownRound` or later; or 0. */
-export function widthFor(motion: Motion, slot: number, knownRound: number, round: number): number {
-  const row = ROW * slot;
-  if (round - knownRound > MAX_HORIZON || row >= motion.length) return 0;
-  if (motion[row + ROUND] !== round || knownRound < at(motion, row + SINCE)) return 0;
+export function widthFor(motion: Motion, row: number, knownRound: number, round: number): number {
+  if (round - knownRound > MAX_HORIZON) return 0;
+  if (motion[row + ROUND] !== round || knownRound < (motion[row + SINCE] as number)) return 0;
   const reach =
-    Math.max(at(motion, row + STRIDE), at(motion, row + STRIDE_BEFORE)) * (round - knownRound);
+    Math.max(motion[row + STRIDE] as number, motion[row + STRIDE_BEFORE] as number) *
+    (round - knownRound);
   // Even, so that things at similar speeds share a record's shape.
   return reach < 1 << (MAX_WIDTH - 1) ? (34 - Math.clz32(reach)) & ~1 : 0;
+}
+
+/** Writes the whole value, as its codec would. False if the field has never changed, and is not here. */
+export function writeSteps(
+  writer: BitWriter,
+  motion: Motion,
+  row: number,
+  quantizer: Quantizer,
+): boolean {
+  if (Number.isNaN(motion[row + ROUND] as number)) return false;
+  for (let lane = 0; lane < quantizer.lanes; lane++)
+    quantizer.writeSteps(writer, motion[row + STEPS + lane] as number);
+  return true;
 }
 
 export function writeLowBits(
   writer: BitWriter,
   motion: Motion,
-  slot: number,
+  row: number,
   lanes: number,
   width: number,
 ): void {
   for (let lane = 0; lane < lanes; lane++)
-    writer.bits(at(motion, ROW * slot + STEPS + lane) | 0, width);
+    writer.bits((motion[row + STEPS + lane] as number) | 0, width);
 }
 
 /** `held` is undefined for an entity that the client does not have, whose bits are passed over. */

@@ -74,6 +74,10 @@ export interface TimeHeader {
 
 /** `knownTick` is a snapshot that the client is sure to have. */
 export function writeStart(writer: BitWriter, part: number, tick: number, knownTick: number): void {
+  if (part === 0 && tick - knownTick < 1 << SHORT_TICK_BITS) {
+    writer.bits(tick & ((1 << SHORT_TICK_BITS) - 1), 2 + SHORT_TICK_BITS);
+    return;
+  }
   if (writer.flag(part > 0)) writer.bits(part, 3);
   const isWhole = writer.flag(tick - knownTick >= 1 << SHORT_TICK_BITS);
   writer.bits(tick, isWhole ? 32 : SHORT_TICK_BITS);

@@ -31,6 +31,7 @@ export class AvatarWriter {
     private readonly type: EntityType,
     private readonly source: AvatarSource,
     private readonly transfers: Transfers,
+    private readonly client: { mayHaveWork: boolean },
   ) {}
 
   write(writer: BitWriter, packet: SentPacket): void {
@@ -61,6 +62,7 @@ export class AvatarWriter {
     writer.bits(tick, 32);
     writeAvatarHeader(writer, type, tick, header, copy.baseline);
     const baseline = copy.onSent(type, header.mask, tick, header.values);
+    this.client.mayHaveWork = true;
     this.transfers.open(AVATAR_LANE, writer.take(), copy.knownRound + 1, () =>
       this.onDelivered(round, tick, baseline),
     );

@@ -5,9 +5,9 @@ import { MAX_HORIZON, NEVER } from '../protocol/motion.js';
 import { isSameShape, newShape, type RecordShape } from '../protocol/record-format.js';
 import type { Mask } from '../schema/mask.js';
 import type { Schema } from '../schema/schema.js';
+import { ReusedList } from '../state/reused-list.js';
 import { RecordWriter, type Round, shapeUpdate } from './record-writer.js';
 import type { Replica } from './replica.js';
-import { ReusedList } from './reused-list.js';
 
 /** Leaves room for the smallest header, and an empty run of the client's own records. */
 const CHUNK_BYTES = LIMITS.payloadBytes - 16;
@@ -16,7 +16,7 @@ const BLOCK_BYTES = 16 * 1024;
 const HORIZONS = [MAX_HORIZON / 4, MAX_HORIZON, -NEVER];
 /** Past this many shapes, grouping would cost more than it saves. */
 const MAX_GROUPS = 16;
-const NO_CHUNKS: readonly Chunk[] = [];
+export const NO_CHUNKS: readonly Chunk[] = [];
 
 /** An entity and then a mask, for each. */
 type Changes = ReusedList<Replica | Mask>;

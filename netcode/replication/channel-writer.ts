@@ -90,7 +90,7 @@ export class ChannelWriter {
         else if (!channel.isInTransfer && !this.write(channel, records, sent)) {
           // It is in the backlog too, from where it goes in fragments if it must.
           client.urgent.delete(entity);
-          client.backlog.add(channel, queued.round);
+          client.addToBacklog(channel, queued.round);
         }
         continue;
       }
@@ -101,15 +101,16 @@ export class ChannelWriter {
     return true;
   }
 
-  settle({ entries, large, round }: SentRecords, delivered: boolean): void {
+  settle({ entries, entryCount, large, hasRemoval, round }: SentRecords, delivered: boolean): void {
     const { client } = this;
     if (large) for (const record of large) this.settleLarge(record, round, delivered);
-    if (delivered && client.urgent.size === 0) return;
-    for (let index = 0; index < entries.length; index += 2) {
-      const entity = entries.at(index) as Replica;
-      const mask = entries.at(index + 1) as Mask;
+    if (entryCount === 0 || (delivered && !hasRemoval && !client.mayHaveWork)) return;
+    for (let index = 0; index < entryCount; index += 2) {
+      const entity = entries[index] as Replica;
+      const mask = entries[index + 1] as Mask;
       if (!delivered) client.repair(entity, mask, round, this.round.number + 1);
-      const queued = delivered ? client.urgent.get(entity) : undefined;
+      else if (mask === REMOVED) client.onRemoved(entity, round);
+      const queued = delivered && client.urgent.size > 0 ? client.urgent.get(entity) : undefined;
       if (queued && queued.round <= round && (mask < 0 || !(queued.mask & ~mask)))
         client.urgent.delete(entity);
     }
@@ -192,6 +193,7 @@ export class ChannelWriter {
     const { client } = this;
     const { entity, copy } = channel;
     const { type } = entity;
+    channel.removalRound = undefined;
     if (channel.isUnborn && this.isWorthAnnouncing(entity)) {
       if (!this.spawn(entity, records, sent)) return false;
     } else if (!channel.isUnheard) {
@@ -203,6 +205,8 @@ export class ChannelWriter {
       if (!records.remove(entity, mask, copy?.isConfirmed ? copy.baseline : undefined))
         return false;
       sent.add(entity, REMOVED);
+      sent.hasRemoval = true;
+      if (type.isFiltered && !entity.isDespawned) channel.removalRound = this.round.number;
     }
     channel.copy = undefined;
     return true;
@@ -224,9 +228,9 @@ export class ChannelWriter {
   /** A rule cannot be asked about the past, so what it governs shows its origin only to its owner. */
   private mayShowOrigin(entity: Replica): boolean {
     const { schema, playerId, view } = this.client;
-    const { type, values, spawnTick } = entity;
+    const { type, spawnTick } = entity;
     if ((this.round.tick - spawnTick) * schema.tickMs > MAX_ORIGIN_AGE_MS) return false;
-    if (entity.hasChangedHands || values[type.teleport.index] !== 0) return false;
+    if (entity.hasChangedHands || entity.valueIn(type.teleport.index) !== 0) return false;
     if (!type.isFiltered || entity.ownerId === playerId) return true;
     if (type.hasRule || !type.reach || !view.center) return false;
     const origin: Vec3 = { x: 0, y: 0, z: 0 };
@@ -234,6 +238,6 @@ export class ChannelWriter {
       type.slots.map((field) => entity.at(field, spawnTick)),
       origin,
     );
-    return view.distanceTo(origin, type.dimensions) <= type.reach.leave;
+    return view.distanceTo([origin.x, origin.y, origin.z], type.dimensions) <= type.reach.leave;
   }
 }

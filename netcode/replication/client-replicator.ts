@@ -15,6 +15,10 @@ export class ClientReplicator {
   streamedTick = NEVER;
   /** The last snapshot for which it was given the changes that update rates hold back. */
   flushedRound = NEVER;
+  /** The last snapshot to spawn an entity of which the client may still have an old copy. */
+  reenteredRound = NEVER;
+  /** False only while nothing is queued or urgent, so that an idle client's lines need no visit. */
+  mayHaveWork = false;
   readonly fence: MessageFence;
   /** Changes, what has come into view, the rest of the world, and records too large for a packet. */
   readonly backlog: Backlog;
@@ -45,6 +49,7 @@ export class ClientReplicator {
   }
 
   get queuedCount(): number {
+    if (!this.mayHaveWork) return 0;
     return this.backlog.length + this.entering.length + this.world.length + this.oversized.length;
   }
 
@@ -78,6 +83,7 @@ export class ClientReplicator {
 
   /** Unfiltered entities that were there before, or came in a crowd. They get no channel each. */
   introduce(entities: readonly Replica[], round: number): void {
+    this.mayHaveWork = true;
     if (this.world.length === 0) this.worldSince = round;
     for (const entity of this.view.nearestFirst(entities)) this.world.push(entity);
   }
@@ -89,7 +95,7 @@ export class ClientReplicator {
     channel.isUnborn ||= isNew;
     channel.needsWhole = true;
     channel.sentRound = NEVER;
-    this.backlog.add(channel, round);
+    this.addToBacklog(channel, round);
     return channel;
   }
 
@@ -102,20 +108,24 @@ export class ClientReplicator {
     channel = this.channelOf(entity),
   ): void {
     channel.mask |= mask;
-    this.backlog.add(channel, round - waited);
+    this.addToBacklog(channel, round - waited);
   }
 
   markUrgent(entity: Replica, mask: Mask, round: number): void {
+    this.mayHaveWork = true;
     this.urgent.set(entity, { mask: mask | (this.urgent.get(entity)?.mask ?? mask), round });
   }
 
   enter(entity: Replica, round: number): void {
     const channel = this.pending.get(entity.id) ?? new EntityChannel(this, entity);
-    // One that is queued may be a removal not yet sent, and then the client still has the entity.
+    // One that is pending may be a removal not yet delivered, and then the client still has the entity.
     channel.isUnheard = !this.pending.delete(entity.id) || channel.isUnheard;
     channel.inView = channel.needsWhole = channel.isUnborn = true;
     channel.sentRound = NEVER;
     this.view.add(channel);
+    this.mayHaveWork = true;
+    if (!channel.isUnheard) this.reenteredRound = round;
+    channel.removalRound = undefined;
     if (channel.isQueued) return;
     channel.isQueued = true;
     channel.since = round;
@@ -127,7 +137,7 @@ export class ClientReplicator {
     this.pending.set(channel.entity.id, channel);
     channel.inView = false;
     channel.needsWhole = true;
-    this.backlog.add(channel, round);
+    this.addToBacklog(channel, round);
   }
 
   /** A record of `sentRound` was lost. `mask` is as in `SentRecords`. */
@@ -138,6 +148,7 @@ export class ClientReplicator {
       // The client may have the entity, whatever has been queued since.
       channel.isUnheard = false;
       channel.isUnborn ||= mask === SPAWNED;
+      if (sentRound <= this.reenteredRound) this.reenteredRound = round;
       return;
     }
     const left = entity.unsupersededSince(sentRound, mask);
@@ -147,6 +158,11 @@ export class ClientReplicator {
   /** For changes that could not be sent in their turn. */
   requeue(channel: EntityChannel, since: number, round: number): void {
     this.requeuedRound = round;
+    this.addToBacklog(channel, since);
+  }
+
+  addToBacklog(channel: EntityChannel, since: number): void {
+    this.mayHaveWork = true;
     this.backlog.add(channel, since);
   }
 
@@ -167,8 +183,16 @@ export class ClientReplicator {
 
   /** Drops a channel that has nothing more to remember. */
   release(channel: EntityChannel): void {
-    const { entity, inView, copy, isInTransfer, isQueued } = channel;
-    if (!((entity.type.isFiltered && inView) || copy || isInTransfer || isQueued))
-      this.pending.delete(entity.id);
+    const { entity, inView, copy, isInTransfer, isQueued, removalRound } = channel;
+    const isNeeded = (entity.type.isFiltered && inView) || copy || isInTransfer || isQueued;
+    if (!isNeeded && removalRound === undefined) this.pending.delete(entity.id);
+  }
+
+  /** A removal of that round has been delivered. */
+  onRemoved(entity: Replica, sentRound: number): void {
+    const channel = this.pending.get(entity.id);
+    if (channel?.removalRound !== sentRound) return;
+    channel.removalRound = undefined;
+    this.release(channel);
   }
 }

@@ -5,6 +5,7 @@ import type { DirtyMarks } from '../state/dirty-marks.js';
 import type { World } from '../state/world.js';
 import { Broadcast } from './broadcast.js';
 import { ClientReplicator } from './client-replicator.js';
+import { FilteredChanges } from './filtered-changes.js';
 import type { Round } from './record-writer.js';
 import { Relevancy, type RelevancyRule } from './relevancy.js';
 import type { Replica } from './replica.js';
@@ -18,6 +19,7 @@ const MAX_INTRODUCED = 20_000;
 
 export class Publisher {
   readonly broadcast: Broadcast;
+  readonly filtered = new FilteredChanges();
   round: Round = { number: 0, tick: 0 };
   private readonly replicators = new Map<number, ClientReplicator>();
   private readonly relevancy: Relevancy;
@@ -94,30 +96,42 @@ export class Publisher {
     const round = this.round.number + 1;
     this.round = { number: round, tick };
     this.broadcast.begin(this.round);
+    this.filtered.clear();
     for (const replicator of this.replicators.values()) {
       if (replicator.view.eye?.needsReview) this.refreshNow.add(replicator);
       if (this.relevancy.hasRadii || !replicator.isIntroduced) replicator.view.locate();
     }
 
     const spawned: Replica[] = [];
-    for (const entity of this.marks.take()) this.takeMarks(entity, spawned, round);
-    for (const entity of this.held.get(round) ?? []) {
-      if (round - entity.publishedRound >= entity.type.updateInterval) this.release(entity, round);
-    }
-    this.held.delete(round);
+    const marked = this.marks.take();
+    for (let index = 0; index < marked.length; index++)
+      this.takeMarks(marked.at(index), spawned, round);
+    if (this.held.size > 0) this.releaseHeld(round);
     if (this.lastOwners.size > 0) this.lastOwners.clear();
     this.introducedCount = 0;
 
     for (const replicator of this.replicators.values()) {
       const isDue = (round + replicator.playerId) % this.refreshRounds === 0;
-      if (isDue || !replicator.isIntroduced || this.refreshNow.has(replicator))
+      if (
+        isDue ||
+        !replicator.isIntroduced ||
+        (this.refreshNow.size > 0 && this.refreshNow.has(replicator))
+      )
         this.relevancy.refresh(replicator, round);
       if (isDue) replicator.view.forget(tick - this.schema.historyTicks);
-      this.introduce(replicator, spawned, round);
+      if (spawned.length > 0 || !replicator.isIntroduced)
+        this.introduce(replicator, spawned, round);
     }
     if (this.refreshNow.size > 0) this.refreshNow.clear();
     for (let next = this.flushNow.pop(); next; next = this.flushNow.pop())
       this.flushHeld(next, round);
+  }
+
+  private releaseHeld(round: number): void {
+    for (const entity of this.held.get(round) ?? []) {
+      if (round - entity.publishedRound >= entity.type.updateInterval) this.release(entity, round);
+    }
+    this.held.delete(round);
   }
 
   /** Gives one client the changes that update rates hold back from the rest. */
@@ -210,6 +224,11 @@ export class Publisher {
     entity.publishedRound = round;
 
     if (type.isFiltered) {
+      // A rule must be asked again for each, and a large entity's update depends on what each has.
+      if (!type.hasRule && !type.isLarge && !pressing && !(mask & ~type.ownerMask)) {
+        this.filtered.add(entity, mask);
+        return;
+      }
       for (const channel of entity.channels ?? []) {
         const { replicator } = channel;
         const visible = type.visibleMask(replicator.playerId === ownerId);

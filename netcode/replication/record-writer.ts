@@ -5,7 +5,7 @@ import { writeDeltaFields } from '../protocol/delta-writer.js';
 import { FENCE_COUNT_BITS } from '../protocol/fence.js';
 import { writeMask } from '../protocol/field-mask.js';
 import { FRAGMENT_BYTES, FRAGMENT_INDEX_BITS } from '../protocol/fragments.js';
-import { MAX_HORIZON, widthFor, writeLowBits } from '../protocol/motion.js';
+import { MAX_HORIZON, widthFor, writeLowBits, writeSteps } from '../protocol/motion.js';
 import {
   IdGaps,
   isSameShape,
@@ -25,6 +25,7 @@ import { type EntityType, PACKET_RECORD_BYTES } from '../schema/entity-type.js';
 import { lowestSlot, type Mask } from '../schema/mask.js';
 import type { FieldInfo } from '../schema/record-type.js';
 import type { Schema } from '../schema/schema.js';
+import { MOTION } from '../state/columns.js';
 import type { Replica } from './replica.js';
 
 /** Finding that a record is too large costs its encoding, so one packet finds only this many. */
@@ -45,13 +46,18 @@ export function shapeUpdate(
   knownRound: number,
   round: number,
 ): RecordShape {
-  const { type, motion } = entity;
+  const { type } = entity;
   let nearMask = type.noSlots;
   let width = 0;
-  if (motion && type.updateInterval === 1 && round - knownRound <= MAX_HORIZON) {
+  if (entity.row >= 0 && type.updateInterval === 1 && round - knownRound <= MAX_HORIZON) {
     for (let rest = mask & type.quantizedMask; rest; rest ^= rest & -rest) {
       const slot = lowestSlot(rest);
-      const needed = widthFor(motion, slot, knownRound, round);
+      const needed = widthFor(
+        entity.columns.numbers,
+        entity.blockOf(slot) + MOTION,
+        knownRound,
+        round,
+      );
       if (needed === 0 || needed >= (type.quantizers[slot] as Quantizer).bits) continue;
       nearMask |= rest & -rest;
       width = Math.max(width, needed);
@@ -245,7 +251,7 @@ export class RecordWriter {
 
   private writeLife(entity: Replica, shape: RecordShape, withOrigin: boolean): void {
     const { writer } = this;
-    const { type, spawnTick, despawnTick, lag, values } = entity;
+    const { type, spawnTick, despawnTick, lag } = entity;
     const age = shape.kind === SPAWN ? this.ageOf(spawnTick) : MAX_AGE;
     if (shape.kind === SPAWN) writer.bits(age, 7);
     if (shape.isGone) writer.bits(this.ageOf(despawnTick), 7);
@@ -255,7 +261,7 @@ export class RecordWriter {
     let hasMoved = false;
     for (let rest = gliding; rest && withOrigin && !hasMoved; rest ^= rest & -rest) {
       const field = type.slots[lowestSlot(rest)] as FieldInfo;
-      hasMoved = !field.codec.equals(entity.at(field, spawnTick), values[field.index]);
+      hasMoved = !field.codec.equals(entity.at(field, spawnTick), entity.valueIn(field.index));
     }
     if (writer.flag(hasMoved)) this.writeWaypoint(entity, gliding, spawnTick);
   }
@@ -285,19 +291,23 @@ export class RecordWriter {
   }
 
   private writeValues(
-    { type, values, motion }: Replica,
+    entity: Replica,
     { mask, nearMask, width }: RecordShape,
     baseline: Baseline | undefined,
   ): void {
     const { writer } = this;
+    const { type } = entity;
+    const motion = entity.columns.numbers;
     if (type.isLarge)
-      writeDeltaFields(writer, type, mask, false, this.round.tick, values, baseline);
+      writeDeltaFields(writer, type, mask, false, this.round.tick, entity.values, baseline);
     for (let rest = mask & ~type.deltaMask; rest; rest ^= rest & -rest) {
       const slot = lowestSlot(rest);
-      if (motion && nearMask & rest & -rest) {
-        writeLowBits(writer, motion, slot, (type.quantizers[slot] as Quantizer).lanes, width);
-      } else {
-        (type.slots[slot] as FieldInfo).codec.write(writer, values[slot]);
+      const quantizer = entity.row < 0 ? undefined : type.quantizers[slot];
+      const row = entity.blockOf(slot) + MOTION;
+      if (quantizer && nearMask & rest & -rest) {
+        writeLowBits(writer, motion, row, quantizer.lanes, width);
+      } else if (!(quantizer && writeSteps(writer, motion, row, quantizer))) {
+        (type.slots[slot] as FieldInfo).codec.write(writer, entity.valueIn(slot));
       }
     }
   }

@@ -1,15 +1,19 @@
-import { advance, hasChangedSince, type Motion, NEVER } from '../protocol/motion.js';
+import { advance, hasChangedSince, NEVER } from '../protocol/motion.js';
 import type { Quantizer } from '../schema/codecs/codec.js';
 import { lowestSlot, type Mask } from '../schema/mask.js';
-import type { Cell } from '../state/grid.js';
+import { LANES, MOTION } from '../state/columns.js';
 import { LiveEntity } from '../state/live-entity.js';
+import type { Cell } from './grid.js';
 import type { RemoteCopy } from './remote-copy.js';
+
+const steps = new Float64Array(3);
 
 /** A live entity, with what replication keeps about it. An idle one keeps next to nothing. */
 export class Replica extends LiveEntity {
-  motion: Motion | undefined;
   /** For a filtered type: the clients that have it in view. */
   channels: EntityChannel[] | undefined;
+  /** For a filtered type: its bit in each view. */
+  viewBit = -1;
   cell: Cell | undefined;
   indexInCell = 0;
   /** The slots that have changed since it was first published. */
@@ -39,9 +43,17 @@ export class Replica extends LiveEntity {
     this.dirtyMask = type.noSlots;
     for (let rest = mask & type.quantizedMask; rest; rest ^= rest & -rest) {
       const slot = lowestSlot(rest);
-      this.motion ??= [];
+      const { numbers } = this.columns;
+      const block = this.blockOf(slot);
       const quantizer = type.quantizers[slot] as Quantizer;
-      if (!advance(this.motion, slot, quantizer, this.values[slot], round)) mask ^= rest & -rest;
+      if (quantizer.wraps) steps[0] = quantizer.toSteps(this.stored[slot], 0);
+      else {
+        for (let lane = 0; lane < quantizer.lanes; lane++)
+          steps[lane] = Math.round(
+            (numbers[block + LANES + lane] as number) * quantizer.stepsPerUnit,
+          );
+      }
+      if (!advance(numbers, block + MOTION, quantizer, steps, round)) mask ^= rest & -rest;
     }
     if (this.isNew) return mask;
     this.changedMask |= mask;
@@ -64,11 +76,11 @@ export class Replica extends LiveEntity {
 
   /** The slots of `mask` that have not gone out again, with a newer value, since `round`. */
   unsupersededSince(round: number, mask: Mask): Mask {
-    const { motion } = this;
-    if (!motion) return mask;
+    if (this.row < 0) return mask;
     let left = mask;
     for (let rest = mask & this.type.quantizedMask; rest; rest ^= rest & -rest) {
-      if (hasChangedSince(motion, lowestSlot(rest), round)) left ^= rest & -rest;
+      if (hasChangedSince(this.columns.numbers, this.blockOf(lowestSlot(rest)) + MOTION, round))
+        left ^= rest & -rest;
     }
     return left;
   }
@@ -102,6 +114,8 @@ export class EntityChannel {
   /** It has gone out in every snapshot from the first of these to the second. */
   sentSince = 0;
   sentRound = NEVER;
+  /** For one that has left the view: the snapshot with its removal, until that is delivered. */
+  removalRound: number | undefined;
   /** For a large type, once its spawn has been sent. */
   copy: RemoteCopy | undefined;
   /** A record of it is on its way in fragments, and no other may overtake that. */

@@ -1,9 +1,8 @@
 /** What each of a client's packets held, until its fate is known. They are used again, in a ring. */
 import type { Mask } from '../schema/mask.js';
-import type { Chunk } from './broadcast.js';
+import { type Chunk, NO_CHUNKS } from './broadcast.js';
 import type { NumberedBaseline, RemoteCopy } from './remote-copy.js';
 import type { EntityChannel, Replica } from './replica.js';
-import { ReusedList } from './reused-list.js';
 
 /** In place of an update's mask. */
 export const SPAWNED = -1;
@@ -20,12 +19,15 @@ export interface SentLarge {
 export class SentRecords {
   round = 0;
   /** An entity and then a mask, for each record. */
-  readonly entries = new ReusedList<Replica | Mask>();
+  readonly entries: (Replica | Mask)[] = [];
+  /** Those beyond this are left from an earlier packet. */
+  entryCount = 0;
+  hasRemoval = false;
   large: SentLarge[] | undefined;
 
   add(entity: Replica, mask: Mask): void {
-    this.entries.push(entity);
-    this.entries.push(mask);
+    this.entries[this.entryCount++] = entity;
+    this.entries[this.entryCount++] = mask;
   }
 }
 
@@ -45,7 +47,9 @@ export class SentPacket extends SentRecords {
   /** It ends its snapshot, and whether that held every change that all may see. */
   isLast = false;
   endsBroadcast = false;
-  readonly chunks = new ReusedList<Chunk>();
+  /** Its snapshot left no change queued. */
+  endsChanges = false;
+  chunks: readonly Chunk[] = NO_CHUNKS;
   fragments: Fragment[] | undefined;
   /** Its fence's two counts, and how many packets had been lost when it was written. */
   dueMessages = 0;
@@ -93,8 +97,9 @@ export class SentPackets {
     if (this.length === 0 || packet.wasDelivered === undefined) return undefined;
     this.first = (this.first + 1) & (this.ring.length - 1);
     this.length--;
-    packet.entries.clear();
-    packet.chunks.clear();
+    packet.entryCount = 0;
+    packet.hasRemoval = false;
+    packet.chunks = NO_CHUNKS;
     packet.large = packet.fragments = packet.avatarBaseline = undefined;
     return packet;
   }

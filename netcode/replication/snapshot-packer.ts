@@ -1,12 +1,13 @@
 /** Fills one client's packets from the broadcast and from what is queued, and repairs those that are lost. */
 import type { BitWriter } from '../../transport/bits.js';
 import { NEVER } from '../protocol/motion.js';
-import type { Broadcast, Chunk } from './broadcast.js';
+import type { Mask } from '../schema/mask.js';
+import { type Broadcast, type Chunk, NO_CHUNKS } from './broadcast.js';
 import { ChannelWriter } from './channel-writer.js';
 import type { ClientReplicator } from './client-replicator.js';
+import type { FilteredChanges } from './filtered-changes.js';
 import type { RecordWriter, Round } from './record-writer.js';
 import type { EntityChannel, Replica } from './replica.js';
-import { ReusedList } from './reused-list.js';
 import { type SentPacket, SentPackets } from './sent-packets.js';
 import { Transfers } from './transfers.js';
 
@@ -15,22 +16,31 @@ const RECORDS_PER_TURN = 8;
 const [CHANGES, ENTERING, WORLD, FRAGMENTS, LINE_COUNT] = [0, 1, 2, 3, 4];
 /** A broadcast that needs more of the budget than this gives way to sending by priority. */
 const BROADCAST_SHARE = 0.75;
+/** A generous guess, for changes that are not encoded yet. */
+const FILTERED_RECORD_BYTES = 8;
 
 export class SnapshotPacker {
   readonly inFlight = new SentPackets();
   readonly transfers = new Transfers();
   private readonly channels: ChannelWriter;
   /** Of the snapshot that is being made. */
-  private readonly chunks = new ReusedList<Chunk>();
+  private chunks = NO_CHUNKS;
   private sentChunks = 0;
+  /** The changes in its view that go at once, and how many of them have. */
+  private filtered: FilteredChanges | undefined;
+  private sentFiltered = 0;
   private hasBroadcast = false;
   private owesFence = false;
-  private readonly lostChunks = new ReusedList<Chunk>();
+  private lostChunks = NO_CHUNKS;
   /** A turn goes on in the next packet, or large records of one line could fill every packet. */
   private turn = CHANGES;
   private turnLeft = RECORDS_PER_TURN;
   /** The newest snapshot that arrived whole with its broadcast. */
   private knownBroadcast = NEVER;
+  /** And the newest that did with nothing left in the backlog. */
+  private knownChanges = NEVER;
+  /** The last snapshot left something there. */
+  private isBehind = false;
   /** Whether the settled packets of the oldest unsettled snapshot all arrived. */
   private isIntact = false;
 
@@ -39,78 +49,97 @@ export class SnapshotPacker {
   }
 
   get hasMore(): boolean {
-    return this.hasRecords || this.sentChunks < this.chunks.length || this.owesFence;
+    return this.hasRecords || this.hasShared || this.owesFence;
+  }
+
+  private get hasShared(): boolean {
+    return this.sentChunks < this.chunks.length || this.filtered !== undefined;
   }
 
   private get hasRecords(): boolean {
+    if (!this.client.mayHaveWork) return false;
     const { backlog, entering, world } = this.client;
     return backlog.length + entering.length + world.length + this.lengthOf(FRAGMENTS) > 0;
   }
 
   /** `allowanceBytes` is what the budget gives one snapshot. Call `finish` after the last `fill`. */
-  begin(round: Round, broadcast: Broadcast, allowanceBytes: number): void {
-    const { chunks, lostChunks } = this;
+  begin(
+    round: Round,
+    broadcast: Broadcast,
+    filtered: FilteredChanges,
+    allowanceBytes: number,
+  ): void {
+    const { lostChunks, client } = this;
     this.channels.round = round;
-    this.sentChunks = 0;
+    this.sentChunks = this.sentFiltered = 0;
+    this.lostChunks = NO_CHUNKS;
+    let chunks = allowanceBytes > 0 ? broadcast.chunksFor(this.knownBroadcast) : NO_CHUNKS;
+    for (let index = 0; index < lostChunks.length && allowanceBytes > 0; index++)
+      chunks = chunks.concat(broadcast.repairOf(lostChunks[index] as Chunk));
     let bytes = 0;
-    if (allowanceBytes > 0) {
-      bytes = this.addChunks(broadcast.chunksFor(this.knownBroadcast));
-      for (let index = 0; index < lostChunks.length; index++)
-        bytes += this.addChunks(broadcast.repairOf(lostChunks.at(index)));
+    for (let index = 0; index < chunks.length; index++)
+      bytes += (chunks[index] as Chunk).bytes.length;
+    if (filtered.entities.length > 0) {
+      filtered.pick(client.view.bits);
+      bytes += FILTERED_RECORD_BYTES * filtered.picked.length;
+      if (filtered.picked.length > 0) this.filtered = filtered;
     }
     this.hasBroadcast = allowanceBytes > 0 && bytes <= BROADCAST_SHARE * allowanceBytes;
-    if (!this.hasBroadcast) {
-      chunks.clear();
-      for (let index = 0; index < lostChunks.length; index++) this.queueChunk(lostChunks.at(index));
-      for (let index = 0; index < broadcast.changes.length; index += 2) {
-        const entity = broadcast.changes.at(index) as Replica;
-        if (this.client.isOwnAvatar(entity)) continue;
-        const mask = broadcast.changes.at(index + 1) as number;
-        this.client.queue(entity, mask, entity.waited, round.number);
-      }
+    this.chunks = this.hasBroadcast ? chunks : NO_CHUNKS;
+    // Changes that were left over take their turn with the new ones.
+    if (!this.hasBroadcast || this.isBehind) this.queueFiltered();
+    if (this.hasBroadcast) return;
+    for (const lost of lostChunks) this.queueChunk(lost);
+    for (let index = 0; index < broadcast.changes.length; index += 2) {
+      const entity = broadcast.changes.at(index) as Replica;
+      if (client.isOwnAvatar(entity)) continue;
+      client.queue(entity, broadcast.changes.at(index + 1) as Mask, entity.waited, round.number);
     }
-    lostChunks.clear();
   }
 
   /** Fills the newest of `inFlight` up to `maxBytes`. */
   fill(packet: SentPacket, writer: BitWriter, records: RecordWriter, maxBytes: number): void {
-    const { chunks, client, channels } = this;
+    const { chunks, client, channels, sentChunks: from } = this;
     const { fence } = client;
     let spareBytes = maxBytes;
     for (; this.sentChunks < chunks.length; this.sentChunks++) {
-      const chunk = chunks.at(this.sentChunks);
-      if (writer.byteLength + 1 + chunk.bytes.length > spareBytes) break;
-      spareBytes -= chunk.bytes.length;
-      packet.chunks.push(chunk);
+      const { length } = (chunks[this.sentChunks] as Chunk).bytes;
+      if (writer.byteLength + 1 + length > spareBytes) break;
+      spareBytes -= length;
     }
+    const taken = this.sentChunks - from;
+    packet.chunks = taken === chunks.length ? chunks : chunks.slice(from, this.sentChunks);
 
     const { isRaised } = fence;
-    records.begin(channels.round, spareBytes - (isRaised ? fence.maxBytes(this.inFlight) : 0));
-    let hasRoom = true;
-    if (packet.part === 0 && client.urgent.size > 0)
-      hasRoom = channels.writeUrgent(records, packet, maxBytes / 2);
-    while (hasRoom && this.hasRecords) hasRoom = this.takeTurn(records, packet);
-    if (isRaised) records.limit(spareBytes);
+    if (isRaised || client.mayHaveWork || this.filtered) {
+      records.begin(channels.round, spareBytes - (isRaised ? fence.maxBytes(this.inFlight) : 0));
+      let hasRoom = true;
+      if (packet.part === 0 && client.mayHaveWork && client.urgent.size > 0)
+        hasRoom = channels.writeUrgent(records, packet, maxBytes / 2);
+      if (hasRoom && this.filtered) hasRoom = this.writeFiltered(this.filtered, records, packet);
+      while (hasRoom && this.hasRecords) hasRoom = this.takeTurn(records, packet);
+      records.limit(spareBytes);
+    }
     this.owesFence = isRaised && !fence.write(records, this.inFlight, this.oldestUnsentRound());
     records.end();
-    for (let index = 0; index < packet.chunks.length; index++)
-      writer.bytes(packet.chunks.at(index).bytes);
-    packet.hasContent =
-      packet.chunks.length + packet.entries.length > 0 || packet.large !== undefined;
+    for (let index = from; index < this.sentChunks; index++)
+      writer.bytes((chunks[index] as Chunk).bytes);
+    packet.hasContent = taken + packet.entryCount > 0 || packet.large !== undefined;
   }
 
   /** `last` is the snapshot's last packet, unless none was sent or that was refused. */
   finish(last: SentPacket | undefined): void {
-    const { chunks } = this;
-    for (; this.sentChunks < chunks.length; this.sentChunks++) {
-      this.hasBroadcast = false;
-      this.queueChunk(chunks.at(this.sentChunks));
-    }
-    chunks.clear();
+    const { chunks, client } = this;
+    if (this.hasShared) this.hasBroadcast = false;
+    while (this.sentChunks < chunks.length) this.queueChunk(chunks[this.sentChunks++] as Chunk);
+    this.queueFiltered();
+    this.isBehind = client.mayHaveWork && client.backlog.length > 0;
+    client.mayHaveWork &&= client.queuedCount + client.urgent.size + this.transfers.openCount > 0;
     if (!last) return;
     last.isLast = true;
     // Sent one by one, the same changes have gone out all the same.
-    last.endsBroadcast = this.hasBroadcast || this.client.backlog.length === 0;
+    last.endsBroadcast = this.hasBroadcast || !this.isBehind;
+    last.endsChanges = !this.isBehind;
   }
 
   settle(packet: SentPacket, delivered: boolean): void {
@@ -121,8 +150,8 @@ export class SnapshotPacker {
     if (packet.fragments) this.transfers.settle(packet.fragments, delivered);
     if (!delivered) {
       fence.onLoss();
-      for (let index = 0; index < packet.chunks.length; index++)
-        this.lostChunks.push(packet.chunks.at(index));
+      const { lostChunks } = this;
+      this.lostChunks = lostChunks.length > 0 ? lostChunks.concat(packet.chunks) : packet.chunks;
     }
     for (let next = inFlight.takeSettled(); next; next = inFlight.takeSettled()) {
       this.isIntact = next.wasDelivered === true && (next.part === 0 || this.isIntact);
@@ -130,28 +159,51 @@ export class SnapshotPacker {
       if (!(next.isLast && this.isIntact)) continue;
       channels.knownRound = next.round;
       if (next.endsBroadcast) this.knownBroadcast = next.round;
+      if (next.endsChanges) this.knownChanges = next.round;
     }
   }
 
-  private addChunks(chunks: readonly Chunk[]): number {
-    let bytes = 0;
-    for (const chunk of chunks) {
-      this.chunks.push(chunk);
-      bytes += chunk.bytes.length;
+  /** Returns whether they all fitted. */
+  private writeFiltered(
+    changes: FilteredChanges,
+    records: RecordWriter,
+    packet: SentPacket,
+  ): boolean {
+    const { entities, masks, waits, picked } = changes;
+    // Low bits must not be read against a copy from before the entity last left the view.
+    const knownRound = this.knownChanges >= this.client.reenteredRound ? this.knownChanges : NEVER;
+    for (; this.sentFiltered < picked.length; this.sentFiltered++) {
+      const index = picked.at(this.sentFiltered);
+      const entity = entities.at(index);
+      const mask = masks.at(index);
+      if (!records.update(entity, mask, waits.at(index), knownRound, undefined)) return false;
+      packet.add(entity, mask);
     }
-    return bytes;
+    this.filtered = undefined;
+    return true;
+  }
+
+  private queueFiltered(): void {
+    if (!this.filtered) return;
+    const { entities, masks, picked } = this.filtered;
+    for (; this.sentFiltered < picked.length; this.sentFiltered++) {
+      const index = picked.at(this.sentFiltered);
+      const entity = entities.at(index);
+      this.client.queue(entity, masks.at(index), entity.waited, this.channels.round.number);
+    }
+    this.filtered = undefined;
   }
 
   private queueChunk({ changes, round }: Chunk): void {
     for (let index = 0; index < changes.length; index += 2) {
-      const mask = changes[index + 1] as number;
+      const mask = changes[index + 1] as Mask;
       this.client.repair(changes[index] as Replica, mask, round, this.channels.round.number);
     }
   }
 
   /** Every change from before this snapshot is delivered, or in a packet that is in flight. */
   private oldestUnsentRound(): number {
-    if (this.sentChunks < this.chunks.length) return NEVER;
+    if (this.hasShared) return NEVER;
     const { transfers, client } = this;
     const queued = client.oldestQueuedRound;
     return transfers.openCount > 0 ? Math.min(queued, transfers.oldestRound) : queued;

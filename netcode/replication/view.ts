@@ -1,26 +1,27 @@
 /** Which entities one client may know of, and where it looks from. */
-import type { Vec3 } from '../schema/codecs/vector.js';
 import type { EntityType } from '../schema/entity-type.js';
 import type { Visibility } from '../simulation/world-view.js';
 import type { EntityState } from '../state/entity-state.js';
+import { BitSet } from './bit-set.js';
 import type { EntityChannel, Replica } from './replica.js';
 
 /** An entity's index fits below this in a sort key. */
 const INDEX_SPAN = 2 ** 20;
+const point = new Float64Array(3);
 
 export class View implements Visibility {
   /** What it looks from. Without one, it stays where it last was. */
   eye: Replica | undefined;
   /** What it goes back to when the eye is despawned. */
   avatar: Replica | undefined;
-  center: Vec3 | undefined;
+  center: Float64Array | undefined;
   /** How often `center` has changed. With the grids' versions, it lets an idle view be left alone. */
   moves = 0;
   refreshedAt = -1;
   /** The entities of filtered types that are in view, by id. */
   readonly channels = new Map<number, EntityChannel>();
-  /** For the same ids, the last refresh that found them near. */
-  readonly stamps = new Map<number, number>();
+  /** The same entities, by `viewBit`. */
+  readonly bits = new BitSet();
   /** Despawned while in view. A late input still meets them. */
   private departed: EntityState[] = [];
   private readonly lists = new Map<EntityType, EntityState[]>();
@@ -28,29 +29,31 @@ export class View implements Visibility {
   locate(): void {
     if (this.eye?.isDespawned) this.eye = this.avatar;
     if (this.eye && this.eye.type.dimensions > 0) {
-      this.center ??= { x: Number.NaN, y: Number.NaN, z: Number.NaN };
+      this.center ??= new Float64Array(3).fill(Number.NaN);
       const { center } = this;
-      const { x, y, z } = center;
-      this.eye.type.locate(this.eye.values, center);
-      if (center.x !== x || center.y !== y || center.z !== z) this.moves++;
+      this.eye.locate(point);
+      if (center[0] !== point[0] || center[1] !== point[1] || center[2] !== point[2]) this.moves++;
+      for (let axis = 0; axis < 3; axis++) center[axis] = point[axis] as number;
     }
   }
 
   add(channel: EntityChannel): void {
     this.channels.set(channel.entity.id, channel);
-    this.stamps.set(channel.entity.id, 0);
+    this.bits.add(channel.entity.viewBit);
     channel.entity.channels ??= [];
     channel.entity.channels.push(channel);
-    this.lists.delete(channel.entity.type);
+    if (this.lists.size > 0) this.lists.delete(channel.entity.type);
   }
 
   remove(channel: EntityChannel): void {
     const { entity } = channel;
     this.channels.delete(entity.id);
-    this.stamps.delete(entity.id);
-    entity.channels?.splice(entity.channels.lastIndexOf(channel), 1);
+    this.bits.delete(entity.viewBit);
+    const channels = entity.channels as EntityChannel[];
+    channels[channels.lastIndexOf(channel)] = channels[channels.length - 1] as EntityChannel;
+    channels.pop();
     if (entity.isDespawned) this.departed.push(entity);
-    this.lists.delete(entity.type);
+    if (this.lists.size > 0) this.lists.delete(entity.type);
   }
 
   forget(tick: number): void {
@@ -74,23 +77,22 @@ export class View implements Visibility {
   }
 
   /** From its `center`, which it must have, on the first so many axes. */
-  distanceTo(point: Vec3, dimensions: number): number {
-    const center = this.center as Vec3;
-    const x = dimensions > 0 ? point.x - center.x : 0;
-    const y = dimensions > 1 ? point.y - center.y : 0;
-    const z = dimensions > 2 ? point.z - center.z : 0;
-    return Math.sqrt(x * x + y * y + z * z);
+  distanceTo(place: ArrayLike<number>, dimensions: number): number {
+    const center = this.center as Float64Array;
+    let sum = 0;
+    for (let axis = 0; axis < dimensions; axis++)
+      sum += ((place[axis] as number) - (center[axis] as number)) ** 2;
+    return Math.sqrt(sum);
   }
 
   /** What is nowhere comes first. Sorted as plain numbers, because it may be a whole world. */
   nearestFirst(entities: readonly Replica[]): readonly Replica[] {
     if (!this.center || entities.length < 2) return entities;
-    const point = { x: 0, y: 0, z: 0 };
     const keys = new Float64Array(entities.length);
     for (let index = 0; index < keys.length; index++) {
-      const { type, values } = entities[index] as Replica;
-      type.locate(values, point);
-      const distance = Math.floor(64 * this.distanceTo(point, type.dimensions));
+      const entity = entities[index] as Replica;
+      entity.locate(point);
+      const distance = Math.floor(64 * this.distanceTo(point, entity.type.dimensions));
       keys[index] = Math.min(distance, 2 ** 32) * INDEX_SPAN + index;
     }
     keys.sort();

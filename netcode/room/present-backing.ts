@@ -4,8 +4,10 @@ import type { EntityType } from '../schema/entity-type.js';
 import type { FieldInfo } from '../schema/record-type.js';
 import { AVATAR_SPAN_MARGIN_MS } from '../simulation/mover.js';
 import type { Backing, Writer } from '../state/backing.js';
+import type { PartCell } from '../state/handles/cell.js';
+import { PresentVector, type VectorRoom } from './present-vector.js';
 
-interface PresentRoom {
+interface PresentRoom extends VectorRoom {
   readonly game: Game;
   readonly tick: number;
   resolve(id: number): object | null;
@@ -46,7 +48,12 @@ export class PresentBacking implements Backing, Writer {
   }
 
   read(field: FieldInfo): unknown {
-    return this.entity.values[field.index];
+    return this.entity.valueIn(field.index);
+  }
+
+  handleOf(field: FieldInfo, cell: PartCell): object | undefined {
+    const { parts, quantizer } = field.codec;
+    return parts && quantizer && new PresentVector(this.room, this.entity, field, cell);
   }
 
   resolve(id: number): object | null {
@@ -76,6 +83,10 @@ export class PartialBacking extends PresentBacking {
     private lostFields: number,
   ) {
     super(room, entity);
+  }
+
+  override handleOf(): undefined {
+    return undefined;
   }
 
   override read(field: FieldInfo): unknown {

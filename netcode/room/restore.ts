@@ -2,7 +2,7 @@
 import { expired } from '../../transport/errors.js';
 import { type Steps, slicesOf } from '../jobs/steps.js';
 import { closedAs } from '../protocol/errors.js';
-import { Replica } from '../replication/replica.js';
+import type { Replica } from '../replication/replica.js';
 import type { Authority } from './authority.js';
 import { type Checkpoint, type SavedEntity, type SavedSeat, saveEntity } from './saved-room.js';
 import { Seat } from './seats/seat.js';
@@ -72,7 +72,7 @@ function* restorePast(room: Authority, { past }: Checkpoint): Steps {
 }
 
 function add({ entities }: Authority, saved: SavedEntity): Replica {
-  const entity = new Replica(saved.id, saved.type, saved.values, saved.spawnTick);
+  const entity = entities.newReplica(saved.id, saved.type, saved.values, saved.spawnTick);
   entities.world.add(entity);
   if (saved.lostFields) entities.withholdFields(entity, saved.lostFields);
   return entity;

@@ -8,9 +8,11 @@ import type { Game } from '../schema/define-game.js';
 import type { EntityType } from '../schema/entity-type.js';
 import { type FieldInfo, fieldNamed, type Values } from '../schema/record-type.js';
 import { WorldView } from '../simulation/world-view.js';
+import { Columns } from '../state/columns.js';
 import { DirtyMarks, PolledMarks } from '../state/dirty-marks.js';
 import { INSTANT } from '../state/entity-state.js';
 import { EntityView, toStored } from '../state/entity-view.js';
+import { HistoryLog } from '../state/history-log.js';
 import { World } from '../state/world.js';
 import type { EntityOwner } from './entity-owner.js';
 import { GameJobs } from './game-jobs.js';
@@ -35,6 +37,9 @@ export class RoomEntities {
   lockedBy: 'move' | 'relevant' | undefined;
   /** Set once the room has gone on elsewhere, so that a change here would be lost. */
   onLateChange: ((change: string) => void) | undefined;
+  private readonly log = new HistoryLog();
+  /** By type index. */
+  private readonly columns: readonly Columns[];
   private readonly lists = new Map<EntityType, object[]>();
   private glideTicks = 1;
 
@@ -48,9 +53,21 @@ export class RoomEntities {
     this.tick = tick;
     this.writeTick = tick + 1;
     this.marks = schema.settings.replication === 'push' ? new DirtyMarks() : new PolledMarks();
+    this.columns = schema.entities.items.map((type) => new Columns(type, this.log));
     this.past = new WorldView(schema, this.world);
     this.publisher = new Publisher(schema, this.world, this.marks, rule);
     this.jobs = new GameJobs(schema, this);
+  }
+
+  newReplica(id: number, type: EntityType, values: unknown[], spawnTick: number): Replica {
+    return new Replica(id, type, values, spawnTick, this.columns[type.index] as Columns);
+  }
+
+  /** Drops the history that nothing can ask for any more. */
+  forget(): void {
+    const oldestTick = this.tick - this.game.schema.historyTicks;
+    this.world.forget(oldestTick, this.tick);
+    this.log.forget(oldestTick, this.tick);
   }
 
   viewOf(entity: Replica): object {
@@ -99,7 +116,7 @@ export class RoomEntities {
     }
     const values = type.slots.map(({ codec }) => codec.initial);
     for (const [field, value] of checked(type, given)) values[field.index] = value;
-    const entity = new Replica(this.nextId++, type, values, this.writeTick);
+    const entity = this.newReplica(this.nextId++, type, values, this.writeTick);
     this.count++;
     this.world.add(entity);
     this.lists.delete(type);
@@ -155,6 +172,15 @@ export class RoomEntities {
     if (entity.isDespawned) return;
     const tick = this.stampFor(entity);
     if (!this.commit(entity, field, value, tick, tick - this.glideTicks)) return;
+    this.pilotOf(entity)?.onAvatarWritten(field, this.writeTick);
+  }
+
+  /** As `write`, for one part of a vector. The number is in `PART`. */
+  writePart(entity: Replica, field: FieldInfo, axis: number): void {
+    this.assertWritable(entity, field);
+    if (entity.isDespawned || !entity.setPart(field, axis, this.stampFor(entity))) return;
+    this.world.onChanged(entity, field);
+    this.marks.markField(entity, field.bit);
     this.pilotOf(entity)?.onAvatarWritten(field, this.writeTick);
   }
 

@@ -30,9 +30,9 @@ export class SnapshotRound {
         publisher.onMessages(replicator, messages.next);
     }
     publisher.publish(tick);
-    const dispatch = { publisher, writer: this.writer, records: this.records, slipMs, nowMs };
+    const dispatch = { publisher, writer: this.writer, records: this.records, slipMs };
     for (const seat of this.seats.values()) {
-      seat.session?.snapshots.send(dispatch);
+      seat.session?.snapshots.send(dispatch, nowMs);
       if ((seat.replicator?.queuedCount ?? 0) > 3 * count + MAX_EXTRA_QUEUED)
         seat.dropAsTooSlow(
           "Entities come and go faster than this client's link can carry the news.",

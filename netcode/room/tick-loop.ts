@@ -87,7 +87,7 @@ export class TickLoop {
       this.snapshots.send(tick, schedule.slipMs, this.parts.clock());
     }
     const isUpkeepDue = tick % Math.ceil(UPKEEP_MS / schema.tickMs) === 0;
-    if (isUpkeepDue) entities.world.forget(tick - schema.historyTicks, tick);
+    if (isUpkeepDue) entities.forget();
     lifecycle.closeIfEmptyTooLong();
     this.parts.afterTick?.(nowMs);
   }

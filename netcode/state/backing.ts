@@ -1,5 +1,6 @@
 import type { EntityType } from '../schema/entity-type.js';
 import type { FieldInfo } from '../schema/record-type.js';
+import type { PartCell } from './handles/cell.js';
 
 /** What stands behind an entity that the game's code holds: the present, the past or a prediction. */
 export interface Backing {
@@ -16,6 +17,8 @@ export interface Backing {
   resolve(id: number): object | null;
   /** Absent where the entity is read-only. */
   readonly writer?: Writer;
+  /** A handle of its own for that field, where it has a quicker one than the usual. */
+  handleOf?(field: FieldInfo, cell: PartCell): object | undefined;
 }
 
 export interface Writer {

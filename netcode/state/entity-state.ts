@@ -1,7 +1,7 @@
 /** An entity's values, now and in the recent past. The authority and clients keep the same thing. */
 import type { EntityType } from '../schema/entity-type.js';
 import type { FieldInfo } from '../schema/record-type.js';
-import { Track } from './track.js';
+import { Track, type TrackPoint } from './track.js';
 
 /** A change with no time to glide in is held until this much before its tick. */
 export const INSTANT = 1e-3;
@@ -18,13 +18,17 @@ export class EntityState {
   /** Only for fields that changed lately, so that an idle entity has none. */
   private tracks: (Track | undefined)[] | undefined;
 
-  /** `values` is by slot, and undefined where a field is hidden from this side. */
   constructor(
     readonly id: number,
     readonly type: EntityType,
-    readonly values: unknown[],
+    protected readonly stored: unknown[],
     readonly spawnTick: number,
   ) {}
+
+  /** By slot, and undefined where a field is hidden from this side. */
+  get values(): unknown[] {
+    return this.stored;
+  }
 
   existsAt(tick: number): boolean {
     return this.spawnTick <= tick && (tick < this.despawnTick || !this.isDespawned);
@@ -32,6 +36,11 @@ export class EntityState {
 
   trackOf(field: FieldInfo): Track | undefined {
     return this.tracks?.[field.index];
+  }
+
+  /** Of its last change, if that is in its history. */
+  lastTickOf(field: FieldInfo): number | undefined {
+    return this.trackOf(field)?.lastTick;
   }
 
   /** Returns whether the value differs from the one before. */
@@ -46,9 +55,10 @@ export class EntityState {
     return true;
   }
 
-  setTrack({ index }: FieldInfo, track: Track): void {
+  /** The reverse of a track's `pointsFrom`. */
+  setHistory({ index }: FieldInfo, points: readonly TrackPoint[]): void {
     this.tracks ??= new Array(this.values.length);
-    this.tracks[index] = track;
+    this.tracks[index] = Track.of(points);
   }
 
   /** With no past: the field has just been hidden or shown. */
@@ -79,4 +89,7 @@ export class EntityState {
     if (!isLeft) this.tracks = undefined;
     return isLeft;
   }
+
+  /** It is despawned, and has left the history. */
+  onForgotten(): void {}
 }

@@ -7,6 +7,7 @@ import { EffectHandle } from './effect-handle.js';
 import { PartCell } from './handles/cell.js';
 import { handleOf } from './handles/index.js';
 import { listHandle } from './handles/list.js';
+import { notInlined } from './not-inlined.js';
 
 /** Accessors are own properties, so that spreading and JSON work; one set serves a whole type. */
 const accessorsByType = new WeakMap<EntityType, PropertyDescriptorMap>();
@@ -22,11 +23,18 @@ export function readable(
   return Object.freeze((stored as number[]).map(resolve));
 }
 
+const assign = notInlined((view: EntityView, field: FieldInfo, value: unknown) =>
+  EntityView.replace(view, field, toStored(field, value), value),
+);
+
 export class EntityView {
   readonly id: number;
   readonly #backing: Backing;
   /** Effects, and values with parts, keep their identity, by field. */
   #cells: (PartCell | undefined)[] | undefined;
+  /** The one that was asked for last, which is nearer to hand. */
+  #lastField: FieldInfo | undefined;
+  #lastHandle: unknown;
 
   constructor(backing: Backing) {
     this.id = backing.id;
@@ -50,7 +58,7 @@ export class EntityView {
     writerOf(view.#backing, field).write(field, stored);
     if (cell && cell.handle !== given) {
       cell.detach(before);
-      cells[field.index] = undefined;
+      cells[field.index] = view.#lastField = undefined;
     }
   }
 
@@ -61,10 +69,10 @@ export class EntityView {
         return this.#backing.read(field);
       }
       function get(this: EntityView): unknown {
-        return this.#cells?.[field.index]?.handle ?? this.#get(field);
+        return field === this.#lastField ? this.#lastHandle : this.#get(field);
       }
       function set(this: EntityView, value: unknown): void {
-        EntityView.replace(this, field, toStored(field, value), value);
+        assign(this, field, value);
       }
       return [field.name, { enumerable: true, get: isPlain ? getPlain : get, set }];
     });
@@ -77,6 +85,12 @@ export class EntityView {
   }
 
   #get(field: FieldInfo): unknown {
+    const known = this.#cells?.[field.index];
+    if (known) {
+      this.#lastField = field;
+      this.#lastHandle = known.handle;
+      return known.handle;
+    }
     const backing = this.#backing;
     const stored = backing.read(field);
     if (stored === undefined) return undefined;
@@ -115,7 +129,8 @@ function cellOf(backing: Backing, field: FieldInfo): PartCell {
     set: (value) => writerOf(backing, field).write(field, value),
   });
   if (kind === 'effect') cell.handle = new EffectHandle(backing, field);
-  else if (refersTo === undefined) cell.handle = handleOf(cell, codec, path);
+  else if (refersTo === undefined)
+    cell.handle = backing.handleOf?.(field, cell) ?? handleOf(cell, codec, path);
   else {
     cell.handle = listHandle(cell, {
       handleOf: (item) => backing.resolve(item.get() as number),

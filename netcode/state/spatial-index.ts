@@ -56,7 +56,7 @@ export class SpatialIndex<Entity extends EntityState> {
   place(entity: Entity): void {
     const { type, cellSize, cells } = this;
     for (const field of type.positionFields) {
-      const tick = entity.trackOf(field)?.lastTick;
+      const tick = entity.lastTickOf(field);
       if (tick === undefined || tick <= (this.movers.get(entity) ?? tick - 1)) continue;
       this.movers.set(entity, tick);
       this.lastMoveTick = Math.max(this.lastMoveTick, tick);

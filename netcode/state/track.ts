@@ -2,7 +2,7 @@
 import type { Continuous } from '../schema/codecs/codec.js';
 
 /** Before every tick. A small integer, which unlike minus infinity needs no box in an array. */
-const LONG_AGO = -(2 ** 30);
+export const LONG_AGO = -(2 ** 30);
 
 export type TrackPoint = readonly [tick: number, value: unknown];
 

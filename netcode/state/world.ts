@@ -3,7 +3,7 @@ import type { EntityType } from '../schema/entity-type.js';
 import type { FieldInfo } from '../schema/record-type.js';
 import type { EntityState } from './entity-state.js';
 import { SpatialIndex, type Sphere } from './spatial-index.js';
-import { Track, type TrackPoint } from './track.js';
+import type { TrackPoint } from './track.js';
 
 export class World<Entity extends EntityState = EntityState> {
   /** With those that are despawned but not yet forgotten. */
@@ -63,9 +63,14 @@ export class World<Entity extends EntityState = EntityState> {
 
   set(entity: Entity, field: FieldInfo, value: unknown, tick: number, heldUntil?: number): boolean {
     const changed = entity.set(field, value, tick, heldUntil);
-    if (changed) this.touch(entity);
-    if (changed) this.reindex(entity, field);
+    if (changed) this.onChanged(entity, field);
     return changed;
+  }
+
+  /** For a change that the entity has made to itself. */
+  onChanged(entity: Entity, field: FieldInfo): void {
+    this.touch(entity);
+    this.reindex(entity, field);
   }
 
   /** With no past: the field has just been hidden or shown. */
@@ -75,7 +80,7 @@ export class World<Entity extends EntityState = EntityState> {
   }
 
   setHistory(entity: Entity, field: FieldInfo, points: readonly TrackPoint[]): void {
-    entity.setTrack(field, Track.of(points));
+    entity.setHistory(field, points);
     this.touch(entity);
   }
 
@@ -101,6 +106,7 @@ export class World<Entity extends EntityState = EntityState> {
         if (entity.isDespawned && entity.despawnTick <= tick) {
           if (this.byId.get(entity.id) === entity) this.byId.delete(entity.id);
           this.indexes[entity.type.index]?.remove(entity);
+          entity.onForgotten();
           thinned.add(entity.type);
         } else if (entity.forget(tick) || entity.isDespawned) {
           this.touched.push(entity);

@@ -62,7 +62,7 @@ export function writePast(
     const { id, type, isDespawned, despawnTick } = entity;
     const oldestTick = fromTick - (type.updateInterval - 1) * schema.ticksPerSnapshot;
     const changed = type.slots.filter(
-      (slot) => (entity.trackOf(slot)?.lastTick ?? oldestTick) > oldestTick,
+      (slot) => (entity.lastTickOf(slot) ?? oldestTick) > oldestTick,
     );
     if (isDespawned ? despawnTick <= oldestTick : changed.length === 0) continue;
     writer.uint(id);

@@ -20,7 +20,6 @@ export interface Dispatch {
   readonly writer: BitWriter;
   readonly records: RecordWriter;
   readonly slipMs: number;
-  readonly nowMs: number;
 }
 
 export class SnapshotSender {
@@ -39,31 +38,41 @@ export class SnapshotSender {
   ) {
     const packer = new SnapshotPacker(replicator);
     this.packer = packer;
-    this.avatar = new AvatarWriter(schema.avatar, validator, packer.transfers);
+    this.avatar = new AvatarWriter(schema.avatar, validator, packer.transfers, replicator);
     connection.onNotice = (sequence, delivered) =>
       this.settle(packer.inFlight.find(sequence), delivered);
   }
 
-  send(dispatch: Dispatch): void {
+  send(dispatch: Dispatch, nowMs: number): void {
     const { connection, packer, schema } = this;
-    const { publisher, nowMs } = dispatch;
+    const { publisher } = dispatch;
     const maxBytes = connection.payloadRoom(nowMs);
     const perSnapshot =
       (connection.budgetBytesPerSecond * schema.ticksPerSnapshot * schema.tickMs) / 1000;
     const allowanceBytes = Math.ceil(Math.min(perSnapshot, MAX_PARTS * LIMITS.payloadBytes)) | 0;
-    packer.begin(publisher.round, publisher.broadcast, maxBytes > 0 ? allowanceBytes : 0);
+    packer.begin(
+      publisher.round,
+      publisher.broadcast,
+      publisher.filtered,
+      maxBytes > 0 ? allowanceBytes : 0,
+    );
     // The parts have consecutive sequence numbers, by which the client knows them for one snapshot.
-    let last = maxBytes > 0 ? this.sendPacket(dispatch, maxBytes, 0) : undefined;
+    let last = maxBytes > 0 ? this.sendPacket(dispatch, maxBytes, 0, nowMs) : undefined;
     for (let part = 1; last && part < MAX_PARTS && packer.hasMore; part++) {
       if (connection.payloadRoom(nowMs) !== LIMITS.payloadBytes) break;
-      last = this.sendPacket(dispatch, LIMITS.payloadBytes, part);
+      last = this.sendPacket(dispatch, LIMITS.payloadBytes, part, nowMs);
     }
     packer.finish(last);
   }
 
   /** Undefined if the connection held it back. */
-  private sendPacket(dispatch: Dispatch, maxBytes: number, part: number): SentPacket | undefined {
-    const { publisher, writer, records, slipMs, nowMs } = dispatch;
+  private sendPacket(
+    dispatch: Dispatch,
+    maxBytes: number,
+    part: number,
+    nowMs: number,
+  ): SentPacket | undefined {
+    const { publisher, writer, records, slipMs } = dispatch;
     const { number, tick } = publisher.round;
     const packet = this.packer.inFlight.add(number, tick, part);
     writer.rewind(0);

@@ -45,7 +45,10 @@ export interface Quantizer<Value = unknown> {
   readonly bits: number;
   /** Whether a lane wraps around after 2 ** bits steps. */
   readonly wraps: boolean;
+  readonly stepsPerUnit: number;
   toSteps(value: Value, lane: number): number;
+  /** One lane, as the codec's `write` does it. */
+  writeSteps(writer: BitWriter, steps: number): void;
   fromSteps(steps: readonly number[]): Value;
 }
 

@@ -1,5 +1,5 @@
 /** Codecs for single numbers that are rounded on the wire. */
-import type { BitReader } from '../../../transport/bits.js';
+import type { BitReader, BitWriter } from '../../../transport/bits.js';
 import { MalformedError } from '../../../transport/errors.js';
 import { type Codec, wrongKind } from './codec.js';
 import { intCodec, outOfRange } from './discrete.js';
@@ -64,6 +64,8 @@ export function floatCodec(options: FloatOptions): Codec<number> & Required<Pick
   const fromSteps = (steps: number): number => clamp(steps / perUnit);
   const fixed =
     toSteps(max) - toSteps(min) < 2 ** 32 ? intCodec(toSteps(min), toSteps(max)) : undefined;
+  const writeSteps = (writer: BitWriter, steps: number): void =>
+    fixed ? fixed.write(writer, steps) : writer.int(steps);
   return {
     ...exactNumber,
     signature: `float ${precision} ${min} ${max}`,
@@ -75,14 +77,15 @@ export function floatCodec(options: FloatOptions): Codec<number> & Required<Pick
       return number;
     },
     round: (value) => fromSteps(toSteps(value)),
-    write: (writer, value) =>
-      fixed ? fixed.write(writer, toSteps(value)) : writer.int(toSteps(value)),
+    write: (writer, value) => writeSteps(writer, toSteps(value)),
     read: (reader) => fromSteps(fixed ? fixed.read(reader) : reader.int()),
     quantizer: {
       lanes: 1,
       bits: fixed ? 32 - Math.clz32(toSteps(max) - toSteps(min)) : TYPICAL_UNBOUNDED_BITS,
       wraps: false,
+      stepsPerUnit: perUnit,
       toSteps,
+      writeSteps,
       fromSteps: ([steps]) => fromSteps(steps as number),
     },
     continuous: {
@@ -114,7 +117,9 @@ export function angleCodec(options: Precision): Codec<number> {
       lanes: 1,
       bits,
       wraps: true,
+      stepsPerUnit: count / TURN,
       toSteps,
+      writeSteps: (writer, steps) => writer.bits(steps, bits),
       fromSteps: ([steps]) => fromSteps((steps as number) & (count - 1)),
     },
     continuous: {

@@ -13,6 +13,7 @@ export type HandleMaker = (cell: Cell, codec: Codec, path: string) => unknown;
 /** A part of something larger. Once that is given another, this keeps its own value, as a plain object would. */
 export class PartCell implements Cell {
   handle: unknown;
+  onDetach: (() => void) | undefined;
   private detached: unknown;
 
   constructor(private readonly place: Cell) {}
@@ -29,6 +30,7 @@ export class PartCell implements Cell {
   /** `value` is what it held last. */
   detach(value: unknown): void {
     this.detached = value;
+    this.onDetach?.();
   }
 }
 

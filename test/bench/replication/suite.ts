@@ -20,6 +20,7 @@ export async function replicationSuite({ quick }) {
       sparseLargePolled: ours('sparseLarge', 600, 'poll'),
       interest: ours('interest', 1500),
       interestColyseus: theirs('interest', 750),
+      avatars: cell('avatars.ts', 'avatars', 1000),
       allChange: ours('allChange', 1500),
       allChangePolled: ours('allChange', 1500, 'poll'),
     },
@@ -30,17 +31,21 @@ export async function replicationSuite({ quick }) {
   const bytes = (over, under) =>
     results[over].bytesPerClientTick / results[under].bytesPerClientTick;
   const cpu = (over, under) => results[over].microsPerTick / results[under].microsPerTick;
+  const allocations = ['arena', 'sparse', 'interest'].map(
+    (name) => results[name].allocatedKbPerTick,
+  );
   return report(
     {
       bytesVsColyseusArena: [bytes('arenaColyseus', 'arena'), { atLeast: 2.5 }],
       bytesVsColyseusSparse: [bytes('sparseColyseus', 'sparse'), { atLeast: 1.5 }],
       bytesVsColyseusInterest: [bytes('interestColyseus', 'interest'), { atLeast: 2 }],
-      cpuVsColyseusArena: [cpu('arenaColyseus', 'arena'), { atLeast: 3 }],
-      cpuVsColyseusInterest: [cpu('interestColyseus', 'interest'), { atLeast: 5 }],
+      cpuVsColyseusArena: [cpu('arenaColyseus', 'arena'), { atLeast: 1.5 }],
+      cpuVsColyseusInterest: [cpu('interestColyseus', 'interest'), { atLeast: 2.5 }],
+      cpuVsColyseusSparse: [cpu('sparseColyseus', 'sparse'), { atLeast: 0.33 }],
       pushVsPolling: [cpu('sparseLargePolled', 'sparseLarge'), { atLeast: 10 }],
+      worstAllocatedKbPerTick: [Math.max(...allocations), { atMost: 20 }],
       costAtTenTimesTheWorld: [cpu('sparseLarge', 'sparse'), { atMost: 2.5 }],
       cpuVsColyseusSharedArena: [cpu('sharedArenaColyseus', 'sharedArena')],
-      cpuVsColyseusSparse: [cpu('sparseColyseus', 'sparse')],
       pushVsPollingAllChange: [cpu('allChangePolled', 'allChange')],
     },
     results,

@@ -3,16 +3,11 @@
  * assignments, relevancy, history, snapshots, packet headers, and reading every client's acks.
  */
 import { defineGame, entity, t } from 'tautline';
-import { JobWorker } from 'tautline/jobs';
 import { Connection } from 'tautline/transport';
 import { GameClient } from '../../../dist/netcode/client/game-client.js';
-import { admit } from '../../../dist/netcode/room/admission.js';
-import { Authority } from '../../../dist/netcode/room/authority.js';
-import { newTerms } from '../../../dist/netcode/room/room-terms.js';
-// `simulate` joins these same two, but would give every client a whole world to decode.
-import { Accounts } from '../../../dist/netcode/room/seats/accounts.js';
 import { asCell } from '../cells.js';
 import { FarEnd } from './far-end.js';
+import { fail, openRoom } from './room.js';
 import {
   checkDecoded,
   DECODING_CLIENTS,
@@ -23,13 +18,6 @@ import {
   WORKLOADS,
   WORLD_METRES,
 } from './workload.js';
-
-/** As often as `listen` updates its connections. */
-const UPKEEP_MS = 20;
-
-function fail(error) {
-  throw error;
-}
 
 await asCell(({ workload: name, ticks, replication }) => {
   const workload = WORKLOADS[name];
@@ -70,45 +58,12 @@ await asCell(({ workload: name, ticks, replication }) => {
     move() {},
   });
 
-  let now = 0;
-  const clock = () => now;
-  const worker = new JobWorker({ clock, onError: fail });
-  const authority = new Authority(game, {
-    code: 'BENCH',
-    seed: 1,
-    worker,
-    terms: newTerms(game.schema),
-    accounts: new Accounts(),
-    newToken: () => '',
-    onError: fail,
-    onOverload: fail,
-  });
-  authority.start();
+  const ends = Array.from(
+    { length: workload.clients },
+    (_, index) => new FarEnd(index, index < DECODING_CLIENTS),
+  );
+  const { seats, clock, tick, bytesSent } = openRoom(game, ends);
 
-  const seats = Array.from({ length: workload.clients }, (_, index) => {
-    const end = new FarEnd(index, index < DECODING_CLIENTS);
-    const roomSide = new Connection(0, { gateMarginMs: 100, onError: fail });
-    roomSide.attach(end, 0);
-    const { reply } = admit(authority, roomSide, { request: {}, identity: {} });
-    return { end, roomSide, reply };
-  });
-
-  let tickCount = 0;
-  let upkeepAtMs = 0;
-  function serve() {
-    for (const { end } of seats) end.deliver(now);
-    worker.run();
-    for (; upkeepAtMs <= now; upkeepAtMs += UPKEEP_MS) {
-      for (const { roomSide } of seats) roomSide.update(now);
-    }
-  }
-  function tick(timed = (work) => work()) {
-    now = (++tickCount * 1000) / TICK_RATE + 0.001;
-    timed(serve);
-    for (const { end } of seats) end.answer(now);
-  }
-
-  const bytesSent = () => seats.reduce((sum, { roomSide }) => sum + roomSide.stats.bytesSent, 0);
   function runUntilQuiet() {
     for (let before = Number.NEGATIVE_INFINITY; bytesSent() - before > 30 * 20 * seats.length; ) {
       before = bytesSent();

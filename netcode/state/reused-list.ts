@@ -15,9 +15,13 @@ export class ReusedList<Item> {
     while (this.length > 0) this.items[--this.length] = undefined;
   }
 
+  toArray(): Item[] {
+    return this.items.slice(0, this.length) as Item[];
+  }
+
   /** Empties it into an array of their own. */
   take(): Item[] {
-    const taken = this.items.slice(0, this.length) as Item[];
+    const taken = this.toArray();
     this.clear();
     return taken;
   }
