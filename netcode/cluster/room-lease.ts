@@ -181,7 +181,7 @@ function listingOf(room: ListedRoom): Omit<RoomRecord, Hold> {
     shown: JSON.stringify({ options, published, network: room.network && digest(room.network) }),
     terms: termsOf(options).map(digest).join(' '),
     reclaimableBy: room.reclaimableBy.map(digest).join(' '),
-    seats: hosted ? '' : room.seats.join(' '),
+    seats: room.seats.join(' '),
     closeReason: (isDedicated(room) && room.closeReason) || '',
   };
 }

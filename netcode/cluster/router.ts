@@ -4,13 +4,21 @@ import { ConnectionError, closedAs, roomNotFound } from '../protocol/errors.js';
 import type { Host } from '../protocol/signals/hosting.js';
 import { type Listing, termsOf } from '../protocol/signals/listing.js';
 import { MAX_LISTED } from '../relay/directory.js';
+import { SeatSecret } from '../relay/hosting/seat-secret.js';
 import { isCutOff, type Join, type Route, type Routing, type Vouched } from '../relay/routing.js';
 import type { TakeOver } from './failover/take-over.js';
 import { chooseProcess } from './matchmaker.js';
 import type { Member } from './member.js';
 import type { Moves } from './moves.js';
 import type { Peers } from './peers.js';
-import { digest, holds, type Process, servedBy, takesNewcomers } from './store/store.js';
+import {
+  digest,
+  holds,
+  type Process,
+  type RoomRecord,
+  servedBy,
+  takesNewcomers,
+} from './store/store.js';
 
 const HERE: Route = {};
 const PASS = { keptMs: 10_000, renewals: 0 };
@@ -82,22 +90,20 @@ export class Router implements Routing {
     const hasProof = (signal.type === 'host' ? signal.token : signal.request.seat) !== undefined;
     await this.moves.finished(code);
     if (hasProof && directory.peek(code)) return HERE;
-    directory.assertNotGuessing(network, clock());
     const found = await ask(store.get(code));
+    // A crowd that dials too early after a restart must not lock itself out. A host whose code is
+    // not known is asked for its proof next.
+    const isOwn = found ? isProven(signal, found.room) : signal.type === 'host';
+    if (!isOwn) directory.assertNotGuessing(network, clock());
     if (directory.peek(code)) return HERE;
+    // A store that has come back empty is filled again within a lease.
+    if (!found && clock() - member.inTouchSinceMs < leaseMs) throw notNow();
     // A lone host that was suspended finds its room ended, and may have the code back.
-    const isReopened =
-      found?.room.isClosed && signal.type === 'host' && signal.token === found.room.key;
+    const isReopened = found?.room.isClosed && signal.type === 'host' && isOwn;
     if (!found || (found.room.isClosed && !isReopened)) {
-      // A store that has come back empty is filled again within a lease.
-      if (!found && clock() - member.inTouchSinceMs < leaseMs) throw notNow();
-      directory.countGuess(network, clock());
+      if (!isOwn) directory.countGuess(network, clock());
       if (!hasProof) throw roomNotFound();
-      if (found?.room.closeReason && found.room.closeReason !== 'empty')
-        throw closedAs(found.room.closeReason);
-      // A room that its player still hears is running, whatever the store has forgotten.
-      if (!found && signal.type === 'hello' && !isCutOff(signal)) throw notNow();
-      return HERE;
+      return toNoRoom(signal, found?.room);
     }
     const { owner } = found;
     if (owner && owner.id !== member.id && !isReopened) {
@@ -136,6 +142,22 @@ export class Router implements Routing {
     if (url !== undefined) return { url };
     throw new ConnectionError('server-closed', 'The server is shutting down. Try again soon.');
   }
+}
+
+/** Whether it has a secret of that room, and so has not guessed its code. */
+function isProven(signal: Join | Host, { hosted, key, seats }: RoomRecord): boolean {
+  if (signal.type === 'host') return hosted && signal.token === key;
+  const { seat = '' } = signal.request;
+  return holds(seats, [hosted ? (SeatSecret.parse(seat)?.digest ?? '') : seat]);
+}
+
+/** For one who claims a place in a room that has closed, or that the store does not know. */
+function toNoRoom(signal: Join | Host, closed: RoomRecord | undefined): Route {
+  if (signal.type === 'host') return { isDeposed: closed !== undefined };
+  if (closed?.closeReason && closed.closeReason !== 'empty') throw closedAs(closed.closeReason);
+  // A room that its player still hears is running, whatever the store has forgotten.
+  if (!closed && !isCutOff(signal)) throw notNow();
+  return HERE;
 }
 
 const passKey = (pass: string): string => `pass:${digest(pass)}`;

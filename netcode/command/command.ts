@@ -12,6 +12,7 @@ import { serve } from '../server/serve.js';
 import { loadDefault } from './load-module.js';
 import { checkPageFolder } from './page-folder.js';
 import { checkWorkers } from './preflight.js';
+import { stopOnSignals } from './signals.js';
 import { superviseWorkers } from './supervisor.js';
 import { startWatchdog } from './watchdog.js';
 import { reportToSupervisor, supervisorsStore, workerIndex } from './workers.js';
@@ -182,10 +183,8 @@ async function run(gameFiles: readonly string[], flags: Flags): Promise<void> {
     // A game's own timers or database pool must not keep the process alive.
     process.exit();
   };
-  // A second SIGTERM changes nothing, while a second Ctrl-C ends it at once.
-  process.on('SIGTERM', stop);
   // Ctrl-C reaches every worker. One that did not wait for the supervisor would hand its rooms to another.
-  process.once('SIGINT', workerIndex === undefined ? stop : () => {});
+  stopOnSignals(stop, workerIndex === undefined ? stop : () => {});
   if (workerIndex !== undefined) reportToSupervisor(stop);
   const { url, udpPort, metricsPort } = server;
   log.info({ url, udpPort, metricsPort }, `Listening at ${url}`);

@@ -1,4 +1,5 @@
 /** `--workers`: this process starts the others, replaces those that end or hang, and without Redis holds their store. */
+
 import { type ChildProcess, fork } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
@@ -7,6 +8,7 @@ import { MemoryStore } from '../cluster/store/memory-store.js';
 import type { Process } from '../cluster/store/store.js';
 import { DEFAULT_LEASE_MS } from '../cluster/timing.js';
 import type { Log } from '../relay/log.js';
+import { stopOnSignals } from './signals.js';
 import { BLAME_FD } from './watchdog-memory.js';
 import { ALIVE_EVERY_MS, type Answer, type Call } from './workers.js';
 
@@ -33,7 +35,7 @@ export function superviseWorkers(
 ): void {
   const supervisor = new Supervisor(log, SILENT_LEASES * Math.max(leaseMs, 2 * ALIVE_EVERY_MS));
   for (let index = 0; index < count; index++) supervisor.start(index);
-  process.on('SIGTERM', () => supervisor.stop()).once('SIGINT', () => supervisor.stop());
+  stopOnSignals(() => supervisor.stop());
   setInterval(() => supervisor.killSilent(), ALIVE_EVERY_MS).unref();
 }
 

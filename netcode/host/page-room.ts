@@ -184,7 +184,8 @@ export class PageRoom implements LineListener, CheckpointStore {
     const { onError, own } = this.setup;
     if (this.room && this.phase === 'handed-on') {
       this.closeRoom(this.room);
-    } else if (this.room && !this.isCutOff) {
+    } else if (this.room && (!this.isCutOff || error.code === 'refused')) {
+      // A relay asks for credentials again only if it knows of no later host.
       if (!this.room.authority.lifecycle.closing)
         onError(new ConnectionError(error.code, `No more guests can join. ${error.message}`));
     } else if (this.room || own) {
@@ -207,14 +208,15 @@ export class PageRoom implements LineListener, CheckpointStore {
     return this.done;
   }
 
-  /** Without the relay, the room is left for its guests to take over from the last checkpoint. */
+  /** With no relay to hand it over by, the room closes here, unless its guests may have taken it over. */
   private goOnLeaving(room: MigratableRoom, nowMs: number): void {
-    const needsRelay = this.standbys.length > 0;
-    if (this.mayRun(nowMs) && (this.line.isUp || !needsRelay)) {
+    const isOverdue = nowMs >= (this.leaveByMs ?? nowMs);
+    const hasSuccessors = this.standbys.length > 0;
+    if (this.mayRun(nowMs) && (this.line.isUp || !hasSuccessors || isOverdue)) {
       this.leaveByMs = undefined;
-      if (needsRelay) room.handOver((changes) => this.handOn(room, changes));
+      if (hasSuccessors && this.line.isUp) room.handOver((changes) => this.handOn(room, changes));
       else this.closeRoom(room);
-    } else if (nowMs >= (this.leaveByMs ?? nowMs)) {
+    } else if (isOverdue) {
       this.stop();
     }
   }
@@ -253,8 +255,9 @@ export class PageRoom implements LineListener, CheckpointStore {
   }
 
   private mayRun(nowMs: number): boolean {
-    const { seats } = (this.room as MigratableRoom).authority;
-    this.isCutOff = !this.quorum.holds(this.line, seats, nowMs);
+    const { seats, lifecycle } = (this.room as MigratableRoom).authority;
+    // A room that is closing sends its voters away, and must still finish.
+    this.isCutOff = !lifecycle.closing && !this.quorum.holds(this.line, seats, nowMs);
     return !this.isCutOff;
   }
 

@@ -24,7 +24,7 @@ import type { Identity } from '../room/seats/identity.js';
 import type { Game } from '../schema/define-game.js';
 import { type Authenticate, identify } from './authentication.js';
 import { type Directory, type ListedRoom, listingsOf } from './directory.js';
-import { HostedRoom } from './hosting/hosted-room.js';
+import { dismiss, HostedRoom } from './hosting/hosted-room.js';
 import type { HostedRooms } from './hosting/hosted-rooms.js';
 import type { Party } from './hosting/splice.js';
 import type { Join, Route, Routing } from './routing.js';
@@ -140,10 +140,15 @@ export class Gateway implements Service {
     if (route.url === undefined && host.token === undefined) await this.options.headroom.admit();
     const { hosted, clock } = this.options;
     const network = networkOf(party.visitor.address);
-    if (route.url === undefined && hosted.wouldReopen(host, route, network, clock()))
+    if (
+      route.url === undefined &&
+      !route.isDeposed &&
+      hosted.wouldReopen(host, route, network, clock())
+    )
       await this.identify(host, party.visitor);
     if (!this.pending.remove(party.socket)) return;
     if (route.url !== undefined) redirect(party.socket, route.url);
+    else if (route.isDeposed) dismiss(party.socket);
     else hosted.host(party, host, identity.account, route, clock());
   }
 

@@ -23,6 +23,8 @@ export interface Route {
   readonly url?: string;
   readonly pass?: string;
   readonly isClaimed?: boolean;
+  /** For a host whose room has ended under a later one. */
+  readonly isDeposed?: boolean;
 }
 
 /** What one process has found out about a client, for the next to use without asking again. */

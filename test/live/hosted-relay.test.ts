@@ -74,6 +74,8 @@ describe("a host's one socket", () => {
     const hal = await rawHost(url);
     const [eve, ann] = [await guestOf(url, hal), await guestOf(url, hal)];
     hal.acks = false;
+    // A guest's allowance of bytes starts nearly empty.
+    await sleep(1000);
     for (let i = 0; i < 200; i++) eve.socket.send(new Uint8Array(1020));
     eve.say({ type: 'candidate', attempt: 1, candidate: 'last' });
     await eve.line.next();
@@ -81,6 +83,18 @@ describe("a host's one socket", () => {
     await soon(() => ann.line.packets).toEqual([Buffer.of(7)]);
     // Each takes 1 KiB with its stream's number.
     expect(eve.line.packets).toHaveLength(64);
+  });
+
+  test("gives a guest who has just joined no whole second's bytes at once", async () => {
+    const { url } = await started();
+    const hal = await rawHost(url);
+    const eve = await guestOf(url, hal);
+    hal.acks = false;
+    for (let i = 0; i < 200; i++) eve.socket.send(new Uint8Array(1020));
+    eve.say({ type: 'candidate', attempt: 1, candidate: 'last' });
+    await eve.line.next();
+    expect(eve.line.packets.length).toBeGreaterThan(0);
+    expect(eve.line.packets.length).toBeLessThan(64);
   });
 
   test('outlasts a guest whose signal would not fit on it', async () => {
@@ -180,6 +194,20 @@ describe('a relay that starts again', () => {
     await started({ port: first.port, authenticate: () => false });
     await soon(() => problems).toEqual(['server-closed', 'refused']);
     await soon(() => hal.stats.missing).toBe('relay');
+  });
+
+  test('leaves a room running whose host it does not let back in, though its guests are gone', async () => {
+    const first = await started();
+    const problems = [];
+    const hal = bot(
+      await host(tally, { url: first.url, onError: ({ code }) => problems.push(code) }),
+    );
+    bot(await join(tally, { url: first.url, room: hal.client.room, dataChannel: false }));
+    await first.close();
+    await sleep(3500);
+    await started({ port: first.port, authenticate: () => false });
+    await soon(() => problems).toContain('refused');
+    expect(hal.closed).toBe(undefined);
   });
 });
 

@@ -167,7 +167,7 @@ describe('a host that has lost the relay', () => {
     await sleep(700);
     path.isCut = true;
     for (const socket of sockets) socket.destroy();
-    return { hal, ann: all[0], all, path };
+    return { hal, ann: all[0], all, path, server };
   }
 
   test('keeps the room while its guests still hear it', async () => {
@@ -177,6 +177,19 @@ describe('a host that has lost the relay', () => {
     await sleep(1500);
     await ann.expectNothingLost();
     expect([hal.client.isHost, ann.moves]).toEqual([true, []]);
+  });
+
+  test('leaves the room to a guest who has not', async () => {
+    const { hal, ann } = await cuttable();
+    await hal.client.leave();
+    await soon(() => [ann.client.isHost, ann.closed]).toEqual([true, undefined]);
+  });
+
+  test('closes the room when it leaves, if nobody has the relay, and tells its guests', async () => {
+    const { hal, ann, server } = await cuttable();
+    await server.close();
+    await hal.client.leave();
+    await soon(() => ann.closed).toBe('host-left');
   });
 
   test('keeps the room though one guest of three has stalled, and stops before two have it moved', async () => {

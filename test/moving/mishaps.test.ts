@@ -175,6 +175,24 @@ describeWith(['redis'], 'a cluster', () => {
     expect((await guest.next()).url).toContain(String(second.port));
   });
 
+  test('gives no former host the code of a room that has ended under a later one', async () => {
+    const redis = await startRedis();
+    const { url } = await closing(relay(on(redis)));
+    const hal = await rawHost(url);
+    const ann = await raw(url, opening('hello', { room: hal.room, canHost: true }));
+    const { seat } = await hal.admit();
+    await ann.next();
+    await hal.report([seat]);
+    hal.saveNonsense();
+    hal.control.say({ type: 'resign', waitMs: 0 });
+    const successor = await rawHost(url, { room: hal.room, token: (await ann.next()).token });
+    successor.control.say({ type: 'bye', code: 'closed', message: '' });
+    await sleep(1200);
+    const other = await closing(relay(on(redis)));
+    const back = await rawHost(other.url, { room: hal.room, token: hal.token, epoch: 9 });
+    expect(back.answer.type).toBe('deposed');
+  });
+
   test("lists an address's surplus hosted rooms after everybody else's", async () => {
     const redis = await startRedis();
     const { url } = await closing(relay(on(redis, { proxies: 1, leaseMs: 1000 })));

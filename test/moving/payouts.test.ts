@@ -140,6 +140,19 @@ test('a room that hangs its worker is closed after the second, both are replaced
   expect([await supervisor.exited, eventsOf(supervisor, 'paid').length]).toEqual([0, 4]);
 });
 
+test('one Ctrl-C that arrives twice waits for a slow payout, and a second does not', async () => {
+  const server = await startServer([], { command });
+  await earning(server.url, 'slow', 9);
+  for (const waitMs of [20, 600]) {
+    server.child.kill('SIGINT');
+    await sleep(waitMs);
+  }
+  expect([server.child.signalCode, eventsOf(server, 'paid').length]).toEqual([null, 1]);
+  server.child.kill('SIGINT');
+  await server.exited;
+  expect(server.child.signalCode).toBe('SIGINT');
+});
+
 test('a process whose main thread is busy refuses newcomers, and says that it is full', async () => {
   const onTick = () => {
     for (const untilMs = performance.now() + 12; performance.now() < untilMs; );

@@ -55,3 +55,17 @@ test('a stream that is acked carries on without end, and frames for no stream ar
   deliver(0);
   expect(counts).toEqual({ packets: 5000, strays: 4 });
 });
+
+test('an end that acks what it has not read fills no more than 1 MiB of the socket', () => {
+  const { ends, deliver } = wired();
+  const [host, relay] = ends;
+  let packets = 0;
+  const stream = host.open(1);
+  relay.open(1).onPacket = () => packets++;
+  for (const bufferedBytes of [2 ** 20 - 1, 2 ** 20, 2 ** 20 + 1, 0]) {
+    host.socket.bufferedBytes = bufferedBytes;
+    stream.send(Uint8Array.of(1));
+  }
+  deliver(0);
+  expect(packets).toBe(2);
+});

@@ -23,6 +23,8 @@ export interface Socket extends Link {
   sendText(text: string): void;
   /** It is closed once this much waits to be sent. Default: `LIMITS.linkBufferBytes`. */
   maxBufferedBytes?: number;
+  /** How much does. */
+  readonly bufferedBytes?: number;
   onOpen?: (nowMs: number) => void;
   onText?: (text: string, nowMs: number) => void;
 }

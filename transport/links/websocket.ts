@@ -32,6 +32,10 @@ export class WebSocketLink implements Socket {
   onClose?: Socket['onClose'];
   #socket: StandardWebSocket | undefined;
 
+  get bufferedBytes(): number | undefined {
+    return this.#socket?.bufferedAmount;
+  }
+
   attach(socket: StandardWebSocket): this {
     this.#socket = socket;
     socket.binaryType = 'arraybuffer';

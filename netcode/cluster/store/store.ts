@@ -65,7 +65,7 @@ export interface RoomRecord extends Omit<Listing, 'options' | 'published'>, Runn
   readonly version: number;
   /** What it takes to claim it: a dedicated room's state hash, or a host's token. */
   readonly key: string;
-  /** The tokens of a dedicated room's seats. */
+  /** The tokens of a dedicated room's seats, or the digests of a hosted one's. */
   readonly seats: string;
   /** How often its rules have hung a process, and how many owners it has lost in a short time. */
   readonly hangs: number;

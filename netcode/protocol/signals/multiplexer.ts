@@ -14,7 +14,7 @@ const ACK_BYTES = 8 * 1024;
 /** What one stream may have on its way, and so put in front of the others. */
 const GUEST_WINDOW_BYTES = 64 * 1024;
 const CHECKPOINT_WINDOW_BYTES = 128 * 1024;
-/** More than a full room's windows, with a whole checkpoint that cannot wait. */
+/** Only a whole checkpoint that cannot wait comes near this. */
 const MAX_BUFFERED_BYTES = 16 * 1024 * 1024;
 
 type Frame = string | Uint8Array<ArrayBuffer>;
@@ -89,13 +89,13 @@ class Stream implements Socket {
   }
 
   send(packet: Uint8Array<ArrayBuffer>): void {
-    if (this.unackedBytes < GUEST_WINDOW_BYTES) this.write(this.framed(packet));
+    if (this.hasRoom(1)) this.write(this.framed(packet));
   }
 
   /** A signal cannot be dropped, and one that is too large would end the socket for everyone. */
   sendText(text: string): void {
     const frame = this.framed(text);
-    if (sizeOf(frame) <= LIMITS.frameBytes && this.unackedBytes < 2 * GUEST_WINDOW_BYTES) {
+    if (sizeOf(frame) <= LIMITS.frameBytes && this.hasRoom(2)) {
       this.write(frame);
       return;
     }
@@ -127,6 +127,15 @@ class Stream implements Socket {
     this.shared.streams.delete(this.id);
     this.close();
     onClose?.(reason, nowMs);
+  }
+
+  /** Acks are only the other end's word, so what really waits in the socket counts too. */
+  private hasRoom(windows: number): boolean {
+    const { bufferedBytes = 0 } = this.shared.socket;
+    return (
+      this.unackedBytes < windows * GUEST_WINDOW_BYTES &&
+      bufferedBytes < windows * LIMITS.linkBufferBytes
+    );
   }
 
   protected framed(content: Frame): Frame {

@@ -59,10 +59,11 @@ export class HostedRooms implements HostedRoomOwner {
    */
   wouldReopen(host: Host, route: Route, network: string, nowMs: number): boolean {
     if (host.token === undefined || route.isClaimed || this.roomOf(host)) return false;
-    if (!this.proofs.allows(network, nowMs)) throw tooMany('rooms from this address');
+    if (!this.proofs.allows(network, nowMs)) throw tooMany('wrong codes from this address');
     const token = HostToken.parse(host.token);
     if (token && token.deriveCode() === host.room) return this.mayReopen(host, token);
     this.refuseGuesser(network, nowMs);
+    if (this.options.isClustered) this.options.directory.countGuess(network, nowMs);
     throw expired();
   }
 

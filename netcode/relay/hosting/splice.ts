@@ -22,6 +22,8 @@ import { WELCOME_MS } from '../../protocol/signals/timing.js';
 import type { Join } from '../routing.js';
 import type { SeatSecret } from './seat-secret.js';
 
+const FIRST_BYTES = 4 * LIMITS.packetBytes;
+
 export interface SpliceOwner {
   readonly forwardedBytesPerSecond: number;
   /** Returns the part of the reply that is the relay's to give. */
@@ -87,6 +89,11 @@ export class Splice {
   ) {
     this.guestEnd = this.endFor(guest);
     this.hostEnd = this.endFor(host);
+    // A guest's budget starts nearly empty, or joining again and again would renew it.
+    this.guestEnd.byteRate.allows(
+      heardAtMs,
+      Math.max(0, owner.forwardedBytesPerSecond - FIRST_BYTES),
+    );
   }
 
   get dueMs(): number {
@@ -134,7 +141,12 @@ export class Splice {
     this.heardAtMs = nowMs;
     from.prefersChannel = byChannel;
     const wireBytes = packet.length + PACKET_OVERHEAD_BYTES;
-    if (packet.length > LIMITS.packetBytes || !from.byteRate.allows(nowMs, wireBytes)) return;
+    if (
+      !this.isWelcomed ||
+      packet.length > LIMITS.packetBytes ||
+      !from.byteRate.allows(nowMs, wireBytes)
+    )
+      return;
     const to = from === this.guestEnd ? this.hostEnd : this.guestEnd;
     // Like stays with like, so that each path is judged whole. An end with no channel of its own
     // still reaches the other by whichever link that one has chosen.
