@@ -17,14 +17,13 @@ export class Bucket {
 }
 
 export class Buckets {
+  /** Infinity when there is none. */
+  firstKey = Number.POSITIVE_INFINITY;
   private readonly byKey = new Map<number, Bucket>();
   private readonly keys = new Heap();
+  /** Put in order only when a bucket is taken, which keeps adding short. */
+  private readonly newKeys: number[] = [];
   private recent: (Bucket | undefined)[] = Array(1).fill(undefined);
-
-  /** Infinity when there is none. */
-  get firstKey(): number {
-    return this.keys.firstKey;
-  }
 
   /** Makes it if need be. */
   at(key: number): Bucket {
@@ -35,7 +34,9 @@ export class Buckets {
   takeFirst(): Bucket {
     const bucket = this.byKey.get(this.firstKey) as Bucket;
     this.byKey.delete(bucket.key);
+    for (const key of this.newKeys.splice(0)) this.keys.push(key, 0, 0);
     this.keys.removeFirst();
+    this.firstKey = this.keys.firstKey;
     bucket.isTaken = true;
     return bucket;
   }
@@ -45,7 +46,8 @@ export class Buckets {
     if (!bucket) {
       bucket = new Bucket(key);
       this.byKey.set(key, bucket);
-      this.keys.push(key, 0, 0);
+      this.newKeys.push(key);
+      this.firstKey = Math.min(this.firstKey, key);
       if (this.recent.length < Math.min(RECENT_KEYS, 4 * this.byKey.size))
         this.recent = Array(2 * this.recent.length).fill(undefined);
     }

@@ -89,9 +89,8 @@ export class Heap {
 
   private precedes(key: number, order: number, index: number): boolean {
     const other = this.cells[3 * index] as number;
-    return (
-      key < other || (key === other && ((order - (this.cells[3 * index + 1] as number)) | 0) < 0)
-    );
+    const isOlder = ((order - (this.cells[3 * index + 1] as number)) | 0) < 0;
+    return key === other ? isOlder : key < other;
   }
 
   private put(index: number, key: number, order: number, value: number): void {

@@ -21,7 +21,7 @@ export class JobQueue {
   }
 
   doTimer(delayMs: number, job: Job): Reservation {
-    return this.doAt(this.worker.clock() + delayMs, job);
+    return this.worker.reserve(this.worker.clock() + delayMs, this, job);
   }
 
   /** For work on a schedule: a deadline, unlike a delay, does not drift. */
