@@ -51,7 +51,7 @@ interface Restart {
 }
 
 export class ClientLoop {
-  private readonly controls: Controls;
+  readonly #controls: Controls;
   readonly prediction: Prediction;
   readonly playback: Playback;
   readonly remote: RemoteEntities;
@@ -61,20 +61,20 @@ export class ClientLoop {
   /** How many of the room's messages the state has caught up with. */
   dueMessages = 0;
   snapshotAtMs = 0;
-  private records: RecordReader;
-  private readonly schema: Schema;
-  private roomTime = new RoomTime();
-  private inputClock: InputClock;
-  private readonly uplink: Uplink;
-  private readonly snapshotRate: RateLimit;
-  private readonly news: (() => void)[] = [];
+  #records: RecordReader;
+  readonly #schema: Schema;
+  #roomTime = new RoomTime();
+  #inputClock: InputClock;
+  readonly #uplink: Uplink;
+  readonly #snapshotRate: RateLimit;
+  readonly #news: (() => void)[] = [];
   /** Of the newest snapshot's first part. */
-  private snapshotSequence = 0;
-  private interruptedAtMs = 0;
+  #snapshotSequence = 0;
+  #interruptedAtMs = 0;
   /** Where the others were drawn when the player last pressed something. */
-  private aimedAt: ReturnType<Playback['viewTimeAt']> | undefined;
+  #aimedAt: ReturnType<Playback['viewTimeAt']> | undefined;
   /** Set from when a new connection is attached until its first snapshot. */
-  private restart: Restart | undefined;
+  #restart: Restart | undefined;
 
   constructor(
     game: Game,
@@ -83,8 +83,8 @@ export class ClientLoop {
     private readonly listener: LoopListener,
   ) {
     const { schema } = game;
-    this.schema = schema;
-    this.controls = new Controls(schema.input);
+    this.#schema = schema;
+    this.#controls = new Controls(schema.input);
     const source = {
       latest: () => this.playback.latest(),
       tick: () => this.prediction.tick,
@@ -92,27 +92,27 @@ export class ClientLoop {
     };
     this.entityEvents = new EntityEvents(source, (error) => listener.onError(error));
     this.remote = new RemoteEntities(schema, this.entityEvents);
-    this.records = new RecordReader(schema, this.remote.world);
+    this.#records = new RecordReader(schema, this.remote.world);
     const perSecond = schema.settings.tickRate / schema.ticksPerSnapshot;
-    this.snapshotRate = new RateLimit(2 * perSecond, 4 * perSecond);
-    this.inputClock = new InputClock(schema.tickMs);
+    this.#snapshotRate = new RateLimit(2 * perSecond, 4 * perSecond);
+    this.#inputClock = new InputClock(schema.tickMs);
     this.prediction = new Prediction(game, new WorldView(schema, this.remote.world), (error) =>
-      this.news.push(() => listener.onError(error)),
+      this.#news.push(() => listener.onError(error)),
     );
-    this.uplink = new Uplink(schema, connection, this.prediction);
+    this.#uplink = new Uplink(schema, connection, this.prediction);
     this.playback = new Playback(schema, this.remote, this.prediction);
-    connection.onPayload = this.receive;
+    connection.onPayload = this.#receive;
   }
 
   /** Goes on over a new connection, on which the room knows nothing of what this client has. */
   attach(connection: Connection, wantsInputs: boolean, nowMs: number): void {
-    const isAhead = !wantsInputs || this.uplink.hasSkipped || this.restart?.isAhead === true;
+    const isAhead = !wantsInputs || this.#uplink.hasSkipped || this.#restart?.isAhead === true;
     this.connection = connection;
-    this.restart = { isAhead };
+    this.#restart = { isAhead };
     this.dueMessages = 0;
     this.prediction.correctionNumber = 0;
-    this.uplink.restart(connection, isAhead, nowMs);
-    connection.onPayload = this.receive;
+    this.#uplink.restart(connection, isAhead, nowMs);
+    connection.onPayload = this.#receive;
   }
 
   owns(id: number): boolean {
@@ -125,117 +125,120 @@ export class ClientLoop {
   }
 
   instant(nowMs: number): Instant {
-    const roomTimeMs = this.roomTime.at(nowMs);
-    return { nowMs, roomTimeMs, inputTick: this.inputClock.tickAt(roomTimeMs) };
+    const roomTimeMs = this.#roomTime.at(nowMs);
+    return { nowMs, roomTimeMs, inputTick: this.#inputClock.tickAt(roomTimeMs) };
   }
 
   /** When `update` next has a tick to predict, near enough. */
   wakeAtMs(nowMs: number): number {
-    if (!this.inputClock.isSet || this.interrupted || this.restart?.isAhead)
+    if (!this.#inputClock.isSet || this.interrupted || this.#restart?.isAhead)
       return nowMs + IDLE_WAKE_MS;
-    const waitMs = (this.prediction.tick + 1 - this.instant(nowMs).inputTick) * this.schema.tickMs;
-    if (this.restart && waitMs < 0) return nowMs + IDLE_WAKE_MS;
+    const waitMs = (this.prediction.tick + 1 - this.instant(nowMs).inputTick) * this.#schema.tickMs;
+    if (this.#restart && waitMs < 0) return nowMs + IDLE_WAKE_MS;
     return nowMs + Math.max(0, Math.min(IDLE_WAKE_MS, waitMs));
   }
 
   press(name: string, nowMs: number): void {
-    this.controls.press(name);
-    this.aimedAt ??= this.playback.viewTimeAt(this.roomTime.at(nowMs));
+    this.#controls.press(name);
+    this.#aimedAt ??= this.playback.viewTimeAt(this.#roomTime.at(nowMs));
   }
 
   /** A press goes out with the newest aim, so it must be judged by the screen that the aim was taken on. */
   hold(input: Values, nowMs: number): void {
-    const aims = this.controls.hold(input);
-    if (aims && this.aimedAt) this.aimedAt = this.playback.viewTimeAt(this.roomTime.at(nowMs));
+    const aims = this.#controls.hold(input);
+    if (aims && this.#aimedAt) this.#aimedAt = this.playback.viewTimeAt(this.#roomTime.at(nowMs));
   }
 
   update(nowMs: number): void {
-    if (this.inputClock.isSet && this.connection.state === 'open' && !this.restart?.isAhead)
-      this.predict(this.instant(nowMs));
+    if (this.#inputClock.isSet && this.connection.state === 'open' && !this.#restart?.isAhead)
+      this.#predict(this.instant(nowMs));
     this.entityEvents.flush();
-    for (const tell of this.news.splice(0)) tell();
+    for (const tell of this.#news.splice(0)) tell();
   }
 
-  private predict(instant: Instant): void {
-    const { prediction, schema, uplink } = this;
+  #predict(instant: Instant): void {
+    const schema = this.#schema;
+    const uplink = this.#uplink;
+    const { prediction } = this;
     const dueTick = Math.floor(instant.inputTick);
     const maxAhead = Math.max(1, schema.ticks(schema.settings.maxPredictMs));
     const wasInterrupted = this.interrupted;
-    if (!wasInterrupted) this.interruptedAtMs = instant.nowMs;
+    if (!wasInterrupted) this.#interruptedAtMs = instant.nowMs;
     // Ticks predicted while the room stands still would have to be waited out afterwards.
     const overdueMs = instant.nowMs - this.snapshotAtMs - schema.ticksPerSnapshot * schema.tickMs;
     const isStill = overdueMs > Math.max(STILL_MS, schema.settings.maxPredictMs);
-    if (isStill && !this.restart) this.setInterrupted(true);
+    if (isStill && !this.#restart) this.#setInterrupted(true);
     if (this.interrupted && (isStill || uplink.undelivered > maxAhead / 2)) return;
 
     // A page that was frozen for a moment makes its ticks up. After a longer break they are gone.
     const isBreak =
       wasInterrupted || uplink.tick === undefined || dueTick - prediction.tick > maxAhead;
     // The clock has run on while the room stood still, and would leave us far ahead of it.
-    if (isBreak && this.restart) return;
+    if (isBreak && this.#restart) return;
     if (isBreak) this.playback.smooth(instant, () => prediction.restUntil(dueTick - 1));
-    if (wasInterrupted && instant.nowMs - this.interruptedAtMs > BRIEF_INTERRUPTION_MS) {
-      this.controls.dropWaiting();
-      this.aimedAt = undefined;
+    if (wasInterrupted && instant.nowMs - this.#interruptedAtMs > BRIEF_INTERRUPTION_MS) {
+      this.#controls.dropWaiting();
+      this.#aimedAt = undefined;
     }
     const fromTick = prediction.tick;
     const safeTick = dueTick - schema.ticks(Math.min(FREE_LATE_MS, schema.settings.maxLateMs));
     while (prediction.tick < dueTick && uplink.undelivered < maxAhead)
-      this.step(instant, prediction.tick + 1 < safeTick);
+      this.#step(instant, prediction.tick + 1 < safeTick);
     if (prediction.tick > fromTick) uplink.send(instant.nowMs);
 
-    this.setInterrupted(prediction.tick < dueTick);
+    this.#setInterrupted(prediction.tick < dueTick);
   }
 
-  private setInterrupted(interrupted: boolean): void {
+  #setInterrupted(interrupted: boolean): void {
     if (interrupted !== this.interrupted)
-      this.news.push(() => this.listener.onInterrupted(interrupted));
+      this.#news.push(() => this.listener.onInterrupted(interrupted));
     this.interrupted = interrupted;
   }
 
   /** The room may have guessed a tick that `isOverdue`, so nothing that the player did is spent on it. */
-  private step({ roomTimeMs }: Instant, isOverdue: boolean): void {
-    const input = isOverdue ? this.controls.repeat() : this.controls.take();
-    const actions = this.prediction.step(this.schema.input.round(input));
+  #step({ roomTimeMs }: Instant, isOverdue: boolean): void {
+    const input = isOverdue ? this.#controls.repeat() : this.#controls.take();
+    const actions = this.prediction.step(this.#schema.input.round(input));
     const { tick } = this.prediction;
     const seen =
-      actions.length > 0 ? (this.aimedAt ?? this.playback.viewTimeAt(roomTimeMs)) : undefined;
+      actions.length > 0 ? (this.#aimedAt ?? this.playback.viewTimeAt(roomTimeMs)) : undefined;
     const viewTime = seen && {
-      delayMs: (tick - seen.tick) * this.schema.tickMs,
+      delayMs: (tick - seen.tick) * this.#schema.tickMs,
       behindMs: seen.behindMs,
     };
-    this.uplink.add({ input, viewTime });
-    if (!isOverdue) this.aimedAt = undefined;
-    for (const action of actions) this.news.push(() => this.listener.onAction(action));
+    this.#uplink.add({ input, viewTime });
+    if (!isOverdue) this.#aimedAt = undefined;
+    for (const action of actions) this.#news.push(() => this.listener.onAction(action));
   }
 
   /** An overtaken snapshot is declined, so the room sends what it held again, brought up to date. */
-  private readonly receive = (bytes: Uint8Array, sequence: number, nowMs: number): boolean => {
-    const { schema, remote } = this;
+  readonly #receive = (bytes: Uint8Array, sequence: number, nowMs: number): boolean => {
+    const schema = this.#schema;
+    const { remote } = this;
     const reader = new BitReader(bytes);
     const { part, tick } = readStart(reader, Math.max(0, remote.tick));
-    if (this.restart && part > 0) return false;
-    if (this.restart) this.startOver(this.restart);
-    if (sequence - part < this.snapshotSequence || tick < remote.tick) return false;
-    const isNew = sequence - part > this.snapshotSequence;
+    if (this.#restart && part > 0) return false;
+    if (this.#restart) this.#startOver(this.#restart);
+    if (sequence - part < this.#snapshotSequence || tick < remote.tick) return false;
+    const isNew = sequence - part > this.#snapshotSequence;
     if (isNew === (tick === remote.tick))
       throw new MalformedError('snapshots and ticks do not match');
     // Each can cost a replay, so a room must not be able to send them as fast as it likes.
-    if (isNew && !this.snapshotRate.allows(nowMs)) return false;
-    const { records } = this;
+    if (isNew && !this.#snapshotRate.allows(nowMs)) return false;
+    const records = this.#records;
     const time = part === 0 ? readTimeHeader(reader) : undefined;
     const avatar = time && readAvatarHeader(reader, schema.avatar, tick, records.avatarBaselines);
     const contents = records.read(reader, tick, packetNumber(tick, part));
 
-    this.snapshotSequence = sequence - part;
+    this.#snapshotSequence = sequence - part;
     this.snapshotAtMs = nowMs;
     this.dueMessages = Math.max(this.dueMessages, contents.dueMessages);
-    if (time?.slipMs !== undefined) this.roomTime.onSlip(time.slipMs, nowMs);
+    if (time?.slipMs !== undefined) this.#roomTime.onSlip(time.slipMs, nowMs);
     const instant = this.instant(nowMs);
     this.playback.addSnapshot(contents.records, tick, instant);
     const own = avatar ?? contents.avatar;
-    if (own) this.reconcile(own, instant);
-    if (time) this.setClock(tick, time.slack, avatar !== undefined, instant);
+    if (own) this.#reconcile(own, instant);
+    if (time) this.#setClock(tick, time.slack, avatar !== undefined, instant);
     if (remote.world.size > this.maxEntities && !this.connection.isLocal) {
       this.connection.abort(
         new ConnectionError('bad-peer', `The room sent over ${this.maxEntities} entities.`),
@@ -245,39 +248,40 @@ export class ClientLoop {
   };
 
   /** Game time may have stood still meanwhile, so every clock is set anew. */
-  private startOver({ isAhead }: Restart): void {
-    this.restart = this.aimedAt = undefined;
-    this.snapshotSequence = 0;
-    this.records = new RecordReader(this.schema, this.remote.world);
-    this.roomTime = new RoomTime();
-    this.inputClock = new InputClock(this.schema.tickMs);
+  #startOver({ isAhead }: Restart): void {
+    this.#restart = this.#aimedAt = undefined;
+    this.#snapshotSequence = 0;
+    this.#records = new RecordReader(this.#schema, this.remote.world);
+    this.#roomTime = new RoomTime();
+    this.#inputClock = new InputClock(this.#schema.tickMs);
     this.remote.restart();
     this.playback.restart(isAhead);
     if (isAhead) this.prediction.forgetAll();
-    this.news.push(() => this.listener.onRestarted());
+    this.#news.push(() => this.listener.onRestarted());
   }
 
-  private reconcile(header: AvatarHeader, instant: Instant): void {
+  #reconcile(header: AvatarHeader, instant: Instant): void {
     const { prediction, playback } = this;
     this.judgedTick = header.judgedTick;
     const reconcile = (): Correction | undefined => prediction.reconcile(header);
     const snaps = prediction.isNew(header.correction) && header.correction.snap;
     const correction = snaps ? playback.snap(reconcile) : playback.smooth(instant, reconcile);
-    if (correction) this.news.push(() => this.listener.onCorrection(correction));
+    if (correction) this.#news.push(() => this.listener.onCorrection(correction));
   }
 
   /** Play does not begin while a large avatar is still on its way. */
-  private setClock(
+  #setClock(
     tick: number,
     slack: Slack | undefined,
     hasAvatar: boolean,
     { nowMs, roomTimeMs }: Instant,
   ): void {
-    const { inputClock, connection } = this;
+    const inputClock = this.#inputClock;
+    const { connection } = this;
     if (connection.hasMeasuredRoundTrip && (hasAvatar || inputClock.isSet)) {
-      if (!inputClock.isSet) this.news.push(() => this.listener.onReady());
+      if (!inputClock.isSet) this.#news.push(() => this.listener.onReady());
       inputClock.onSnapshot(tick, connection.stats.rttMs, roomTimeMs);
     }
-    if (slack) inputClock.onSlack(slack, this.roomTime.debtAt(nowMs), roomTimeMs);
+    if (slack) inputClock.onSlack(slack, this.#roomTime.debtAt(nowMs), roomTimeMs);
   }
 }

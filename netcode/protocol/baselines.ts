@@ -7,6 +7,7 @@
  * `age` is how many ticks older the baseline is, or 0 for none.
  */
 import type { BitReader } from '../../transport/bits.js';
+import { MalformedError } from '../../transport/errors.js';
 import type { EntityType } from '../schema/entity-type.js';
 import type { Mask } from '../schema/mask.js';
 import { readDelta } from './delta.js';
@@ -33,6 +34,8 @@ export function readDeltaFields(
   kept: Baseline[],
 ): readonly unknown[] | undefined {
   if (!(mask & type.deltaMask)) return [];
+  if (tick <= (kept.at(-1)?.tick ?? -1))
+    throw new MalformedError('a snapshot has two deltas of one entity');
   const age = reader.uint();
   const at = age > 0 ? kept.findIndex((baseline) => baseline.tick === tick - age) : -1;
   const values = [...(kept[at]?.values ?? [])];

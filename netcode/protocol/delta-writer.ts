@@ -96,11 +96,12 @@ function listOf(value: object): readonly unknown[] {
 function findCopies(item: Codec, list: readonly unknown[], before: readonly unknown[]): Copy[] {
   const copies: Copy[] = [];
   let searches = 0;
+  let left = before.length;
   let last: Copy = { at: 0, from: 0, count: 0 };
-  for (let at = 0; at < list.length && before.length > 0; ) {
+  for (let at = 0; at < list.length && left > 0; ) {
     let best: Copy = { at, from: 0, count: 0 };
     const consider = (from: number): void => {
-      const most = from < 0 ? 0 : Math.min(list.length - at, before.length - from);
+      const most = from < 0 ? 0 : Math.min(list.length - at, before.length - from, left);
       let count = 0;
       while (count < most && item.equals(list[at + count], before[from + count])) count++;
       if (count > best.count && count * item.maxBytes >= MIN_COPY_BYTES) best = { at, from, count };
@@ -117,6 +118,7 @@ function findCopies(item: Codec, list: readonly unknown[], before: readonly unkn
     }
     if (best.count > 0) {
       last = best;
+      left -= best.count;
       copies.push(best);
     }
     at += best.count || 1;

@@ -6,7 +6,8 @@
  *   any other   the value
  *
  * A list is read with a cursor in the baseline. A 1 moves it by `skip` and copies from there, and a
- * 0 gives one item against the item at the cursor. A map is a list of its entries.
+ * 0 gives one item against the item at the cursor. A map is a list of its entries. No more is copied
+ * than the baseline holds, so that a hostile room cannot fill a client's memory with a few bytes.
  */
 import type { BitReader } from '../../transport/bits.js';
 import { MalformedError } from '../../transport/errors.js';
@@ -22,7 +23,7 @@ export function itemsOf({ items, entries }: Codec): Codec['items'] {
   return { item: structCodec(Object.entries([key, item])), maxLength: maxSize };
 }
 
-/** What `baseline` lacks is given its starting value, so any bytes give a value that fits. */
+/** Any bytes give a value that fits, whatever `baseline` lacks. */
 export function readDelta(
   reader: BitReader,
   codec: Codec,
@@ -42,14 +43,19 @@ export function readDelta(
   const before = [...(baseline as Iterable<unknown>)];
   const length = reader.uint(items.maxLength);
   const list: unknown[] = [];
-  for (let cursor = 0; list.length < length; ) {
+  for (let cursor = 0, left = length, copied = 0; left > 0; ) {
     if (reader.flag()) {
       cursor += reader.int();
-      let count = reader.uint(length - list.length);
-      if (count === 0) throw new MalformedError('a copy is empty');
-      while (count-- > 0) list.push(before[cursor++] ?? items.item.initial);
+      const count = reader.uint(left);
+      const run = before.slice(cursor, cursor + count);
+      copied += run.length;
+      if (copied > before.length) throw new MalformedError('a delta copies too much');
+      for (const item of run) list.push(item);
+      cursor += count;
+      left -= count;
     } else {
       list.push(readDelta(reader, items.item, isExact, before[cursor++]));
+      left--;
     }
   }
   return codec.entries ? new Map(list as [unknown, unknown][]) : list;

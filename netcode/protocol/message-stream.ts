@@ -28,45 +28,46 @@ export class MessageStream {
   seen = 0;
   /** How many have been sent. */
   next = 0;
-  private offered = 0;
+  #offered = 0;
   /** How many of the messages to come have been handed on before. */
-  private repeats = 0;
-  private connection: Connection | undefined;
+  #repeats = 0;
+  #connection: Connection | undefined;
   /** Those that no connection has. Undefined while messages go straight to one. */
-  private waiting: Uint8Array[] | undefined = [];
-  private waitingBytes = 0;
+  #waiting: Uint8Array[] | undefined = [];
+  #waitingBytes = 0;
 
   constructor(private readonly onMessage: (bytes: Uint8Array, nowMs: number) => void) {}
 
   get saved(): SavedMessages {
-    const { seen, offered } = this;
-    const undelivered = this.waiting?.slice() ?? this.connection?.undeliveredMessages ?? [];
+    const offered = this.#offered;
+    const { seen } = this;
+    const undelivered = this.#waiting?.slice() ?? this.#connection?.undeliveredMessages ?? [];
     return { seen, first: this.next - undelivered.length, offered, undelivered };
   }
 
   restore({ seen, first, offered, undelivered }: SavedMessages): void {
     this.seen = seen;
-    this.offered = offered;
+    this.#offered = offered;
     this.next = first + undelivered.length;
-    this.waiting = [...undelivered];
-    this.waitingBytes = undelivered.reduce((sum, { length }) => sum + length, 0);
+    this.#waiting = [...undelivered];
+    this.#waitingBytes = undelivered.reduce((sum, { length }) => sum + length, 0);
   }
 
   /** Throws a `QueueFullError` rather than drop it. False once its connection is closing. */
   send(bytes: Uint8Array): boolean {
-    const { waiting } = this;
+    const waiting = this.#waiting;
     if (!waiting) {
-      if (!this.connection?.sendMessage(bytes)) return false;
-      this.offered = ++this.next;
+      if (!this.#connection?.sendMessage(bytes)) return false;
+      this.#offered = ++this.next;
       return true;
     }
     if (
       waiting.length >= MAX_WAITING ||
-      this.waitingBytes + bytes.length > LIMITS.queuedMessageBytes
+      this.#waitingBytes + bytes.length > LIMITS.queuedMessageBytes
     )
       throw new QueueFullError('Too many messages are waiting for a connection.');
     waiting.push(bytes);
-    this.waitingBytes += bytes.length;
+    this.#waitingBytes += bytes.length;
     this.next++;
     return true;
   }
@@ -77,9 +78,9 @@ export class MessageStream {
    */
   attach(connection: Connection, peer?: MessagePositions): void {
     this.detach();
-    this.connection = connection;
+    this.#connection = connection;
     connection.onMessage = (bytes, nowMs) => {
-      if (this.repeats > 0) this.repeats--;
+      if (this.#repeats > 0) this.#repeats--;
       else {
         this.seen++;
         this.onMessage(bytes, nowMs);
@@ -87,9 +88,9 @@ export class MessageStream {
     };
     if (!peer) return;
     const { seen, first, undelivered } = this.saved;
-    this.repeats = Math.max(0, Math.min(seen, peer.offered) - peer.first);
+    this.#repeats = Math.max(0, Math.min(seen, peer.offered) - peer.first);
     this.restore({
-      seen: peer.first + this.repeats,
+      seen: peer.first + this.#repeats,
       first: peer.seen,
       offered: peer.seen,
       undelivered: undelivered.slice(Math.max(0, peer.seen - first)),
@@ -97,15 +98,15 @@ export class MessageStream {
   }
 
   flush(): void {
-    for (const bytes of this.waiting ?? []) this.connection?.sendMessage(bytes);
-    this.waiting = undefined;
-    this.offered = this.next;
+    for (const bytes of this.#waiting ?? []) this.#connection?.sendMessage(bytes);
+    this.#waiting = undefined;
+    this.#offered = this.next;
   }
 
   /** Takes back what the connection has not delivered. */
   detach(): void {
     this.restore(this.saved);
-    if (this.connection) this.connection.onMessage = undefined;
-    this.connection = undefined;
+    if (this.#connection) this.#connection.onMessage = undefined;
+    this.#connection = undefined;
   }
 }

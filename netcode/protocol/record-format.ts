@@ -83,15 +83,15 @@ export function typeBits(schema: Schema): number {
 /** Gaps between ids, in an exponential-Golomb code whose order follows the gaps so far. */
 export class IdGaps {
   last = 0;
-  private meanGap = FIRST_GAP;
+  #meanGap = FIRST_GAP;
 
   reset(): void {
     this.last = 0;
-    this.meanGap = FIRST_GAP;
+    this.#meanGap = FIRST_GAP;
   }
 
   write(writer: BitWriter, id: number, restarts: boolean): void {
-    const { order } = this;
+    const order = this.#order;
     const value = id - (restarts ? 0 : this.last) - 1 + (1 << order);
     const length = 32 - Math.clz32(value);
     if (length > order + 1) writer.bits(0, length - order - 1);
@@ -99,7 +99,7 @@ export class IdGaps {
   }
 
   read(reader: BitReader, restarts: boolean): number {
-    const { order } = this;
+    const order = this.#order;
     let length = order;
     while (length <= 30 && !reader.flag()) length++;
     const id = (restarts ? 0 : this.last) + 2 ** length + reader.bits(length) - 2 ** order + 1;
@@ -109,11 +109,11 @@ export class IdGaps {
   }
 
   advance(id: number, restarts: boolean): void {
-    this.meanGap = (this.meanGap + id - (restarts ? 0 : this.last)) >> 1;
+    this.#meanGap = (this.#meanGap + id - (restarts ? 0 : this.last)) >> 1;
     this.last = id;
   }
 
-  private get order(): number {
-    return 31 - Math.clz32(this.meanGap);
+  get #order(): number {
+    return 31 - Math.clz32(this.#meanGap);
   }
 }

@@ -62,7 +62,10 @@ function* restorePast(room: Authority, { past }: Checkpoint): Steps {
   for (const slice of slicesOf(past)) {
     for (const { id, despawned, tracks } of slice) {
       const entity = despawned ? add(room, despawned.entity) : (world.find(id) as Replica);
-      for (const { field, points } of tracks) world.setHistory(entity, field, points);
+      for (const { field, points } of tracks) {
+        entity.setHistory(field, points);
+        world.onChanged(entity, field);
+      }
       if (!despawned) continue;
       entity.ownerId = despawned.entity.ownerId;
       world.despawn(entity, despawned.tick);

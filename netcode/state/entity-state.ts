@@ -1,7 +1,7 @@
 /** An entity's values, now and in the recent past. The authority and clients keep the same thing. */
 import type { EntityType } from '../schema/entity-type.js';
 import type { FieldInfo } from '../schema/record-type.js';
-import { Track, type TrackPoint } from './track.js';
+import { Track } from './track.js';
 
 /** A change with no time to glide in is held until this much before its tick. */
 export const INSTANT = 1e-3;
@@ -53,12 +53,6 @@ export class EntityState {
     else this.tracks[index] = new Track(before, value, tick, heldUntil);
     this.values[index] = value;
     return true;
-  }
-
-  /** The reverse of a track's `pointsFrom`. */
-  setHistory({ index }: FieldInfo, points: readonly TrackPoint[]): void {
-    this.tracks ??= new Array(this.values.length);
-    this.tracks[index] = Track.of(points);
   }
 
   /** With no past: the field has just been hidden or shown. */

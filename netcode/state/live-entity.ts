@@ -1,6 +1,7 @@
 /**
  * An entity on the authority, with its dirty marks. It answers as any `EntityState` does, but keeps
- * its numbers in its type's columns and its past in the room's log, so that a write allocates nothing.
+ * its numbers in its type's columns and its past in the room's log, so that a write allocates
+ * nothing. So it has no tracks.
  */
 import type { Vec3 } from '../schema/codecs/vector.js';
 import type { EntityType } from '../schema/entity-type.js';
@@ -9,7 +10,7 @@ import type { FieldInfo } from '../schema/record-type.js';
 import { type Columns, LANES, LAST_TICK, NEWEST } from './columns.js';
 import { EntityState } from './entity-state.js';
 import { BEFORE, ENTRY_SIZE, FROM_TICK, PREVIOUS, TICK } from './history-log.js';
-import { LONG_AGO, Track, type TrackPoint } from './track.js';
+import { LONG_AGO, type TrackPoint } from './track.js';
 
 /** Carries one part of a vector from call to call. As an argument, the engine would allocate a box for it. */
 export const PART: Float64Array = new Float64Array(1);
@@ -135,8 +136,8 @@ export class LiveEntity extends EntityState {
     return this.valueBefore(index, later);
   }
 
-  /** A copy, made from the log. */
-  override trackOf({ index }: FieldInfo): Track | undefined {
+  /** The points that are needed to answer for `fromTick` and later. */
+  historyOf({ index }: FieldInfo, fromTick: number): TrackPoint[] {
     const { log } = this.columns;
     const points: TrackPoint[] = [];
     let later = -1;
@@ -149,10 +150,12 @@ export class LiveEntity extends EntityState {
       later = place;
       entry = log.numbers[at + PREVIOUS] as number;
     }
-    return points.length > 0 ? Track.of(points.reverse()) : undefined;
+    const oldest = points.findIndex(([tick]) => tick <= fromTick);
+    return (oldest < 0 ? points : points.slice(0, oldest + 1)).reverse();
   }
 
-  override setHistory(field: FieldInfo, points: readonly TrackPoint[]): void {
+  /** The reverse of `historyOf`. */
+  setHistory(field: FieldInfo, points: readonly TrackPoint[]): void {
     const present = this.valueIn(field.index);
     for (const [index, [tick, value]] of points.entries()) {
       const before = points[index - 1];

@@ -8,11 +8,11 @@ export type TrackPoint = readonly [tick: number, value: unknown];
 
 export class Track {
   /** Tick, value, tick, value: one array, because a write's cost is the memory that it touches. */
-  private readonly points: unknown[];
+  readonly #points: unknown[];
 
   /** It was `before` until `heldUntil`, and turned into `value` between then and `tick`. */
   constructor(before: unknown, value: unknown, tick: number, heldUntil: number) {
-    this.points = [
+    this.#points = [
       heldUntil < tick ? Math.max(LONG_AGO, heldUntil) : LONG_AGO,
       before,
       tick,
@@ -20,29 +20,13 @@ export class Track {
     ];
   }
 
-  /** The reverse of `pointsFrom`. */
-  static of(points: readonly TrackPoint[]): Track {
-    const track = new Track(undefined, undefined, 0, 0);
-    track.points.length = 0;
-    for (const point of points) track.points.push(...point);
-    return track;
-  }
-
-  /** Those that are needed to answer for `tick` and later. */
-  pointsFrom(tick: number): TrackPoint[] {
-    const points: TrackPoint[] = [];
-    for (let index = this.indexAt(tick); index < this.points.length; index += 2) {
-      points.push([this.tickAt(index), this.points[index + 1]]);
-    }
-    return points;
-  }
-
   get lastTick(): number {
-    return this.tickAt(this.points.length - 2);
+    return this.#tickAt(this.#points.length - 2);
   }
 
   add(value: unknown, tick: number, heldUntil: number): void {
-    const { points, lastTick } = this;
+    const points = this.#points;
+    const { lastTick } = this;
     if (tick <= lastTick) points[points.length - 1] = value;
     else if (lastTick < heldUntil && heldUntil < tick)
       points.push(heldUntil, points[points.length - 1], tick, value);
@@ -51,16 +35,16 @@ export class Track {
 
   /** Between two points it blends, if it is given the means. */
   at(tick: number, continuous?: Continuous): unknown {
-    const { points } = this;
-    const index = this.indexAt(tick);
+    const points = this.#points;
+    const index = this.#indexAt(tick);
     const from = points[index + 1];
-    const fromTick = this.tickAt(index);
+    const fromTick = this.#tickAt(index);
     if (!continuous || index + 2 === points.length || tick <= fromTick || fromTick === LONG_AGO)
       return from;
     const to = points[index + 3];
     return from === to
       ? from
-      : continuous.shift(from, from, to, (tick - fromTick) / this.lengthUpTo(index + 2));
+      : continuous.shift(from, from, to, (tick - fromTick) / this.#lengthUpTo(index + 2));
   }
 
   /**
@@ -68,37 +52,37 @@ export class Track {
    * such as a hit on health or a teleport, is not continued.
    */
   extrapolate(tick: number, continuous: Continuous): unknown {
-    const { points } = this;
+    const points = this.#points;
     const last = points.length - 2;
     const value = points[last + 1];
     if (last < 4) return value;
     const speedUpTo = (index: number): number =>
-      continuous.distance(points[index - 1], points[index + 1]) / this.lengthUpTo(index);
+      continuous.distance(points[index - 1], points[index + 1]) / this.#lengthUpTo(index);
     const slower = speedUpTo(last) <= speedUpTo(last - 2) ? last : last - 2;
-    const share = (tick - this.lastTick) / this.lengthUpTo(slower);
+    const share = (tick - this.lastTick) / this.#lengthUpTo(slower);
     return continuous.shift(value, points[slower - 1], points[slower + 1], share);
   }
 
   /** Keeps what is needed to answer for `tick` and later. */
   forget(tick: number): void {
-    const { points } = this;
-    const count = this.indexAt(tick);
+    const points = this.#points;
+    const count = this.#indexAt(tick);
     for (let index = count; index < points.length; index++) points[index - count] = points[index];
     points.length -= count;
   }
 
-  private tickAt(index: number): number {
-    return this.points[index] as number;
+  #tickAt(index: number): number {
+    return this.#points[index] as number;
   }
 
-  private lengthUpTo(index: number): number {
-    return this.tickAt(index) - this.tickAt(index - 2);
+  #lengthUpTo(index: number): number {
+    return this.#tickAt(index) - this.#tickAt(index - 2);
   }
 
   /** Searched from the end, because nearly every question is about the last few ticks. */
-  private indexAt(tick: number): number {
-    let index = this.points.length - 2;
-    while (index > 0 && this.tickAt(index) > tick) index -= 2;
+  #indexAt(tick: number): number {
+    let index = this.#points.length - 2;
+    while (index > 0 && this.#tickAt(index) > tick) index -= 2;
     return index;
   }
 }

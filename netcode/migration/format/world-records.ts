@@ -7,7 +7,7 @@ import type { SavedJob } from '../../room/game-jobs.js';
 import type { SavedEntity, SavedPast } from '../../room/saved-room.js';
 import { readFinite } from '../../schema/codecs/float.js';
 import type { Schema } from '../../schema/schema.js';
-import type { EntityState } from '../../state/entity-state.js';
+import type { LiveEntity } from '../../state/live-entity.js';
 import type { TrackPoint } from '../../state/track.js';
 import { itemAt, readList, readValue, writeList, writeValue, writeValues } from './encoding.js';
 
@@ -54,7 +54,7 @@ export function readJob(reader: BitReader, schema: Schema, id: number): SavedJob
 export function writePast(
   writer: BitWriter,
   schema: Schema,
-  recent: readonly EntityState[],
+  recent: readonly LiveEntity[],
   fromTick: number,
 ): void {
   for (const entity of recent) {
@@ -73,7 +73,7 @@ export function writePast(
     }
     writeList(writer, changed, (field) => {
       writer.uint(field.index);
-      writeList(writer, entity.trackOf(field)?.pointsFrom(oldestTick) ?? [], ([tick, value]) => {
+      writeList(writer, entity.historyOf(field, oldestTick), ([tick, value]) => {
         writer.float64(tick);
         writeValue(writer, field, value);
       });

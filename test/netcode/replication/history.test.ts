@@ -40,7 +40,7 @@ test('after any writes, in place or whole, a field has the same past on both, an
       }
       const restored = new LiveEntity(2, type, [...live.values], 0, columns);
       for (const field of type.fields) {
-        restored.setHistory(field, live.trackOf(field)?.pointsFrom(tick - KEPT_TICKS) ?? []);
+        restored.setHistory(field, live.historyOf(field, tick - KEPT_TICKS));
         const ticks = Array.from({ length: 2 * KEPT_TICKS }, (_, halves) => tick - halves / 2);
         const pastOf = (state) => ticks.map((at) => state.at(field, at));
         expect([pastOf(live), pastOf(restored)]).toEqual([pastOf(plain), pastOf(plain)]);

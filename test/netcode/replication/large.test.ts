@@ -274,3 +274,30 @@ test('in a top 20, a row that climbs costs about one row', () => {
     top.toSpliced(15, 1).toSpliced(3, 0, { ...top[15], score: 98 }),
   );
 });
+
+test('no damage to a delta or a fragment throws, or gives a value that does not fit', () => {
+  const damage = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 60, maxLength: 60 });
+  fc.assert(
+    fc.property(damage, (changes) => {
+      const { sim, ann, hero } = start(HOARD, { values: { bag: range(150, item) } });
+      const { onPayload } = ann.connection;
+      for (const [step, [at, byte]] of changes.entries()) {
+        ann.connection.onPayload = (bytes, ...rest) =>
+          // The first bytes hold the tick, and past a wrong one no other packet is read.
+          onPayload(
+            step % 2 && bytes.length > 5 ? bytes.with(5 + (at % (bytes.length - 5)), byte) : bytes,
+            ...rest,
+          );
+        for (const it of sim.room.all('hero')) {
+          it.bag.splice(step, 1, item(at % 99));
+          it.kills.set(`rat${step % 9}`, byte);
+        }
+        sim.run(34);
+        for (const { bag } of ann.all('hero'))
+          expect(bag.every(({ kind, at }) => kind >= 0 && Number.isFinite(at.x))).toBe(true);
+      }
+      expect([hero.bag.length, ann.connection.state]).toEqual([150, 'open']);
+    }),
+    { seed: 1, numRuns: 8 },
+  );
+});
