@@ -176,7 +176,8 @@ export class ChannelWriter {
     } else {
       // It went out as urgent.
       if (channel.sentRound === round) return true;
-      mask &= entity.changedSince(copy.knownRound);
+      // If the spawn is lost, the client may still have an older copy, to which changes would not fit.
+      if (copy.isConfirmed) mask &= entity.changedSince(copy.knownRound);
       const waited = channel.isQueued ? round - channel.since : 0;
       const knownRound = copy.isConfirmed && !channel.isInTransfer ? copy.knownRound : NEVER;
       if (!records.update(entity, mask, waited, knownRound, copy.baseline)) return false;

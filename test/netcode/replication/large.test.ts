@@ -139,6 +139,25 @@ test('over any network, a client only ever has a state that the entity had, and 
   );
 });
 
+test('an update is not put on an old copy when the spawn before it was lost', () => {
+  const { sim, bob } = start({ version: count, a: count, b: count, cells: t.list(count, 99) });
+  const chest = sim.room.spawn('chest');
+  const held = [];
+  sim.run(1000);
+  bob.onChange('chest', ({ a, b }) => held.push([a, b]));
+  const { onPayload } = bob.connection;
+  let toLose = 1;
+  // A snapshot with a spawn in it is longer than an idle one.
+  bob.connection.onPayload = (bytes, ...rest) =>
+    bytes.length > 10 && toLose-- > 0 ? false : onPayload(bytes, ...rest);
+  chest.a = 1;
+  sim.room.setOwner(chest, sim.playerOf(bob));
+  sim.run(34);
+  chest.b = 1;
+  sim.run(1000);
+  expect(held).toEqual([[1, 1]]);
+});
+
 test('an avatar of 64 KB is there before its player begins to play, and reaches the others', () => {
   const cells = range(16_000, (i) => (i * 2_654_435_761) % 2 ** 32);
   const { sim, ann, bob, hero } = start(
