@@ -3,6 +3,7 @@ import type { BitReader, BitWriter } from '../../transport/bits.js';
 import { MalformedError } from '../../transport/errors.js';
 import type { EntityType } from '../schema/entity-type.js';
 import type { Mask } from '../schema/mask.js';
+import type { FieldInfo } from '../schema/record-type.js';
 
 export function writeMask(writer: BitWriter, { slots }: EntityType, mask: Mask): void {
   if (typeof mask === 'number') writer.bits(mask, slots.length);
@@ -10,10 +11,9 @@ export function writeMask(writer: BitWriter, { slots }: EntityType, mask: Mask):
 }
 
 export function readMask(reader: BitReader, type: EntityType, allowed: Mask): Mask {
-  const mask = type.slots.reduceRight(
-    (found, { bit }) => (reader.flag() ? found | bit : found),
-    type.noSlots,
-  );
+  let mask = type.noSlots;
+  for (let slot = type.slots.length; slot-- > 0; )
+    if (reader.flag()) mask |= (type.slots[slot] as FieldInfo).bit;
   if (mask & ~allowed) throw new MalformedError('a hidden field is named');
   return mask;
 }

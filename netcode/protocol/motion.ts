@@ -92,8 +92,13 @@ export function writeLowBits(
   lanes: number,
   width: number,
 ): void {
-  for (let lane = 0; lane < lanes; lane++)
-    writer.bits((motion[row + STEPS + lane] as number) | 0, width);
+  let lane = 0;
+  if (lanes > 1) {
+    const y = (motion[row + STEPS + 1] as number) & ((1 << width) - 1);
+    writer.bits(((motion[row + STEPS] as number) << width) | y, 2 * width);
+    lane = 2;
+  }
+  for (; lane < lanes; lane++) writer.bits((motion[row + STEPS + lane] as number) | 0, width);
 }
 
 /** `held` is undefined for an entity that the client does not have, whose bits are passed over. */

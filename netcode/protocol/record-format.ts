@@ -94,8 +94,9 @@ export class IdGaps {
     const order = this.#order;
     const value = id - (restarts ? 0 : this.last) - 1 + (1 << order);
     const length = 32 - Math.clz32(value);
-    if (length > order + 1) writer.bits(0, length - order - 1);
-    writer.bits(value, length);
+    const bits = 2 * length - order - 1;
+    if (bits > 32) writer.bits(0, bits - 32);
+    writer.bits(value, Math.min(32, bits));
   }
 
   read(reader: BitReader, restarts: boolean): number {

@@ -119,6 +119,10 @@ export function writeAvatarHeader(
   { ownTick, judgedTick, correction, mask, values }: AvatarHeader,
   baseline: Baseline | undefined,
 ): void {
+  if (ownTick >= tick && judgedTick >= ownTick && !correction && !mask) {
+    writer.bits(0, 4);
+    return;
+  }
   if (writer.flag(ownTick < tick)) writer.uint(tick - ownTick);
   if (writer.flag(judgedTick < ownTick)) writer.uint(ownTick - judgedTick);
   writer.flag(correction !== undefined);

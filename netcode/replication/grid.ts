@@ -13,6 +13,7 @@ export interface Placed {
 
 export interface Cell {
   readonly key: number;
+  count: number;
   readonly entities: Placed[];
   /** x, y, z and `viewBit` of each, side by side, so that a search need not touch the entities. */
   readonly places: number[];
@@ -42,10 +43,11 @@ export class Grid {
     let { cell } = entity;
     if (cell?.key !== key) {
       this.remove(entity);
-      cell = this.cells.get(key) ?? { key, entities: [], places: [] };
+      cell = this.cells.get(key) ?? { key, count: 0, entities: [], places: [] };
       this.cells.set(key, cell);
       entity.cell = cell;
-      entity.indexInCell = cell.entities.push(entity) - 1;
+      entity.indexInCell = cell.count++;
+      cell.entities.push(entity);
     }
     const at = ROW * entity.indexInCell;
     cell.places[at] = x;
@@ -66,7 +68,7 @@ export class Grid {
         places[ROW * indexInCell + at] = places[ROW * entities.length + at] as number;
       last.indexInCell = indexInCell;
     }
-    if (entities.length === 0) this.cells.delete(cell.key);
+    if (--cell.count === 0) this.cells.delete(cell.key);
     entity.cell = undefined;
     this.version++;
   }
@@ -91,9 +93,12 @@ export class Grid {
   ): void {
     const { cellSize } = this;
     const { dimensions } = this.type;
-    const x = Math.floor((center[0] as number) / cellSize);
-    const y = dimensions > 1 ? Math.floor((center[1] as number) / cellSize) : 0;
-    const z = dimensions > 2 ? Math.floor((center[2] as number) / cellSize) : 0;
+    const centerX = center[0] as number;
+    const centerY = dimensions > 1 ? (center[1] as number) : 0;
+    const centerZ = dimensions > 2 ? (center[2] as number) : 0;
+    const x = Math.floor(centerX / cellSize);
+    const y = Math.floor(centerY / cellSize);
+    const z = Math.floor(centerZ / cellSize);
     for (let neighbour = 0, count = 3 ** dimensions; neighbour < count; neighbour++) {
       const key = keyOf(
         x + offset(neighbour, 1),
@@ -103,10 +108,13 @@ export class Grid {
       const cell = this.cells.get(key);
       if (!cell) continue;
       const { places } = cell;
-      for (let index = 0, { length } = cell.entities; index < length; index++) {
-        const distanceSquared = this.distanceSquared(places, index, center);
+      for (let at = 0, end = ROW * cell.count; at < end; at += ROW) {
+        const alongX = (places[at] as number) - centerX;
+        const alongY = (places[at + 1] as number) - centerY;
+        const alongZ = (places[at + 2] as number) - centerZ;
+        const distanceSquared = alongX * alongX + alongY * alongY + alongZ * alongZ;
         if (!(distanceSquared <= cellSize * cellSize)) continue;
-        const viewBit = (places[ROW * index + 3] as number) | 0;
+        const viewBit = (places[at + 3] as number) | 0;
         if (inView.has(viewBit)) staying?.add(viewBit);
         else if (distanceSquared <= enter * enter) onNear(viewBit);
       }

@@ -12,6 +12,8 @@ const MAX_BYTES = 64 * 1024;
 export const PACKET_RECORD_BYTES = 1000;
 /** A list or a map that can take more than this is sent as a delta. */
 const MAX_WHOLE_BYTES = 32;
+/** A game uses few masks, but a peer can name any. */
+const MAX_KEPT_MASKS = 256;
 
 const NOWHERE: Vec3 = { x: Number.NaN, y: Number.NaN, z: Number.NaN };
 
@@ -47,6 +49,7 @@ export class EntityType {
   readonly positionFields: readonly FieldInfo[];
   /** Rounding moves a position by less than this. */
   readonly positionError: number;
+  readonly #slotsByMask = new Map<Mask, readonly FieldInfo[]>();
   private readonly positionSlots: readonly number[];
 
   constructor(
@@ -129,8 +132,12 @@ export class EntityType {
     }
   }
 
-  slotsIn(mask: Mask): FieldInfo[] {
-    return this.slots.filter(({ bit }) => mask & bit);
+  slotsIn(mask: Mask): readonly FieldInfo[] {
+    const known = this.#slotsByMask.get(mask);
+    if (known) return known;
+    const slots = this.slots.filter(({ bit }) => mask & bit);
+    if (this.#slotsByMask.size < MAX_KEPT_MASKS) this.#slotsByMask.set(mask, slots);
+    return slots;
   }
 
   private maskOf(test: (field: FieldInfo) => boolean): Mask {

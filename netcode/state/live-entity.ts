@@ -96,18 +96,21 @@ export class LiveEntity extends EntityState {
   locate(point: Float64Array): void {
     const { positionFields, dimensions } = this.type;
     const isVector = dimensions > positionFields.length;
+    if (isVector && this.row >= 0) {
+      const { numbers, lanes } = this.columns;
+      const { index } = positionFields[0] as FieldInfo;
+      const at = this.blockOf(index) + LANES;
+      if ((lanes[index] as number) > 0) {
+        point[0] = numbers[at] as number;
+        point[1] = numbers[at + 1] as number;
+        point[2] = dimensions > 2 ? (numbers[at + 2] as number) : 0;
+        return;
+      }
+    }
     for (let axis = 0; axis < 3; axis++) {
-      const slot =
-        axis < dimensions ? (positionFields[isVector ? 0 : axis] as FieldInfo).index : -1;
-      if (slot < 0) point[axis] = 0;
-      else if (this.row >= 0 && (this.columns.lanes[slot] as number) > 0)
-        point[axis] = this.columns.numbers[
-          this.blockOf(slot) + LANES + (isVector ? axis : 0)
-        ] as number;
-      else
-        point[axis] = isVector
-          ? partOf(this.stored[slot] as Vec3, axis)
-          : (this.stored[slot] as number);
+      const field = axis < dimensions ? positionFields[isVector ? 0 : axis] : undefined;
+      const value = field ? this.stored[field.index] : 0;
+      point[axis] = field && isVector ? partOf(value as Vec3, axis) : (value as number);
     }
   }
 
