@@ -26,6 +26,7 @@ import { type Instant, Playback } from './interpolation/playback.js';
 import { RemoteEntities } from './interpolation/remote-entities.js';
 import { Controls } from './prediction/controls.js';
 import { type Correction, Prediction } from './prediction/prediction.js';
+import { UnackedInputs } from './prediction/unacked-inputs.js';
 import { Uplink } from './prediction/uplink.js';
 
 const IDLE_WAKE_MS = 20;
@@ -65,6 +66,7 @@ export class ClientLoop {
   readonly #schema: Schema;
   #roomTime = new RoomTime();
   #inputClock: InputClock;
+  readonly #unacked: UnackedInputs;
   readonly #uplink: Uplink;
   readonly #snapshotRate: RateLimit;
   readonly #news: (() => void)[] = [];
@@ -96,10 +98,12 @@ export class ClientLoop {
     const perSecond = schema.settings.tickRate / schema.ticksPerSnapshot;
     this.#snapshotRate = new RateLimit(2 * perSecond, 4 * perSecond);
     this.#inputClock = new InputClock(schema.tickMs);
-    this.prediction = new Prediction(game, new WorldView(schema, this.remote.world), (error) =>
+    this.#unacked = new UnackedInputs(schema.input);
+    const world = new WorldView(schema, this.remote.world);
+    this.prediction = new Prediction(game, world, this.#unacked, (error) =>
       this.#news.push(() => listener.onError(error)),
     );
-    this.#uplink = new Uplink(schema, connection, this.prediction);
+    this.#uplink = new Uplink(schema, connection, this.prediction, this.#unacked);
     this.playback = new Playback(schema, this.remote, this.prediction);
     connection.onPayload = this.#receive;
   }
@@ -118,10 +122,7 @@ export class ClientLoop {
   owns(id: number): boolean {
     const { prediction, remote } = this;
     const entity = remote.world.find(id);
-    return (
-      (prediction.hasAvatar && prediction.state?.id === id) ||
-      (entity?.ownerId === 1 && !entity.isDespawned)
-    );
+    return prediction.avatar?.state.id === id || (entity?.ownerId === 1 && !entity.isDespawned);
   }
 
   instant(nowMs: number): Instant {
@@ -198,7 +199,7 @@ export class ClientLoop {
   /** The room may have guessed a tick that `isOverdue`, so nothing that the player did is spent on it. */
   #step({ roomTimeMs }: Instant, isOverdue: boolean): void {
     const input = isOverdue ? this.#controls.repeat() : this.#controls.take();
-    const actions = this.prediction.step(this.#schema.input.round(input));
+    const actions = this.prediction.step(input);
     const { tick } = this.prediction;
     const seen =
       actions.length > 0 ? (this.#aimedAt ?? this.playback.viewTimeAt(roomTimeMs)) : undefined;
@@ -206,7 +207,9 @@ export class ClientLoop {
       delayMs: (tick - seen.tick) * this.#schema.tickMs,
       behindMs: seen.behindMs,
     };
-    this.#uplink.add({ input, viewTime });
+    const record = { tick, input, viewTime };
+    this.#unacked.records.push(record);
+    this.#uplink.queue(record);
     if (!isOverdue) this.#aimedAt = undefined;
     for (const action of actions) this.#news.push(() => this.listener.onAction(action));
   }

@@ -42,7 +42,7 @@ export class EntityEvents {
   readonly #brief = new Map<number, EntityState>();
   /** The `add` listeners that have yet to hear of what was there before them. */
   readonly #latecomers: { type: EntityType; subscription: Subscription; start(): void }[] = [];
-  #ownId = 0;
+  #predictedIds: number[] = [];
   #timedAtTick = 0;
   #isFlushing = false;
 
@@ -86,10 +86,10 @@ export class EntityEvents {
   flush(): void {
     if (this.#isFlushing || this.#watched.size === 0) return;
     this.#isFlushing = true;
-    // The own avatar changes by prediction, and effects with time, so neither brings news.
-    const ownId = this.source.latest().own?.id ?? 0;
-    for (const id of [this.#ownId, ownId]) this.onNews(id);
-    this.#ownId = ownId;
+    // Predicted entities change by themselves, and effects with time, so neither brings news.
+    const predictedIds = [...this.source.latest().predicted.keys()];
+    for (const id of [...this.#predictedIds, ...predictedIds]) this.onNews(id);
+    this.#predictedIds = predictedIds;
     const tick = this.source.tick();
     if (tick !== this.#timedAtTick) for (const id of this.#timed) this.#news.add(id);
     this.#timedAtTick = tick;
@@ -105,7 +105,7 @@ export class EntityEvents {
   #channel(type: EntityType): void {
     if (this.#watched.has(type)) return;
     const scene = this.source.latest();
-    if (this.#watched.size === 0) this.#ownId = scene.own?.id ?? 0;
+    if (this.#watched.size === 0) this.#predictedIds = [...scene.predicted.keys()];
     this.#watched.add(type);
     for (const entity of scene.statesOf(type)) this.#remember(entity, scene);
   }
@@ -116,7 +116,7 @@ export class EntityEvents {
       const scene = this.source.latest();
       const there = Array.from(this.#told.values(), ({ entity }) => entity);
       for (const entity of there.filter((it) => it.type === type).sort((a, b) => a.id - b.id))
-        this.#listeners.call(subscription, [scene.plain(entity)]);
+        this.#listeners.call(subscription, [scene.viewOf(entity)]);
       if (!subscription.isStopped) start();
     }
   }
@@ -127,7 +127,7 @@ export class EntityEvents {
     const entity = scene.stateOf(id);
     const brief = this.#brief.get(id);
     if (this.#brief.delete(id) && brief && !entity) {
-      this.#listeners.emit(`add ${brief.type.name}`, scene.plain(brief));
+      this.#listeners.emit(`add ${brief.type.name}`, scene.viewOf(brief));
       this.#emit('remove', brief, scene);
     }
     if (before) this.#forget(id, before);
@@ -150,7 +150,7 @@ export class EntityEvents {
 
   #emit(event: EntityEvent, entity: EntityState, scene: Scene, ...rest: unknown[]): void {
     const name = `${event} ${entity.type.name}`;
-    if (this.#listeners.has(name)) this.#listeners.emit(name, scene.plain(entity), ...rest);
+    if (this.#listeners.has(name)) this.#listeners.emit(name, scene.viewOf(entity), ...rest);
     this.#greetLatecomers();
   }
 

@@ -112,18 +112,19 @@ export class GameClient implements Client {
 
   get me(): OwnAvatar<Shape> {
     const { prediction, playback } = this.#loop;
-    if (prediction.state) return playback.latest().plain(prediction.state) as OwnAvatar<Shape>;
+    if (prediction.lastAvatar)
+      return playback.latest().viewOf(prediction.lastAvatar.state) as OwnAvatar<Shape>;
     throw new Error('This client has no avatar yet. Check hasAvatar, and that onJoin spawns one.');
   }
 
   get ghost(): OwnAvatar<Shape> | undefined {
     const { prediction, playback } = this.#loop;
-    const own = prediction.hasAvatar ? prediction.state : undefined;
-    return own && (playback.latest(prediction.settledTick).plain(own) as OwnAvatar<Shape>);
+    const own = prediction.avatar?.state;
+    return own && (playback.latest(prediction.settledTick).viewOf(own) as OwnAvatar<Shape>);
   }
 
   get hasAvatar(): boolean {
-    return this.#loop.prediction.hasAvatar;
+    return this.#loop.prediction.avatar !== undefined;
   }
 
   get isHost(): boolean {
@@ -287,9 +288,9 @@ export class GameClient implements Client {
     const { playback, prediction } = this.#loop;
     const instant = this.#loop.instant(timeMs);
     const scene = playback.frame(instant);
-    const own = prediction.hasAvatar ? prediction.state : undefined;
+    const own = prediction.avatar?.state;
     return {
-      me: own && (scene.plain(own) as OwnAvatar<Shape>),
+      me: own && (scene.viewOf(own) as OwnAvatar<Shape>),
       tick: playback.ownTickAt(instant),
       othersTick: playback.clock.tickAt(instant.roomTimeMs),
       all: (type) => scene.all(type) as AnySeen[],

@@ -17,11 +17,13 @@ import { World } from '../state/world.js';
 import type { EntityOwner } from './entity-owner.js';
 import { GameJobs } from './game-jobs.js';
 import { PartialBacking, PresentBacking } from './present-backing.js';
+import { PresentReader } from './present-reader.js';
 
 const MAX_ENTITIES = 1_000_000;
 
 export class RoomEntities {
   readonly world = new World<Replica>();
+  readonly present: PresentReader;
   /** For `move` and for rewinding. */
   readonly past: WorldView;
   readonly publisher: Publisher;
@@ -40,7 +42,6 @@ export class RoomEntities {
   private readonly log = new HistoryLog();
   /** By type index. */
   private readonly columns: readonly Columns[];
-  private readonly lists = new Map<EntityType, object[]>();
   private glideTicks = 1;
 
   constructor(
@@ -54,6 +55,7 @@ export class RoomEntities {
     this.writeTick = tick + 1;
     this.marks = schema.settings.replication === 'push' ? new DirtyMarks() : new PolledMarks();
     this.columns = schema.entities.items.map((type) => new Columns(type, this.log));
+    this.present = new PresentReader(schema, this.world, (entity) => this.viewOf(entity));
     this.past = new WorldView(schema, this.world);
     this.publisher = new Publisher(schema, this.world, this.marks, rule);
     this.jobs = new GameJobs(schema, this);
@@ -81,20 +83,12 @@ export class RoomEntities {
   }
 
   find(id: number): Replica | undefined {
-    const entity = this.world.find(id);
-    return entity?.isDespawned ? undefined : entity;
+    return this.present.stateOf(id);
   }
 
   resolve(id: number): object | null {
     const entity = this.find(id);
     return entity ? this.viewOf(entity) : null;
-  }
-
-  all(type: EntityType): object[] {
-    const living = (): Replica[] => this.world.ofType(type).filter((entity) => !entity.isDespawned);
-    const list = this.lists.get(type) ?? living().map((entity) => this.viewOf(entity));
-    this.lists.set(type, list);
-    return list.slice();
   }
 
   /** Takes any view of an entity of this room, present or rewound. */
@@ -119,7 +113,7 @@ export class RoomEntities {
     const entity = this.newReplica(this.nextId++, type, values, this.writeTick);
     this.count++;
     this.world.add(entity);
-    this.lists.delete(type);
+    this.present.invalidate(type);
     this.marks.mark(entity);
     owner?.take(entity);
     return entity;
@@ -131,7 +125,7 @@ export class RoomEntities {
     this.count--;
     this.seats.get(entity.ownerId)?.release(entity);
     this.world.despawn(entity, this.writeTick);
-    this.lists.delete(entity.type);
+    this.present.invalidate(entity.type);
     this.jobs.onDespawned(entity.id);
     this.marks.mark(entity);
   }

@@ -29,6 +29,7 @@ export interface Move {
   /** By slot. */
   readonly values: readonly unknown[];
   readonly actions: readonly Action[];
+  readonly failure?: { readonly error: unknown };
 }
 
 /** No keys held. Where the player was aiming stays, and so does a choice. */
@@ -71,7 +72,6 @@ export class Mover implements Backing, Writer {
     before: readonly unknown[],
     { tick, input, guessed }: Step,
     replaying: boolean,
-    onError: (error: unknown) => void,
     worldTick: number = tick - 1,
   ): Move {
     const { schema, rules } = this.game;
@@ -90,15 +90,17 @@ export class Mover implements Backing, Writer {
     this.world.viewpoint = { valueTick: worldTick, effectTick: tick, self: me, viewer, reads };
     const dt = 1 / schema.settings.tickRate;
     const context = { dt, tick, world: this.world.state, replaying, guessed, act };
-    let result: unknown;
     try {
-      result = rules.move(me as MovingAvatar<Shape>, input as RecordOf<Shape['input']>, context);
+      const result: unknown = rules.move(
+        me as MovingAvatar<Shape>,
+        input as RecordOf<Shape['input']>,
+        context,
+      );
+      if (!isThenable(result)) return { values: this.values, actions };
+      return { values: before, actions: [], failure: { error: refusePromise('move', result) } };
     } catch (error) {
-      onError(error);
+      return { values: this.values, actions, failure: { error } };
     }
-    if (!isThenable(result)) return { values: this.values, actions };
-    onError(refusePromise('move', result));
-    return { values: before, actions: [] };
   }
 
   read(field: FieldInfo): unknown {

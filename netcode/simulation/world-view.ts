@@ -5,9 +5,10 @@ import type { FieldInfo } from '../schema/record-type.js';
 import type { Schema, Shape } from '../schema/schema.js';
 import type { WorldState } from '../schema/state.js';
 import type { Backing } from '../state/backing.js';
+import { EntityReader } from '../state/entity-reader.js';
 import type { EntityState } from '../state/entity-state.js';
 import { EntityView } from '../state/entity-view.js';
-import { isInside, sphereOf } from '../state/spatial-index.js';
+import type { Sphere } from '../state/spatial-index.js';
 import type { World } from '../state/world.js';
 
 /** What a player's `move` has ever read of other entities: a mask of fields, by type. */
@@ -39,20 +40,17 @@ export interface Viewpoint {
 
 const NOWHERE: Viewpoint = { valueTick: 0, effectTick: 0, self: undefined };
 
-export class WorldView {
+export class WorldView extends EntityReader {
   viewpoint = NOWHERE;
   readonly state: WorldState<Shape>;
   private readonly views = new WeakMap<EntityState, EntityView>();
 
-  constructor(
-    readonly schema: Schema,
-    private readonly world: World,
-  ) {
+  constructor(schema: Schema, world: World) {
+    super(schema, world);
     const state = {
-      all: (name: string): object[] => this.all(this.consult(name)),
-      near: (name: string, point: Vec3, radius: number): object[] =>
-        this.near(this.consult(name), point, radius),
-      get: (name: string, id: number): object | undefined => this.get(this.consult(name), id),
+      all: (name: string): object[] => this.all(name),
+      near: (name: string, point: Vec3, radius: number): object[] => this.near(name, point, radius),
+      get: (name: string, id: number): object | undefined => this.get(name, id),
     };
     this.state = state as WorldState<Shape>;
   }
@@ -66,7 +64,7 @@ export class WorldView {
     const { self } = this.viewpoint;
     if (id === self?.id) return self;
     const entity = this.world.find(id);
-    if (entity) this.consult(entity.type.name);
+    if (entity) this.typeNamed(entity.type.name);
     return entity && this.shows(entity) ? this.viewOf(entity) : null;
   }
 
@@ -84,56 +82,41 @@ export class WorldView {
     return isVisible ? field.codec.round(value) : undefined;
   }
 
-  private consult(name: string): EntityType {
-    const type = this.schema.entities.named(name);
+  override statesOf(type: EntityType, among?: readonly EntityState[]): readonly EntityState[] {
+    const { viewer } = this.viewpoint;
+    return super.statesOf(
+      type,
+      among ?? (viewer && type.isFiltered ? viewer.visibility.list(type) : undefined),
+    );
+  }
+
+  /** To ask for a type is to depend on which of its entities there are. */
+  protected override typeNamed(name: string): EntityType {
+    const type = super.typeNamed(name);
     const { reads } = this.viewpoint;
     reads?.set(type, reads.get(type) ?? type.noSlots);
     return type;
   }
 
-  private all(type: EntityType): EntityView[] {
-    const { viewer } = this.viewpoint;
-    const listed =
-      viewer && type.isFiltered ? viewer.visibility.list(type) : this.world.ofType(type);
-    const shown = listed.filter((entity) => this.shows(entity));
-    return shown.map((entity) => this.viewOf(entity));
-  }
-
-  private near(type: EntityType, point: Vec3, radius: number): EntityView[] {
+  protected search(type: EntityType, sphere: Sphere): readonly EntityState[] {
     const { valueTick, tickOf, reads } = this.viewpoint;
-    const sphere = sphereOf(type, point, radius);
-    reads?.set(type, (reads.get(type) ?? 0) | type.positionMask);
+    reads?.set(type, (reads.get(type) ?? type.noSlots) | type.positionMask);
     // The index has exact positions, and this view rounded ones.
-    const margin = type.positionError;
-    const found = this.world.search(
+    return this.world.search(
       type,
       sphere,
-      margin,
+      type.positionError,
       tickOf ? Number.NEGATIVE_INFINITY : valueTick,
     );
-    if (found.length === 0) return [];
-    const values: unknown[] = [];
-    const isNear = (entity: EntityState): boolean => {
-      for (const field of type.positionFields) values[field.index] = this.read(entity, field);
-      return isInside(type, values, sphere);
-    };
-    return found
-      .filter((entity) => this.shows(entity) && isNear(entity))
-      .map((entity) => this.viewOf(entity));
   }
 
-  private get(type: EntityType, id: number): EntityView | undefined {
-    const entity = this.world.find(id);
-    return entity?.type === type && this.shows(entity) ? this.viewOf(entity) : undefined;
-  }
-
-  private shows(entity: EntityState): boolean {
+  protected shows(entity: EntityState): boolean {
     const { valueTick, self, viewer } = this.viewpoint;
     if (!entity.existsAt(valueTick) || entity.id === self?.id) return false;
     return !(viewer && entity.type.isFiltered) || viewer.visibility.shows(entity);
   }
 
-  private viewOf(entity: EntityState): EntityView {
+  viewOf(entity: EntityState): EntityView {
     let view = this.views.get(entity);
     if (!view) {
       view = new EntityView(new SeenBacking(this, entity));

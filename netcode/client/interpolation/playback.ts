@@ -3,6 +3,7 @@
 import type { EntityRecord } from '../../protocol/record-reader.js';
 import type { FieldInfo } from '../../schema/record-type.js';
 import type { Schema } from '../../schema/schema.js';
+import type { PredictedEntity } from '../../simulation/predicted-entity.js';
 import { DrawClock } from '../clock/draw-clock.js';
 import type { Prediction } from '../prediction/prediction.js';
 import { Easing } from './easing.js';
@@ -19,7 +20,7 @@ export interface Instant {
 
 export class Playback {
   clock: DrawClock;
-  private readonly easing: Easing;
+  private easings = new WeakMap<PredictedEntity, Easing>();
   private ownReached = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -27,9 +28,7 @@ export class Playback {
     private readonly remote: RemoteEntities,
     private readonly prediction: Prediction,
   ) {
-    const { smoothingMs } = schema.settings;
     this.clock = this.newClock();
-    this.easing = new Easing(smoothingMs === 'snap' ? 0 : smoothingMs);
   }
 
   /** A new connection's snapshots follow. */
@@ -70,41 +69,48 @@ export class Playback {
     return { tick, behindMs };
   }
 
-  /** Eases out whatever `change` does to the avatar on screen. */
+  /** Eases out whatever `change` does to the predicted entities on screen. */
   smooth<Result>(instant: Instant, change: () => Result): Result {
-    const { avatar } = this.schema;
+    const { smoothingMs } = this.schema.settings;
     const tick = this.ownTickAt(instant);
-    const read = (field: FieldInfo): unknown => this.prediction.state?.at(field, tick);
-    const finish = this.easing.across(avatar.slotsIn(avatar.continuousMask), read, instant.nowMs);
+    const finishers = Array.from(this.prediction.entities.values(), (entity) => {
+      const { type } = entity.state;
+      const easing =
+        this.easings.get(entity) ?? new Easing(smoothingMs === 'snap' ? 0 : smoothingMs);
+      this.easings.set(entity, easing);
+      const read = (field: FieldInfo): unknown => entity.state.at(field, tick);
+      return easing.across(type.slotsIn(type.continuousMask), read, instant.nowMs);
+    });
     const result = change();
-    finish();
+    for (const finish of finishers) finish();
     return result;
   }
 
   snap<Result>(change: () => Result): Result {
-    this.easing.clear();
+    this.easings = new WeakMap();
     return change();
   }
 
   frame(instant: Instant): Scene {
-    const { remote, prediction, easing } = this;
+    const { remote, prediction } = this;
+    const { entities } = prediction;
     const { nowMs } = instant;
     const drawTick = this.clock.tickAt(instant.roomTimeMs);
     const ownTick = this.ownTickAt(instant);
-    const isOwn = (entity: object): boolean => entity === prediction.state;
-    return new Scene(this.schema, remote.world, {
-      own: prediction.hasAvatar ? prediction.state : undefined,
+    return new Scene(this.schema, remote.world, entities, {
       isLatest: false,
       shows: (entity) => entity.existsAt(drawTick),
       valueOf: (entity, field) => {
-        if (!isOwn(entity)) return remote.drawn(entity, field, drawTick, nowMs);
+        const predicted = entities.get(entity.id);
+        if (!predicted) return remote.drawn(entity, field, drawTick, nowMs);
         // Only what can glide is drawn a moment late.
         if (!field.codec.continuous) return entity.values[field.index];
-        return easing.apply(field, entity.at(field, ownTick), nowMs);
+        const value = entity.at(field, ownTick);
+        return this.easings.get(predicted)?.apply(field, value, nowMs) ?? value;
       },
       // The player runs into a door at their own tick, so that is when it must be seen to close.
       effectTickOf: (entity) =>
-        entity.type === this.schema.avatar && !isOwn(entity)
+        entity.type === this.schema.avatar && !entities.has(entity.id)
           ? remote.playheads.tickOf(entity, drawTick)
           : prediction.tick,
     });
@@ -113,8 +119,7 @@ export class Playback {
   /** With `tick`, values are as they were then. */
   latest(tick?: number): Scene {
     const { prediction } = this;
-    return new Scene(this.schema, this.remote.world, {
-      own: prediction.hasAvatar ? prediction.state : undefined,
+    return new Scene(this.schema, this.remote.world, prediction.entities, {
       isLatest: tick === undefined,
       shows: (entity) => !entity.isDespawned,
       valueOf: (entity, field) =>

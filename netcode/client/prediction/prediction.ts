@@ -1,13 +1,16 @@
-/** The player's own avatar, run ahead of the room, and put right when the room says so. */
+/** The entities that a client runs ahead of the room, and puts right when the room says so. */
 
 import { comparable, type Report, withinTolerance } from '../../protocol/report.js';
 import type { AvatarHeader, Cause, CorrectionNotice } from '../../protocol/snapshot-header.js';
 import { frozen } from '../../schema/codecs/codec.js';
 import type { Game } from '../../schema/define-game.js';
 import type { FieldInfo, Values } from '../../schema/record-type.js';
-import { type Action, Mover, restingInput } from '../../simulation/mover.js';
+import { type Action, Mover, type Step } from '../../simulation/mover.js';
+import { PredictedEntity } from '../../simulation/predicted-entity.js';
+import { simulateTick } from '../../simulation/tick.js';
 import type { WorldView } from '../../simulation/world-view.js';
 import { EntityState } from '../../state/entity-state.js';
+import type { UnackedInputs } from './unacked-inputs.js';
 
 /** No honest room is further behind than it waits, plus what a client predicts, plus this. */
 const REPLAY_MARGIN_MS = 2000;
@@ -30,61 +33,56 @@ export class Prediction {
   tick = 0;
   /** The last that the room is known to have run. */
   settledTick = 0;
-  /** The last on which `move` changed the avatar, or news of it came. */
-  changedTick = 0;
-  /** The present avatar; or the last one, if `hasAvatar` is false. */
-  state: EntityState | undefined;
-  private mover: Mover | undefined;
+  /** By id. Each stands in for the client's copy of that entity. */
+  readonly entities = new Map<number, PredictedEntity>();
+  /** It stays when it has left `entities`, for a page to read. */
+  lastAvatar: PredictedEntity | undefined;
   /** Of the last correction taken. Another room counts from 0 again. */
   correctionNumber = 0;
-  /** Inputs that the room has not run yet, by tick. A tick without one was passed over. */
-  private readonly inputs = new Map<number, Values>();
-  /** The last that it has run. */
-  private settledInput: Values | undefined;
-  private newestInput: Values | undefined;
   private readonly maxReplayTicks: number;
 
   constructor(
     private readonly game: Game,
     private readonly world: WorldView,
+    private readonly inputs: UnackedInputs,
     private readonly onError: (error: unknown) => void,
   ) {
     const { maxLateMs, maxPredictMs } = game.schema.settings;
     this.maxReplayTicks = game.schema.ticks(maxLateMs + maxPredictMs + REPLAY_MARGIN_MS);
   }
 
-  get hasAvatar(): boolean {
-    return this.mover !== undefined;
+  get avatar(): PredictedEntity | undefined {
+    return this.lastAvatar && this.entities.get(this.lastAvatar.state.id);
   }
 
   get report(): Report {
-    const { tick, state, correctionNumber: correction } = this;
-    const mask = this.mover?.predictedMask ?? this.game.schema.avatar.noSlots;
-    const values = state?.type.slots.map((field) =>
-      mask & field.bit ? comparable(field, state.values[field.index], tick) : undefined,
+    const { tick, avatar, correctionNumber: correction } = this;
+    const mask = avatar?.mover.predictedMask ?? this.game.schema.avatar.noSlots;
+    const values = avatar?.state.type.slots.map((field) =>
+      mask & field.bit ? comparable(field, avatar.state.values[field.index], tick) : undefined,
     );
     return { tick, correction, mask, values: values ?? [] };
   }
 
   /** Predicts the next tick. */
   step(input: Values): readonly Action[] {
-    this.inputs.set(++this.tick, input);
-    this.newestInput = input;
-    return this.run(this.tick, input, false, false);
+    return this.run(
+      { tick: ++this.tick, input: this.game.schema.input.round(input), guessed: false },
+      false,
+    );
   }
 
   /** Passes ticks over, at rest, as the room will when it sees the gap. */
   restUntil(tick: number): void {
-    const input = restingInput(this.game.schema.input, this.newestInput);
     this.tick = Math.max(this.tick, tick - this.maxReplayTicks);
-    while (this.tick < tick) this.run(++this.tick, input, true, false);
+    while (this.tick < tick) this.run(this.inputs.stepAt(++this.tick), false);
   }
 
   /** A new room is far behind what was predicted. Its first word on the avatar is then no correction. */
   forgetAll(): void {
     this.tick = 0;
-    this.mover = this.settledInput = undefined;
-    this.inputs.clear();
+    this.entities.clear();
+    this.inputs.ack(Number.POSITIVE_INFINITY);
   }
 
   isNew(notice: CorrectionNotice | undefined): notice is CorrectionNotice {
@@ -94,26 +92,22 @@ export class Prediction {
   /** Returns a correction if the room's word changed what was predicted. */
   reconcile(header: AvatarHeader): Correction | undefined {
     this.settledTick = header.ownTick;
-    for (const [tick, input] of this.inputs) {
-      if (tick > Math.max(header.ownTick, this.tick - this.maxReplayTicks)) break;
-      this.settledInput = input;
-      this.inputs.delete(tick);
-    }
-    if (header.mask) this.changedTick = this.tick;
+    this.inputs.ack(Math.max(header.ownTick, this.tick - this.maxReplayTicks));
     const notice = header.correction;
     const correction = this.isNew(notice) ? this.correct(notice, header) : this.update(header);
     const oldestTick = Math.max(
       this.tick - this.maxReplayTicks,
       Math.min(header.ownTick, this.tick),
     );
-    this.state?.forget(oldestTick - DRAWN_TICKS);
+    for (const { state } of this.entities.values()) state.forget(oldestTick - DRAWN_TICKS);
+    if (header.mask && this.lastAvatar) this.lastAvatar.changedTick = this.tick;
     return correction;
   }
 
   /** News of what `move` has not assigned since needs no replay. */
   private update({ mask, values, ownTick }: AvatarHeader): undefined {
-    const { state, mover } = this;
-    if (!state || !mover) return;
+    if (!this.avatar) return;
+    const { state, mover } = this.avatar;
     for (const field of state.type.slotsIn(mask)) {
       if (!mover.hasAssignedAfter(field, ownTick)) state.set(field, values[field.index], this.tick);
     }
@@ -123,21 +117,30 @@ export class Prediction {
     const { avatarId, predictedMask, cause, last } = notice;
     const { ownTick, values } = header;
     this.correctionNumber = notice.number;
-    if (last && last.id === this.state?.id) {
-      for (const field of this.state.type.slotsIn(last.mask))
-        this.state.set(field, last.values[field.index], this.tick);
+    const known = this.lastAvatar?.state;
+    if (last && last.id === known?.id) {
+      for (const field of known.type.slotsIn(last.mask))
+        known.set(field, last.values[field.index], this.tick);
     }
-    if (avatarId === 0) {
-      this.mover = undefined;
-      return undefined;
-    }
-    const before = this.mover?.id === avatarId ? this.state : undefined;
-    const mover = before && this.mover ? this.mover : new Mover(this.game, this.world, avatarId);
+    if (known && known.id !== avatarId) this.entities.delete(known.id);
+    if (avatarId === 0) return undefined;
+    const before = this.avatar?.state;
+    const replayed = new EntityState(
+      avatarId,
+      this.game.schema.avatar,
+      [...values],
+      Number.NEGATIVE_INFINITY,
+    );
+    const avatar =
+      this.avatar ?? new PredictedEntity(replayed, new Mover(this.game, this.world, avatarId));
+    const { mover } = avatar;
     const compared = mover.type.slotsIn(mover.predictedMask | predictedMask);
-    this.mover = mover;
+    this.entities.set(avatarId, avatar);
+    this.lastAvatar = avatar;
+    avatar.state = replayed;
     mover.predictedMask = predictedMask;
     mover.assignedAt.length = 0;
-    const replayed = this.replay(avatarId, values, ownTick);
+    this.replayAfter(ownTick);
     if (!before) return undefined;
     // An effect that was changed too late shows only in the replay.
     const miss =
@@ -157,46 +160,20 @@ export class Prediction {
     };
   }
 
-  /** Starts again from `values`, as of `ownTick`. */
-  private replay(id: number, values: readonly unknown[], ownTick: number): EntityState {
-    const state = new EntityState(
-      id,
-      this.game.schema.avatar,
-      [...values],
-      Number.NEGATIVE_INFINITY,
-    );
-    this.state = state;
+  private replayAfter(ownTick: number): void {
     this.tick = Math.max(this.tick, ownTick);
-    let last = this.settledInput;
-    for (
-      let tick = Math.max(ownTick, this.tick - this.maxReplayTicks) + 1;
-      tick <= this.tick;
-      tick++
-    ) {
-      const input = this.inputs.get(tick);
-      last = input ?? last;
-      this.run(tick, input ?? restingInput(this.game.schema.input, last), !input, true);
-    }
-    return state;
+    const afterTick = Math.max(ownTick, this.tick - this.maxReplayTicks);
+    for (let tick = afterTick + 1; tick <= this.tick; tick++)
+      this.run(this.inputs.stepAt(tick), true);
   }
 
-  private run(
-    tick: number,
-    input: Values,
-    guessed: boolean,
-    replaying: boolean,
-  ): readonly Action[] {
-    const { state, mover } = this;
-    if (!state || !mover) return [];
-    const { values, actions } = mover.run(
-      state.values,
-      { tick, input, guessed },
-      replaying,
-      this.onError,
-    );
-    for (const field of state.type.slotsIn(mover.predictedMask)) {
-      if (state.set(field, values[field.index], tick)) this.changedTick = tick;
-    }
+  private run(step: Step, replaying: boolean): readonly Action[] {
+    const actions: Action[] = [];
+    const turns = Array.from(this.entities.values(), (entity) => ({ entity, step }));
+    simulateTick(turns, replaying, {
+      onAction: (action) => actions.push(action),
+      onError: this.onError,
+    });
     return actions;
   }
 }

@@ -2,17 +2,19 @@
 import { sameBytes } from '../../../transport/bits.js';
 import type { Connection } from '../../../transport/connection.js';
 import { LIMITS } from '../../../transport/limits.js';
-import { encodeInput, IDLE_AFTER_MS, type InputRecord } from '../../protocol/input-record.js';
+import { encodeInput, IDLE_AFTER_MS } from '../../protocol/input-record.js';
 import { encodeReport, REPORT_INTERVAL_MS } from '../../protocol/report.js';
 import type { Schema } from '../../schema/schema.js';
 import type { Prediction } from './prediction.js';
+import type { TickedInput, UnackedInputs } from './unacked-inputs.js';
+
+/** A new connection is sent no more than this, which leaves room in its queue. */
+const MAX_RESENT = LIMITS.queuedInputs / 2;
 
 export class Uplink {
   /** Of the newest input. */
   tick: number | undefined;
   private count = 0;
-  /** Those that the room is not known to have run, in case they must go to another connection. */
-  private unsettled: (InputRecord & { readonly tick: number })[] = [];
   private readonly unsent: Uint8Array[] = [];
   private newest: Uint8Array = new Uint8Array(0);
   private activeTick = 0;
@@ -22,6 +24,7 @@ export class Uplink {
     private readonly schema: Schema,
     private connection: Connection,
     private readonly prediction: Prediction,
+    private readonly unacked: UnackedInputs,
   ) {}
 
   get undelivered(): number {
@@ -30,33 +33,25 @@ export class Uplink {
 
   /** Whether a long stretch was passed over, which the room is not known to have run. */
   get hasSkipped(): boolean {
-    const { prediction, schema, unsettled } = this;
-    const skipped = prediction.tick - prediction.settledTick - unsettled.length;
+    const { prediction, schema, unacked } = this;
+    const skipped =
+      prediction.tick - prediction.settledTick - Math.min(unacked.records.length, MAX_RESENT);
     return skipped > schema.ticks(schema.settings.maxPredictMs) / 2;
-  }
-
-  /** For the tick that was just predicted. `viewTime` comes with an action. */
-  add({ input, viewTime }: Omit<InputRecord, 'tick'>): void {
-    const { tick, settledTick } = this.prediction;
-    const { unsettled } = this;
-    while (unsettled[0] && unsettled[0].tick <= settledTick) unsettled.shift();
-    if (unsettled.push({ input, viewTime, tick }) > LIMITS.queuedInputs / 2) unsettled.shift();
-    this.queue({ input, viewTime }, tick);
   }
 
   /** Begins again on a new connection. A room that is far behind has no use for our inputs. */
   restart(connection: Connection, isAhead: boolean, nowMs: number): void {
     this.connection = connection;
-    if (isAhead) this.unsettled = [];
     this.tick = undefined;
     this.count = this.unsent.length = 0;
     this.reportedTick = Number.NEGATIVE_INFINITY;
-    for (const record of this.unsettled) this.queue(record, record.tick);
-    if (!isAhead) this.send(nowMs);
+    if (isAhead) return;
+    for (const record of this.unacked.records.slice(-MAX_RESENT)) this.queue(record);
+    this.send(nowMs);
   }
 
-  private queue({ input, viewTime }: Omit<InputRecord, 'tick'>, tick: number): void {
-    const { changedTick } = this.prediction;
+  queue({ input, viewTime, tick }: TickedInput): void {
+    const changedTick = this.prediction.lastAvatar?.changedTick ?? 0;
     const record = { input, viewTime, tick: this.tick === tick - 1 ? undefined : tick };
     const bytes = encodeInput(this.schema.input, record);
     const isSame = sameBytes(bytes, this.newest) && !viewTime;

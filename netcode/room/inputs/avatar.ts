@@ -3,6 +3,7 @@ import type { Replica } from '../../replication/replica.js';
 import type { FieldInfo } from '../../schema/record-type.js';
 import { MAX_TICK, type Spans, spanAt, spansForRules } from '../../schema/spans.js';
 import { type Action, type Move, Mover, type Step } from '../../simulation/mover.js';
+import { PredictedEntity } from '../../simulation/predicted-entity.js';
 import type { Visibility } from '../../simulation/world-view.js';
 import type { RoomEntities } from '../room-entities.js';
 
@@ -11,12 +12,9 @@ export const LOOK_BACK_MS = 1000;
 
 const ALWAYS: Spans = [[0, MAX_TICK]];
 
-export class Avatar {
-  readonly mover: Mover;
+export class Avatar extends PredictedEntity<Replica> {
   /** Its own tick at the last snapshot. */
   publishedTick: number | undefined;
-  /** The last tick on which it changed in a way that others can see. */
-  changedTick = 0;
   /** By slot, the tick of the last write from outside `move`. */
   readonly writtenAt: (number | undefined)[] = [];
   /** A ring, by tick. */
@@ -27,35 +25,34 @@ export class Avatar {
 
   constructor(
     private readonly entities: RoomEntities,
-    readonly state: Replica,
+    state: Replica,
     private readonly visibility: Visibility,
   ) {
-    this.mover = this.newMover();
+    super(state, moverOf(entities, state, visibility));
     this.steps = new Array(entities.game.schema.ticks(2 * LOOK_BACK_MS));
   }
 
-  /** Returns the actions that count. */
-  run(step: Step, onError: (error: unknown) => void): readonly Action[] {
-    const { entities, state, mover } = this;
-    const errors: unknown[] = [];
+  override move(step: Step): Move {
+    const { entities } = this;
     this.steps[step.tick % this.steps.length] = step;
     entities.lockedBy = 'move';
-    const move = mover.run(state.values, step, false, (error) => errors.push(error));
+    const move = super.move(step, false);
     entities.lockedBy = undefined;
-    const isLate = step.tick < entities.tick;
-    const actions =
-      isLate && move.actions.length > 0 ? this.stillPossible(move, step) : move.actions;
-    if (isLate) this.noteLateness(entities.tick - step.tick);
-    state.ownTick = step.tick;
-    for (const field of state.type.fields) {
-      if (!(field.bit & mover.predictedMask)) continue;
-      if (entities.commit(state, field, move.values[field.index], step.tick))
-        this.onChanged(field, step.tick);
-    }
-    errors.forEach(onError);
-    return actions;
+    if (step.tick >= entities.tick) return move;
+    this.noteLateness(entities.tick - step.tick);
+    return move.actions.length > 0 ? { ...move, actions: this.stillPossible(move, step) } : move;
   }
 
+  override commit(move: Move, tick: number): void {
+    this.state.ownTick = tick;
+    super.commit(move, tick);
+  }
+
+  protected override write(field: FieldInfo, value: unknown, tick: number): void {
+    if (this.entities.commit(this.state, field, value, tick)) this.onChanged(field, tick);
+  }
+
+  /** Only a change that others can see counts. */
   onChanged({ bit }: FieldInfo, tick: number): void {
     if (bit & this.state.type.othersMask) this.changedTick = tick;
   }
@@ -120,18 +117,14 @@ export class Avatar {
 
   private replay(values: readonly unknown[], step: Step, worldTick: number): Move {
     const { entities } = this;
-    this.rerunner ??= this.newMover();
+    this.rerunner ??= moverOf(entities, this.state, this.visibility);
     entities.lockedBy = 'move';
-    const move = this.rerunner.run(values, step, true, () => {}, worldTick);
+    const move = this.rerunner.run(values, step, true, worldTick);
     entities.lockedBy = undefined;
     return move;
   }
+}
 
-  private newMover(): Mover {
-    const { entities, state, visibility } = this;
-    return new Mover(entities.game, entities.past, state.id, {
-      playerId: state.ownerId,
-      visibility,
-    });
-  }
+function moverOf({ game, past }: RoomEntities, state: Replica, visibility: Visibility): Mover {
+  return new Mover(game, past, state.id, { playerId: state.ownerId, visibility });
 }

@@ -1,47 +1,35 @@
-/** The first part of a tick: every avatar's `move`, and then what those moves do to others. */
-
-import type { Replica } from '../../replication/replica.js';
-import type { Action } from '../../simulation/mover.js';
-import type { RuleRunner } from '../rules/rule-runner.js';
+/** The first part of a room's tick: it hands the simulation each input that is ready. */
+import { simulateTick, type TickListener, type Turn } from '../../simulation/tick.js';
 import type { Seat } from '../seats/seat.js';
+import type { Avatar } from './avatar.js';
 import type { TimelineStep } from './input-timeline.js';
 
-interface Acting {
+export interface PlayersTurn extends Turn {
   readonly seat: Seat;
-  readonly actor: Replica;
+  readonly entity: Avatar;
   readonly step: TimelineStep;
-  readonly actions: readonly Action[];
 }
 
-/** Late inputs come first, a tick at a time. No action runs between two moves of one tick. */
+/** Late inputs come first, a tick at a time. */
 export function runInputs(
   seats: ReadonlyMap<number, Seat>,
   roomTick: number,
-  rules: RuleRunner,
+  listener: TickListener<PlayersTurn>,
 ): void {
-  const isReady = ({ isPlaying, avatar, timeline }: Seat): boolean =>
-    isPlaying && avatar !== undefined && timeline.isReady(roomTick);
-  let firstTick = roomTick;
+  let firstTick = Number.POSITIVE_INFINITY;
   for (const seat of seats.values())
-    if (isReady(seat)) firstTick = Math.min(firstTick, seat.timeline.tick + 1);
+    if (isReady(seat, roomTick)) firstTick = Math.min(firstTick, seat.timeline.tick + 1);
 
   for (let tick = firstTick; tick <= roomTick; tick++) {
-    const acting: Acting[] = [];
+    const turns: PlayersTurn[] = [];
     for (const seat of seats.values()) {
-      if (!seat.avatar || seat.timeline.tick >= tick || !isReady(seat)) continue;
-      const step = seat.timeline.take();
-      const actions = rules.move(seat.avatar, step);
-      if (actions.length > 0) acting.push({ seat, actor: seat.avatar.state, step, actions });
+      if (seat.avatar && seat.timeline.tick < tick && isReady(seat, roomTick))
+        turns.push({ seat, entity: seat.avatar, step: seat.timeline.take() });
     }
-    acting.sort((a, b) => lotOf(tick, a.seat.id) - lotOf(tick, b.seat.id));
-    for (const { seat, actor, step, actions } of acting) {
-      for (const action of actions) if (seat.isPlaying) rules.act(seat, actor, action, step);
-    }
+    simulateTick(turns, false, listener);
   }
 }
 
-/** Decides who is first where two want the same thing. It draws nothing from the game's own random numbers. */
-function lotOf(tick: number, playerId: number): number {
-  const mix = (bits: number): number => Math.imul(bits ^ (bits >>> 15), 0x2c1b3c6d);
-  return mix(mix(mix(tick) + playerId)) >>> 1;
+function isReady({ isPlaying, avatar, timeline }: Seat, roomTick: number): boolean {
+  return isPlaying && avatar !== undefined && timeline.isReady(roomTick);
 }

@@ -9,7 +9,6 @@ import type { Values } from '../../schema/record-type.js';
 import type { JobId, JobTiming, LeaveReason, Player, Room } from '../../schema/rules.js';
 import type { Shape } from '../../schema/schema.js';
 import type { Entity } from '../../schema/state.js';
-import { sphereOf } from '../../state/spatial-index.js';
 import type { RoomEntities } from '../room-entities.js';
 import { assertListable, type RoomTerms } from '../room-terms.js';
 import type { Seat } from '../seats/seat.js';
@@ -95,22 +94,15 @@ export class RoomApi implements Room<Shape> {
   }
 
   all(type: string): AnyEntity[] {
-    const { entities } = this.#parts;
-    return entities.all(entities.game.schema.entities.named(type)) as AnyEntity[];
+    return this.#parts.entities.present.all(type) as AnyEntity[];
   }
 
   near(type: string, point: Partial<Vec3>, radius: number): AnyEntity[] {
-    const { entities } = this.#parts;
-    const wanted = entities.game.schema.entities.named(type);
-    const found = entities.world.search(wanted, sphereOf(wanted, point, radius));
-    return found.filter(({ isDespawned }) => !isDespawned).map((state) => this.entityOf(state));
+    return this.#parts.entities.present.near(type, point, radius) as AnyEntity[];
   }
 
   get(type: string, id: number): AnyEntity | undefined {
-    const { entities } = this.#parts;
-    const wanted = entities.game.schema.entities.named(type);
-    const state = entities.find(id);
-    return state?.type === wanted ? this.entityOf(state) : undefined;
+    return this.#parts.entities.present.get(type, id) as AnyEntity | undefined;
   }
 
   ownerOf(entity: { readonly id: number }): Player<Shape> | undefined {

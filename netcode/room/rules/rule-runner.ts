@@ -7,10 +7,11 @@ import type { CloseReason, LeaveReason, Rules } from '../../schema/rules.js';
 import type { Schema, Shape } from '../../schema/schema.js';
 import { isThenable, refusePromise } from '../../schema/thenable.js';
 import type { Action } from '../../simulation/mover.js';
+import type { TickListener } from '../../simulation/tick.js';
 import type { EntityState } from '../../state/entity-state.js';
 import type { Avatar } from '../inputs/avatar.js';
-import type { TimelineStep } from '../inputs/input-timeline.js';
 import { rewindFor } from '../inputs/rewind.js';
+import type { PlayersTurn } from '../inputs/run-inputs.js';
 import type { RoomEntities } from '../room-entities.js';
 import type { Seat } from '../seats/seat.js';
 import type { AsyncRules, Failure } from './async-rules.js';
@@ -19,7 +20,7 @@ import type { RoomApi } from './room-api.js';
 
 type OnDone = (failure?: Failure) => void;
 
-export class RuleRunner {
+export class RuleRunner implements TickListener<PlayersTurn> {
   private readonly schema: Schema;
   private readonly rules: Rules<Shape>;
 
@@ -90,10 +91,6 @@ export class RuleRunner {
     );
   }
 
-  move(avatar: Avatar, step: TimelineStep): readonly Action[] {
-    return avatar.run(step, this.reportMove);
-  }
-
   /** A rule that throws, or is `async`, hides the entity. */
   isRelevant(entity: Replica, seat: Seat): boolean {
     const { room, entities } = this;
@@ -117,11 +114,12 @@ export class RuleRunner {
   }
 
   /** In the present, against the others as the player saw them. */
-  act(seat: Seat, actor: Replica, { type, args }: Action, step: TimelineStep): void {
+  onAction({ type, args }: Action, { seat, entity, step }: PlayersTurn): void {
+    if (!seat.isPlaying) return;
     const { room, rules } = this;
     const { tick, past } = this.entities;
     const { rewindMs, ...moment } = rewindFor(this.schema, tick, step, this.avatarOf);
-    const self = room.entityOf(actor);
+    const self = room.entityOf(entity.state);
     past.viewpoint = { ...moment, self, viewer: { playerId: seat.id, visibility: seat.view } };
     const context = { player: room.playerOf(seat), seen: past.state, rewindMs };
     this.asyncRules.run(`actions.${type.name}`, () =>
@@ -129,7 +127,9 @@ export class RuleRunner {
     );
   }
 
-  private readonly reportMove = (error: unknown): void => this.report('move', error);
+  onError(error: unknown): void {
+    this.report('move', error);
+  }
 
   private readonly avatarOf = (entity: EntityState): Avatar | undefined => {
     const avatar = this.seats.get(entity.ownerId)?.avatar;
