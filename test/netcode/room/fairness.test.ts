@@ -164,3 +164,14 @@ test.each([
   sim.run(500);
   expect(shots).toBe(count);
 });
+
+test("an effect that one avatar's move starts is seen by the others on the next tick, whoever joined first", () => {
+  const seenAt = new Map();
+  const move = (me, _, { tick, world, replaying }) => {
+    if (tick === 90) me.shield.start(500);
+    const [other] = world.all('hero');
+    if (other?.shield.active && !replaying && !seenAt.has(me.id)) seenAt.set(me.id, tick);
+  };
+  fight({ move }, [40, 40]);
+  expect([...seenAt.values()]).toEqual([91, 91]);
+});
