@@ -76,47 +76,57 @@ export async function joinWith<S extends Shape>(
 }
 
 export class SeatFinder {
-  private readonly place: string;
-  private readonly tickets: SeatTickets | undefined;
-  private readonly asked: JoinRequest;
+  readonly #platform: ClientPlatform;
+  readonly #game: Game;
+  readonly #options: JoinOptions;
+  readonly #standby: StandbyHost | undefined;
+  readonly #wish: string;
+  readonly #place: string;
+  readonly #tickets: SeatTickets | undefined;
+  readonly #asked: JoinRequest;
 
   /** `wish` says how the seat is asked for. A page gets back only a seat that it asks for in the same way. */
   constructor(
-    private readonly platform: ClientPlatform,
-    private readonly game: Game,
-    private readonly options: JoinOptions,
-    private readonly standby: StandbyHost | undefined,
-    private readonly wish: string,
+    platform: ClientPlatform,
+    game: Game,
+    options: JoinOptions,
+    standby: StandbyHost | undefined,
+    wish: string,
   ) {
+    this.#platform = platform;
+    this.#game = game;
+    this.#options = options;
+    this.#standby = standby;
+    this.#wish = wish;
     const { hash, join, settings } = game.schema;
     const { url, rejoin = true, dataChannel } = options;
-    this.place = `${socketUrl(url).split(/[/?]/)[2]} ${hash}`;
-    this.tickets = rejoin && settings.rejoinMs > 0 ? platform.tickets : undefined;
+    this.#place = `${socketUrl(url).split(/[/?]/)[2]} ${hash}`;
+    this.#tickets = rejoin && settings.rejoinMs > 0 ? platform.tickets : undefined;
     const canHost = standby && dataChannel !== false;
-    this.asked = { options: join.acceptSome(options.options), canHost };
+    this.#asked = { options: join.acceptSome(options.options), canHost };
   }
 
   /** Undefined if this tab has no seat to go back to, in the room with that code or as it wishes. */
   async rejoin(room?: string): Promise<GameClient | undefined> {
-    const ticket = this.tickets?.take(({ place, wish, claim }) => {
-      const isWished = wish === this.wish || this.wish === ANY_ROOM;
+    const ticket = this.#tickets?.take(({ place, wish, claim }) => {
+      const isWished = wish === this.#wish || this.#wish === ANY_ROOM;
       return (
-        place === this.place && (room === undefined ? isWished : plainCode(room) === claim.room)
+        place === this.#place && (room === undefined ? isWished : plainCode(room) === claim.room)
       );
     });
     if (!ticket) return undefined;
     for (let tries = 1; ; tries++) {
       // The seat may be a hosted room's, whose next page asks for it as the first did.
-      const outcome = await this.dial(ticket.claim, ticket.wish).catch(
+      const outcome = await this.#dial(ticket.claim, ticket.wish).catch(
         (error: ConnectionError) => error,
       );
       if (!(outcome instanceof Error)) return outcome;
       if (!mayPass(outcome)) return undefined;
       // Its room may be on its way to another host or process.
-      this.tickets?.put(ticket);
+      this.#tickets?.put(ticket);
       if (tries === REJOIN_TRIES) throw outcome;
       await new Promise((resolve) => setTimeout(resolve, REDIAL_INTERVAL_MS));
-      this.tickets?.take(({ claim }) => claim.seat === ticket.claim.seat);
+      this.#tickets?.take(({ claim }) => claim.seat === ticket.claim.seat);
     }
   }
 
@@ -124,7 +134,7 @@ export class SeatFinder {
     const mayChooseAgain = request.room === undefined && !request.create;
     for (let tries = 1; ; tries++) {
       try {
-        return await this.dial({ ...this.asked, ...request }, this.wish);
+        return await this.#dial({ ...this.#asked, ...request }, this.#wish);
       } catch (error) {
         // The room that was chosen has stopped taking players meanwhile.
         const isLate = /^room-(full|locked|closed)$/.test((error as ConnectionError).code);
@@ -133,19 +143,19 @@ export class SeatFinder {
     }
   }
 
-  private async dial(request: JoinRequest, wish: string): Promise<GameClient> {
-    const { game, standby, tickets, place } = this;
-    const { url, credentials, dataChannel } = this.options;
+  async #dial(request: JoinRequest, wish: string): Promise<GameClient> {
+    const [game, standby, tickets] = [this.#game, this.#standby, this.#tickets];
+    const { url, credentials, dataChannel } = this.#options;
     const onAway = ({ room, seat, session }: SeatClaim): (() => void) => {
       const untilMs = Date.now() + game.schema.settings.rejoinMs + TICKET_MARGIN_MS;
-      tickets?.put({ claim: { room, seat, session }, place, wish, untilMs });
+      tickets?.put({ claim: { room, seat, session }, place: this.#place, wish, untilMs });
       return () => tickets?.take(({ claim }) => claim.seat === seat);
     };
     try {
       const client = await dialRoom({
         ...{ url, credentials, dataChannel, game, standby },
-        platform: standby?.platform ?? this.platform,
-        request: { canHost: this.asked.canHost, ...request },
+        platform: standby?.platform ?? this.#platform,
+        request: { canHost: this.#asked.canHost, ...request },
         onAway: tickets && onAway,
       });
       client.on('close', () => standby?.leave());

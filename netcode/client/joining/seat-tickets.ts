@@ -20,25 +20,29 @@ export interface SeatTicket {
 export type TabStorage = () => Pick<Storage, 'getItem' | 'setItem'>;
 
 export class SeatTickets {
-  constructor(private readonly storage: TabStorage) {}
+  readonly #storage: TabStorage;
+
+  constructor(storage: TabStorage) {
+    this.#storage = storage;
+  }
 
   put(ticket: SeatTicket): void {
-    this.change((tickets) => [ticket, ...tickets]);
+    this.#change((tickets) => [ticket, ...tickets]);
   }
 
   /** Removes the newest that suits. */
   take(suits: (ticket: SeatTicket) => boolean): SeatTicket | undefined {
     let taken: SeatTicket | undefined;
-    this.change((tickets) => {
+    this.#change((tickets) => {
       taken = tickets.find(suits);
       return tickets.filter((ticket) => ticket !== taken);
     });
     return taken;
   }
 
-  private change(edit: (tickets: SeatTicket[]) => SeatTicket[]): void {
+  #change(edit: (tickets: SeatTicket[]) => SeatTicket[]): void {
     try {
-      const storage = this.storage();
+      const storage = this.#storage();
       const stored: SeatTicket[] = JSON.parse(storage.getItem(KEY) ?? '[]');
       const tickets = edit(stored.filter(({ untilMs }) => untilMs > Date.now()));
       if (stored.length + tickets.length > 0) storage.setItem(KEY, JSON.stringify(tickets));
