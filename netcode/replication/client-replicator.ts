@@ -2,11 +2,14 @@
 import { NEVER } from '../protocol/motion.js';
 import type { Mask } from '../schema/mask.js';
 import type { Schema } from '../schema/schema.js';
+import { ReusedList } from '../state/reused-list.js';
 import { Backlog, Fifo } from './backlog.js';
 import { MessageFence } from './message-fence.js';
 import { EntityChannel, type Replica } from './replica.js';
 import { REMOVED, SPAWNED } from './sent-packets.js';
 import type { View } from './view.js';
+
+const MAX_SPARE_CHANNELS = 8;
 
 export class ClientReplicator {
   /** Whether it has been given the world that was there before it. */
@@ -32,6 +35,7 @@ export class ClientReplicator {
   readonly urgent = new Map<Replica, { mask: Mask; round: number }>();
   /** By id, for the entities that are not in `view`: unfiltered ones, and those to be removed. */
   private readonly pending = new Map<number, EntityChannel>();
+  private readonly spare = new ReusedList<EntityChannel>();
   /** The snapshot since which `world` has not been empty. */
   private worldSince = 0;
   /** The last snapshot for which old changes were queued again, behind newer ones. */
@@ -117,7 +121,7 @@ export class ClientReplicator {
   }
 
   enter(entity: Replica, round: number): void {
-    const channel = this.pending.get(entity.id) ?? new EntityChannel(this, entity);
+    const channel = this.pending.get(entity.id) ?? this.newChannel(entity);
     // One that is pending may be a removal not yet delivered, and then the client still has the entity.
     channel.isUnheard = !this.pending.delete(entity.id) || channel.isUnheard;
     channel.inView = channel.needsWhole = channel.isUnborn = true;
@@ -175,17 +179,26 @@ export class ClientReplicator {
   channelOf(entity: Replica): EntityChannel {
     const known = this.findChannel(entity);
     if (known) return known;
-    const channel = new EntityChannel(this, entity);
+    const channel = this.newChannel(entity);
     channel.inView = !entity.type.isFiltered;
     this.pending.set(entity.id, channel);
     return channel;
+  }
+
+  private newChannel(entity: Replica): EntityChannel {
+    const { spare } = this;
+    return spare.length > 0
+      ? spare.at(--spare.length).reuseFor(entity)
+      : new EntityChannel(this, entity);
   }
 
   /** Drops a channel that has nothing more to remember. */
   release(channel: EntityChannel): void {
     const { entity, inView, copy, isInTransfer, isQueued, removalRound } = channel;
     const isNeeded = (entity.type.isFiltered && inView) || copy || isInTransfer || isQueued;
-    if (!isNeeded && removalRound === undefined) this.pending.delete(entity.id);
+    if (isNeeded || removalRound !== undefined || !this.pending.delete(entity.id)) return;
+    // Packets in flight may still name a large entity's channel.
+    if (!entity.type.isLarge && this.spare.length < MAX_SPARE_CHANNELS) this.spare.push(channel);
   }
 
   /** A removal of that round has been delivered. */

@@ -125,8 +125,18 @@ export class EntityChannel {
 
   constructor(
     readonly replicator: ChannelOwner,
-    readonly entity: Replica,
+    public entity: Replica,
   ) {
     this.mask = entity.type.noSlots;
+  }
+
+  /** For one that has been released, and so has nothing queued or in flight. */
+  reuseFor(entity: Replica): this {
+    this.entity = entity;
+    this.mask = entity.type.noSlots;
+    this.inView = true;
+    this.needsWhole = this.isUnheard = this.isUnborn = false;
+    this.sentRound = NEVER;
+    return this;
   }
 }
