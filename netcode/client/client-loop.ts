@@ -3,7 +3,7 @@ import { BitReader } from '../../transport/bits.js';
 import type { Connection } from '../../transport/connection.js';
 import { ConnectionError, MalformedError } from '../../transport/errors.js';
 import { RateLimit } from '../../transport/rate-limit.js';
-import { packetNumber } from '../protocol/fence.js';
+import { MAX_WAIT_MS, packetNumber } from '../protocol/fence.js';
 import { FREE_LATE_MS } from '../protocol/input-record.js';
 import { RecordReader } from '../protocol/record-reader.js';
 import {
@@ -62,6 +62,10 @@ export class ClientLoop {
   /** How many of the room's messages the state has caught up with. */
   dueMessages = 0;
   snapshotAtMs = 0;
+  #fencedMessages = 0;
+  #attachedAtMs = 0;
+  /** That is told before anything that the new connection has brought. */
+  #hasRestarted = false;
   #records: RecordReader;
   readonly #schema: Schema;
   #roomTime = new RoomTime();
@@ -113,7 +117,8 @@ export class ClientLoop {
     const isAhead = !wantsInputs || this.#uplink.hasSkipped || this.#restart?.isAhead === true;
     this.connection = connection;
     this.#restart = { isAhead };
-    this.dueMessages = 0;
+    this.dueMessages = this.#fencedMessages = 0;
+    this.#attachedAtMs = nowMs;
     this.prediction.correctionNumber = 0;
     this.#uplink.restart(connection, isAhead, nowMs);
     connection.onPayload = this.#receive;
@@ -122,7 +127,10 @@ export class ClientLoop {
   owns(id: number): boolean {
     const { prediction, remote } = this;
     const entity = remote.world.find(id);
-    return prediction.avatar?.state.id === id || (entity?.ownerId === 1 && !entity.isDespawned);
+    return (
+      prediction.avatar?.state.id === id ||
+      (entity?.ownerId === 1 && (!entity.isDespawned || entity === this.entityEvents.passing))
+    );
   }
 
   instant(nowMs: number): Instant {
@@ -153,6 +161,10 @@ export class ClientLoop {
   update(nowMs: number): void {
     if (this.#inputClock.isSet && this.connection.state === 'open' && !this.#restart?.isAhead)
       this.#predict(this.instant(nowMs));
+    if (this.#hasRestarted) {
+      this.#hasRestarted = false;
+      this.listener.onRestarted();
+    }
     this.entityEvents.flush();
     for (const tell of this.#news.splice(0)) tell();
   }
@@ -235,10 +247,12 @@ export class ClientLoop {
 
     this.#snapshotSequence = sequence - part;
     this.snapshotAtMs = nowMs;
-    this.dueMessages = Math.max(this.dueMessages, contents.dueMessages);
+    this.#fencedMessages = Math.max(this.#fencedMessages, contents.dueMessages);
     if (time?.slipMs !== undefined) this.#roomTime.onSlip(time.slipMs, nowMs);
     const instant = this.instant(nowMs);
     this.playback.addSnapshot(contents.records, tick, instant);
+    if (!remote.isInDoubt || nowMs - this.#attachedAtMs > MAX_WAIT_MS)
+      this.dueMessages = this.#fencedMessages;
     const own = avatar ?? contents.avatar;
     if (own) this.#reconcile(own, instant);
     if (time) this.#setClock(tick, time.slack, avatar !== undefined, instant);
@@ -260,7 +274,7 @@ export class ClientLoop {
     this.remote.restart();
     this.playback.restart(isAhead);
     if (isAhead) this.prediction.forgetAll();
-    this.#news.push(() => this.listener.onRestarted());
+    this.#hasRestarted = true;
   }
 
   #reconcile(header: AvatarHeader, instant: Instant): void {

@@ -30,6 +30,8 @@ interface Told {
 }
 
 export class EntityEvents {
+  /** One that is gone already, while its `add` listeners run. */
+  passing: EntityState | undefined;
   readonly #listeners: Listeners;
   readonly #watched = new Set<EntityType>();
   readonly #told = new Map<number, Told>();
@@ -127,7 +129,9 @@ export class EntityEvents {
     const entity = scene.stateOf(id);
     const brief = this.#brief.get(id);
     if (this.#brief.delete(id) && brief && !entity) {
+      this.passing = brief;
       this.#listeners.emit(`add ${brief.type.name}`, scene.viewOf(brief));
+      this.passing = undefined;
       this.#emit('remove', brief, scene);
     }
     if (before) this.#forget(id, before);

@@ -9,6 +9,8 @@
  */
 import type { BitReader } from '../../transport/bits.js';
 
+/** A message waits no longer for its state. */
+export const MAX_WAIT_MS = 2000;
 export const FENCE_COUNT_BITS = 6;
 /** Packets cost far more than bytes, so a snapshot takes more than one only when it must. */
 export const MAX_PARTS = 8;

@@ -20,6 +20,8 @@ export class ClientReplicator {
   flushedRound = NEVER;
   /** The last snapshot to spawn an entity of which the client may still have an old copy. */
   reenteredRound = NEVER;
+  /** Where the client comes from the room's last run: the last snapshot of that. It has missed what has gone since. */
+  hadWorldAtTick = Number.POSITIVE_INFINITY;
   /** False only while nothing is queued or urgent, so that an idle client's lines need no visit. */
   mayHaveWork = false;
   readonly fence: MessageFence;

@@ -1,11 +1,10 @@
 /** Tells one client which messages its state has caught up with; see `protocol/fence.ts`. */
-import { FENCE_COUNT_BITS, packetNumber } from '../protocol/fence.js';
+import { FENCE_COUNT_BITS, MAX_WAIT_MS, packetNumber } from '../protocol/fence.js';
 import type { Schema } from '../schema/schema.js';
 import type { RecordWriter } from './record-writer.js';
 import type { SentPacket, SentPackets } from './sent-packets.js';
 
-/** A message waits no longer for its state. An outage, in which none can come, counts as this much. */
-const MAX_WAIT_MS = 2000;
+/** An outage, in which no state can come, counts as this much of a message's wait. */
 const OUTAGE_MS = 250;
 const MAX_NAMED = 2 ** FENCE_COUNT_BITS - 1;
 /** Its kind, two counts of messages and one of packets. */

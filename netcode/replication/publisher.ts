@@ -160,7 +160,9 @@ export class Publisher {
       const all = ([] as Replica[]).concat(...unfiltered.map((type) => this.world.ofType(type)));
       this.introducedCount += all.length;
       replicator.introduce(
-        all.filter((entity) => !entity.isDespawned),
+        all.filter(
+          (entity) => !entity.isDespawned || entity.despawnTick > replicator.hadWorldAtTick,
+        ),
         round,
       );
     } else if (spawned.length > CROWD) {

@@ -3,10 +3,15 @@ import type { Replica } from '../replication/replica.js';
 import type { FieldInfo } from '../schema/record-type.js';
 import type { Reads, Visibility } from '../simulation/world-view.js';
 
+interface OwnedAvatar {
+  readonly mover: { readonly worldReads: Reads };
+  onEffectSet(field: FieldInfo): void;
+}
+
 export interface EntityOwner {
   readonly id: number;
   readonly view: Visibility;
-  readonly avatar: { readonly mover: { readonly worldReads: Reads } } | undefined;
+  readonly avatar: OwnedAvatar | undefined;
   /** How long it takes for news to reach its client ahead of the prediction. */
   readonly noticeMs: number;
   take(entity: Replica): void;

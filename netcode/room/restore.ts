@@ -94,12 +94,14 @@ function seatOf(room: Authority, saved: SavedSeat, graceEndTick: number): Seat {
   return seat;
 }
 
-function enter({ seats, entities }: Authority, saved: SavedSeat): void {
+function enter({ seats, entities, schema }: Authority, saved: SavedSeat): void {
   const seat = seats.get(saved.id) as Seat;
   if (saved.ending !== 'freed') {
     seat.enter();
     seat.admit();
   }
+  if (seat.replicator)
+    seat.replicator.hadWorldAtTick = entities.tick - (entities.tick % schema.ticksPerSnapshot);
   if (saved.ownedAtLeave) seat.ownedAtLeave = Array.from(seat.owned, saveEntity);
   seat.timeline.restore(saved.timeline);
   if (saved.heldUntilTick !== undefined) seat.timeline.close();

@@ -164,6 +164,7 @@ export class RoomEntities {
   write(entity: Replica, field: FieldInfo, value: unknown): void {
     this.assertWritable(entity, field);
     if (entity.isDespawned) return;
+    if (field.kind === 'effect') this.pilotOf(entity)?.avatar?.onEffectSet(field);
     const tick = this.stampFor(entity);
     if (!this.commit(entity, field, value, tick, tick - this.glideTicks)) return;
     this.pilotOf(entity)?.onAvatarWritten(field, this.writeTick);

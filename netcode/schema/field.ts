@@ -19,8 +19,8 @@ import { spansCodec } from './spans.js';
 
 export type Audience = 'everyone' | 'owner' | 'others' | 'server';
 
-/** An `aim`, which a choice is too, has no resting value, so a guessed input keeps it. */
-export type FieldKind = 'value' | 'aim' | 'effect' | 'ref' | 'list' | 'button' | 'press';
+/** An `aim` or a `choice` has no resting value, so a guessed input keeps it. */
+export type FieldKind = 'value' | 'aim' | 'choice' | 'effect' | 'ref' | 'list' | 'button' | 'press';
 
 const PLAIN_KINDS: readonly FieldKind[] = ['value', 'aim', 'list'];
 
@@ -75,7 +75,7 @@ export class Field<Value = unknown, SeenBy extends Audience = Audience> {
   choice(): Field<Value, SeenBy> {
     if (!PLAIN_KINDS.includes(this.spec.kind))
       throw new TypeError(`A t.${this.spec.kind}() cannot be a .choice().`);
-    return new Field({ ...this.spec, kind: 'aim' }, this.audience);
+    return new Field({ ...this.spec, kind: 'choice' }, this.audience);
   }
 
   /** Set when the entity is spawned, and fixed from then on. */

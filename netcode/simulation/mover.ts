@@ -35,7 +35,7 @@ export interface Move {
 /** No keys held. Where the player was aiming stays, and so does a choice. */
 export function restingInput(type: RecordType, last: Values | undefined): Values {
   return type.build(({ kind, name, codec }) =>
-    kind === 'aim' && last ? last[name] : codec.initial,
+    (kind === 'aim' || kind === 'choice') && last ? last[name] : codec.initial,
   );
 }
 

@@ -1,5 +1,6 @@
 /** Joins and leaves, some before the DataChannel opens, some as it does, and most after. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { getHeapCodeStatistics } from 'node:v8';
 import { join } from 'tautline/client';
 import { serve } from 'tautline/server';
 import corridor from '../examples/corridor.js';
@@ -27,7 +28,13 @@ async function memoryAfter(count) {
   );
   await sleep(1500);
   globalThis.gc();
-  return process.memoryUsage();
+  // Compiled code goes on growing for a while, and is no leak.
+  const code = getHeapCodeStatistics();
+  const { rss, heapUsed } = process.memoryUsage();
+  return {
+    rss,
+    heapUsed: heapUsed - code.code_and_metadata_size - code.bytecode_and_metadata_size,
+  };
 }
 
 const before = await memoryAfter(400);

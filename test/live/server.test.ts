@@ -249,7 +249,7 @@ test('over 2,000 joins and leaves, at every stage of opening, memory is flat and
   expect(onChannel).toBeGreaterThan(1000);
   // A peer that leaked would leave 285 KB behind at each end: over a gigabyte in all.
   expect(grownMb.rss).toBeLessThan(60);
-  expect(grownMb.heapUsed).toBeLessThan(2);
+  expect(grownMb.heapUsed).toBeLessThan(1);
 }, 180_000);
 
 test('after 10,000 joins and leaves, only the one who stayed and their room are held', async () => {

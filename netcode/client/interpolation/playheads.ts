@@ -28,6 +28,11 @@ export class Playheads {
     return this.#byEntity.get(entity)?.lag ?? 0;
   }
 
+  /** How long it may have no news, and still be moving. */
+  intervalOf(entity: EntityState): number {
+    return this.#byEntity.get(entity)?.keep ?? 0;
+  }
+
   /** The moment of the entity's own life that is on screen. */
   tickOf(entity: EntityState, drawTick: number): number {
     const playhead = this.#byEntity.get(entity);
@@ -43,7 +48,9 @@ export class Playheads {
       const tick = this.tickOf(entity, drawTick);
       playhead.behind = drawTick - tick;
       playhead.sinceTick = drawTick;
-      const isLevel = playhead.lag === 0 && (tick >= drawTick || tick >= playhead.endTick);
+      const { lag, keep, endTick } = playhead;
+      const hasEnded = tick >= endTick && this.#snapshotTick > endTick + keep;
+      const isLevel = lag === 0 && (tick >= drawTick || hasEnded);
       if (isLevel || entity.isDespawned) this.#byEntity.delete(entity);
     }
     this.#snapshotTick = snapshotTick;
@@ -60,7 +67,8 @@ export class Playheads {
     const known = this.#byEntity.get(entity);
     if (!known && lag === 0 && heldTicks === 0) return;
     // Going back to where held news begins does not show, since nothing had changed from then on.
-    const behind = Math.max(known?.behind ?? 0, heldTicks > 0 ? drawTick - fromTick : 0);
+    const goesBack = heldTicks > 0 && !(known && known.behind >= heldTicks);
+    const behind = Math.max(known?.behind ?? 0, goesBack ? drawTick - fromTick : 0);
     const endTick = this.#snapshotTick - lag;
     this.#byEntity.set(entity, {
       lag,

@@ -30,7 +30,7 @@ export class RemoteEntities {
   tick = Number.NEGATIVE_INFINITY;
   #tickBefore = Number.NEGATIVE_INFINITY;
   readonly #easings = new WeakMap<EntityState, Easing>();
-  /** Those in the newest snapshot, which alone can be extrapolated. */
+  /** Those in the newest snapshot. Only they, and those with a playhead, can be extrapolated. */
   #moving: EntityState[] = [];
   #forgotAtTick = Number.NEGATIVE_INFINITY;
   /** What the last connection had brought, and the new one has not yet. */
@@ -57,10 +57,18 @@ export class RemoteEntities {
     }
   }
 
+  /** Some of what the last connection brought may have gone since. */
+  get isInDoubt(): boolean {
+    return this.#unconfirmed.size > 0;
+  }
+
   /** A snapshot may come in several packets, with the same tick. */
   apply(records: readonly EntityRecord[], tick: number, drawTick: number, nowMs: number): void {
     const changed = records.flatMap(({ id }) => this.world.find(id) ?? []);
-    const extrapolated = drawTick > this.tick ? new Set([...this.#moving, ...changed]) : [];
+    const extrapolated =
+      drawTick > this.tick
+        ? new Set([...this.#moving, ...this.playheads.entities, ...changed])
+        : [];
     const finishers = [...extrapolated].map((entity) => this.#ease(entity, drawTick, nowMs));
     if (tick > this.tick) {
       this.playheads.advance(tick, drawTick);
@@ -87,7 +95,8 @@ export class RemoteEntities {
     const tick = this.playheads.tickOf(entity, drawTick);
     const track = entity.trackOf(field);
     const { continuous } = field.codec;
-    const isPastNews = track && tick > this.tick && track.lastTick === this.tick;
+    const isMoving = track && track.lastTick >= this.tick - this.playheads.intervalOf(entity);
+    const isPastNews = isMoving && drawTick > this.tick && tick > track.lastTick;
     return isPastNews && continuous ? track.extrapolate(tick, continuous) : entity.at(field, tick);
   }
 

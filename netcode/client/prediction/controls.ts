@@ -67,13 +67,17 @@ export class Controls {
     return this.type.build(({ index, kind }) => kind !== 'press' && this.#taken[index]);
   }
 
-  /** One tick's input. The last press goes with what is held now, and an earlier one with what was held then. */
+  /** One tick's input. A press goes with what was held then, but the last one with the newest of all except choices. */
   take(): Values {
     const { fields } = this.type;
-    const earlier = fields.find(({ kind, index }) => kind === 'press' && this.#waiting[index]?.[1]);
-    const held = (earlier ? this.#waiting[earlier.index]?.[0] : this.#held) as unknown[];
+    const presses = fields.map(
+      ({ kind, index }) => (kind === 'press' && this.#waiting[index]) || [],
+    );
+    const earlier = presses.find((waiting) => waiting[1])?.[0] as unknown[] | undefined;
+    const pressed = earlier ?? (presses.flat()[0] as unknown[] | undefined);
     this.#taken = fields.map(({ kind, index }) => {
       const waiting = this.#waiting[index]?.shift();
+      const held = (kind === 'choice' ? pressed : earlier) ?? this.#held;
       return kind === 'press' ? waiting !== undefined : (waiting ?? held[index]);
     });
     return this.type.build(({ index }) => this.#taken[index]);

@@ -17,6 +17,10 @@ export class Avatar extends PredictedEntity<Replica> {
   publishedTick: number | undefined;
   /** By slot, the tick of the last write from outside `move`. */
   readonly writtenAt: (number | undefined)[] = [];
+  /** Set while one of its own actions runs: how late that input is. */
+  actingLateTicks: number | undefined;
+  /** By slot, that figure, where an effect was last set by its own action. */
+  private readonly ownWriteLateTicks: (number | undefined)[] = [];
   /** A ring, by tick. */
   private readonly steps: (Step | undefined)[];
   /** How far others have lately drawn it behind the rest, and the room's tick when they have caught up. */
@@ -52,6 +56,11 @@ export class Avatar extends PredictedEntity<Replica> {
     if (this.entities.commit(this.state, field, value, tick)) this.onChanged(field, tick);
   }
 
+  /** By a rule, even to what it was: two late actions of one tick start the same span. */
+  onEffectSet({ index }: FieldInfo): void {
+    this.ownWriteLateTicks[index] = this.actingLateTicks;
+  }
+
   /** Only a change that others can see counts. */
   onChanged({ bit }: FieldInfo, tick: number): void {
     if (bit & this.state.type.othersMask) this.changedTick = tick;
@@ -82,7 +91,7 @@ export class Avatar extends PredictedEntity<Replica> {
   }
 
   /**
-   * A late input may have been made up after its sender saw a stun. So it acts only if it also
+   * A late input may have been made up after its sender saw a stun. So it acts as it
    * would have with the effects that rules have started since.
    */
   private stillPossible({ actions }: Move, step: Step): readonly Action[] {
@@ -91,8 +100,12 @@ export class Avatar extends PredictedEntity<Replica> {
     const sinceTick = step.tick - schema.ticks(schema.settings.maxNoticeMs);
     const isNews = ({ index }: FieldInfo): boolean => {
       const spans = state.values[index] as Spans;
+      const lateTicks = this.ownWriteLateTicks[index];
+      // What its own action started, such as a cooldown, holds as if that had come on time.
       const holdsNow =
-        spanAt(spansForRules(spans), entities.writeTick + 1) ?? spanAt(spans, entities.tick);
+        lateTicks === undefined
+          ? (spanAt(spansForRules(spans), entities.writeTick + 1) ?? spanAt(spans, entities.tick))
+          : spanAt(spans, step.tick + lateTicks);
       return (
         (writtenAt[index] ?? sinceTick - 1) >= sinceTick &&
         holdsNow !== undefined &&
@@ -104,7 +117,11 @@ export class Avatar extends PredictedEntity<Replica> {
     const values = state.values.slice();
     for (const { index } of news) values[index] = ALWAYS;
     const possible = this.replay(values, step, step.tick - 1).actions;
-    return actions.filter(({ type }) => possible.some((action) => action.type === type));
+    const isAmong = (others: readonly Action[], { type }: Action): boolean =>
+      others.some((other) => other.type === type);
+    const kept = actions.filter((action) => isAmong(possible, action));
+    const instead = possible.filter((action) => !isAmong(actions, action));
+    return [...kept, ...instead].slice(0, actions.length);
   }
 
   /** Others catch up on it at twice the speed, from when they hear of it. */

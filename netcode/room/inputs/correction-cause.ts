@@ -66,9 +66,12 @@ export class CorrectionCauses {
         (mover.worldReads.get(entity.type) ?? entity.type.noSlots) & entity.type.effectMask;
       if (mask && entity !== state && isSurprise(entity, mask)) return 'effect';
     }
-    const wasWritten = ({ kind, index }: FieldInfo): boolean =>
-      kind !== 'effect' && (writtenAt[index] ?? knownTick) > knownTick;
-    if (state.type.slotsIn(ownMask).some(wasWritten)) return 'server-write';
+    const written = state.type
+      .slotsIn(ownMask)
+      .filter(({ index }) => (writtenAt[index] ?? knownTick) > knownTick);
+    if (written.some(({ kind }) => kind !== 'effect')) return 'server-write';
+    // What `move` does to an effect depends on its spans to come, too.
+    if (written.some((field) => mover.hasAssignedAfter(field, knownTick))) return 'effect';
 
     if (mover.worldReads.size === 0) return undefined;
     if (this.spend(3 * (report.tick - agreedTick), report.tick))

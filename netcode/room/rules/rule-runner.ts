@@ -122,9 +122,11 @@ export class RuleRunner implements TickListener<PlayersTurn> {
     const self = room.entityOf(entity.state);
     past.viewpoint = { ...moment, self, viewer: { playerId: seat.id, visibility: seat.view } };
     const context = { player: room.playerOf(seat), seen: past.state, rewindMs };
+    entity.actingLateTicks = tick - step.tick;
     this.asyncRules.run(`actions.${type.name}`, () =>
       rules.actions?.[type.name]?.(room, self, args as never, context),
     );
+    entity.actingLateTicks = undefined;
   }
 
   onError(error: unknown): void {

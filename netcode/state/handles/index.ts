@@ -8,7 +8,7 @@ import { VectorHandle } from './vector.js';
 export const handleOf: HandleMaker = (cell, { parts, members, items, entries }, path) => {
   if (parts) return new VectorHandle(cell, parts, path);
   if (members) return structHandle(cell, members, path, handleOf);
-  if (entries) return new MapHandle(cell, entries, path, handleOf);
+  if (entries) return MapHandle.of(cell, entries, path, handleOf);
   if (!items) return cell.get();
   return listHandle(cell, {
     handleOf: (item) => handleOf(item, items.item, `${path}[]`),

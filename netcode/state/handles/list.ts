@@ -28,6 +28,8 @@ export function listHandle(
   { handleOf, toStored, checkLength, isVolatile }: ListParts,
 ): unknown[] {
   const items: unknown[] = [];
+  /** With those that have left, since a swap takes one out and puts it back. */
+  const made = new WeakSet<object>();
   let shown: readonly unknown[] | undefined;
 
   const store = (list: unknown): readonly unknown[] => {
@@ -48,6 +50,7 @@ export function listHandle(
       own = value;
     };
     const handle = handleOf({ get: () => own, set });
+    if (!isVolatile && typeof handle === 'object') made.add(handle as object);
     return handle;
   };
   const current = (): unknown[] => {
@@ -63,8 +66,11 @@ export function listHandle(
     // An item that stays is the same value as before, so that only what is new is checked and sent.
     const kept = new Map(isVolatile ? [] : items.map((item, index) => [item, shown?.[index]]));
     const stored = Array.from(next, (item, index) => kept.get(item) ?? toStored(item, index));
+    const unplaced = new Set(next.filter((item) => made.has(item as object)));
     show(
-      store(stored).map((value, index) => (kept.delete(next[index]) ? next[index] : wrap(value))),
+      store(stored).map((value, index) =>
+        unplaced.delete(next[index]) ? next[index] : wrap(value),
+      ),
     );
     return result === next ? proxy : result;
   };

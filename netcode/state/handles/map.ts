@@ -25,6 +25,16 @@ export class MapHandle extends Map<unknown, unknown> {
     );
   }
 
+  /** `structuredClone` would copy the empty storage of the `Map` behind a handle. It refuses a proxy. */
+  static of(...parts: ConstructorParameters<typeof MapHandle>): MapHandle {
+    return new Proxy(new MapHandle(...parts), {
+      get(handle, key) {
+        const member: unknown = Reflect.get(handle, key);
+        return typeof member === 'function' && key !== 'constructor' ? member.bind(handle) : member;
+      },
+    });
+  }
+
   override get size(): number {
     return this.#stored.size;
   }

@@ -97,3 +97,15 @@ test('through an outage a choice stays, where any other number comes to rest', (
   const seen = ['slot', 'weapon'].map((name) => changesOf(inputs.map((input) => input[name])));
   expect(seen).toEqual([[3, 0, 3], [3]]);
 });
+
+test('each press goes with the choice that was held at it', () => {
+  const { sim, ann, inputs } = playing();
+  for (const weapon of [1, 2]) {
+    ann.hold({ weapon });
+    ann.press('use');
+  }
+  ann.hold({ weapon: 3 });
+  sim.run(500);
+  expect(inputs.filter(({ use }) => use).map(({ weapon }) => weapon)).toEqual([1, 2]);
+  expect(inputs.at(-1).weapon).toBe(3);
+});

@@ -226,3 +226,21 @@ test.each([
 ])('a definition that cannot work says why: %#', (define, message) => {
   expect(define).toThrow(message);
 });
+
+test('items that are held stay in a list through a swap, or when they are put back', () => {
+  const { hero } = open({ bag: t.list(t.struct({ count: t.int(0, 99) }), 3) });
+  hero.bag = [{ count: 1 }, { count: 2 }, { count: 3 }];
+  const [first, second] = hero.bag;
+  [hero.bag[0], hero.bag[1]] = [second, first];
+  const third = hero.bag.pop();
+  hero.bag.unshift(third);
+  for (const item of [first, second, third]) item.count += 10;
+  expect(hero.bag.map(({ count }) => count)).toEqual([13, 12, 11]);
+});
+
+test("structuredClone refuses a rule's map, as it does a list, and takes a copy of it", () => {
+  const { hero } = open({ kills: t.map(t.text(4), t.int(0, 9), 2) });
+  hero.kills.set('bob', 2);
+  expect(() => structuredClone(hero.kills)).toThrow('could not be cloned');
+  expect(structuredClone(new Map(hero.kills))).toEqual(new Map([['bob', 2]]));
+});

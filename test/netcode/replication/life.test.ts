@@ -146,3 +146,31 @@ test('a crowd that comes and goes in one tick is announced too', () => {
   const hits = told.filter(([event]) => event === 'remove').map(([, it]) => it.hits);
   expect(hits.sort((a, b) => a - b)).toEqual(Array.from({ length: 400 }, (_, i) => i));
 });
+
+test('a client owns its own brief entity while it is added', () => {
+  const { sim, ann, room } = start();
+  const owns = [];
+  ann.onAdd('dart', (dart) => owns.push(ann.owns(dart)));
+  for (const owner of [sim.playerOf(ann), undefined])
+    room.despawn(room.spawn('dart', {}, { owner }));
+  sim.run(300);
+  expect(owns).toEqual([true, false]);
+});
+
+test.each([0, 50])(
+  'what ends %i ms after a hand-over has its last values, however brief it was',
+  (waitMs) => {
+    const { sim, told } = start({ network: { rttMs: 100 } });
+    const { id } = sim.room.spawn('dart');
+    sim.run(500);
+    sim.moveRoom();
+    sim.run(waitMs);
+    for (const dart of [sim.room.get('dart', id), sim.room.spawn('dart')]) {
+      dart.hits = dart.id;
+      sim.room.despawn(dart);
+    }
+    sim.run(2000);
+    const ends = told.filter(([event]) => event === 'remove').map(([, dart]) => dart.hits);
+    expect([told.length, ends.sort()]).toEqual([4, [id, id + 1]]);
+  },
+);

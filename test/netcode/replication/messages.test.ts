@@ -141,3 +141,14 @@ test('a message is heard though no snapshot follows it', () => {
   sim.run(1700);
   expect(heard).toMatchObject([{ score: 1 }]);
 });
+
+test('a message that follows a migration does not find what has gone meanwhile', () => {
+  const { sim, heard } = start({ network: { rttMs: 100 } });
+  const { id } = sim.room.spawn('card', { score: 1 });
+  sim.run(1000);
+  sim.moveRoom();
+  sim.room.despawn(sim.room.get('card', id));
+  sim.room.broadcast('look', { type: 'card', id, score: 0 });
+  sim.run(3000);
+  expect(heard).toMatchObject([{ found: undefined }]);
+});

@@ -223,3 +223,26 @@ test('a field that move assigned a while ago is news again, and no correction', 
   sim.run(500);
   expect([ann.me.health, sim.avatarOf(ann).health, causes(ann)]).toEqual([452, 452, []]);
 });
+
+test("move's change to an effect that a rule has just scheduled is put down to the effect", () => {
+  const game = defineGame({
+    input: { dash: t.press() },
+    entities: { hero: entity({ x: t.float(), haste: t.effect() }) },
+    avatar: 'hero',
+  }).rules({
+    onJoin: (room, owner) => room.spawn('hero', {}, { owner }),
+    move(me, { dash }) {
+      if (dash) me.haste.extend(300);
+      if (me.haste.active) me.x += 1;
+    },
+  });
+  const sim = simulate(game, { network: { rttMs: 100 } });
+  const ann = sim.join();
+  for (const waitMs of [1000, 2500]) {
+    sim.run(waitMs);
+    ann.press('dash');
+  }
+  sim.avatarOf(ann).haste.start(200);
+  sim.run(2000);
+  expect(causes(ann)).toEqual(['effect']);
+});

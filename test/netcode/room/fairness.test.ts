@@ -175,3 +175,87 @@ test("an effect that one avatar's move starts is seen by the others on the next 
   fight({ move }, [40, 40]);
   expect([...seenAt.values()]).toEqual([91, 91]);
 });
+
+describe('late shots, where the action starts a cooldown,', () => {
+  function shotsOf(presses, apartMs) {
+    let shots = 0;
+    const shoot = (_, me) => ++shots && me.stun.start(200, { inMs: 0 });
+    const { sim, players } = fight({ actions: { shoot } }, [60]);
+    const release = holdBack(players[0]);
+    for (let press = 0; press < presses; press++) {
+      players[0].press('fire');
+      sim.run(apartMs);
+    }
+    release();
+    sim.run(1000);
+    return shots;
+  }
+
+  test('all count if they were further apart than that', () => {
+    expect(shotsOf(3, 250)).toBe(3);
+  });
+
+  test('come no faster for having been held back', () => {
+    // At 0, 300 and 600 ms.
+    expect(shotsOf(5, 150)).toBe(3);
+  });
+});
+
+test('a late input whose action a new effect has changed does the other', () => {
+  const aims = [];
+  const actions = { shoot: () => aims.push('shoot'), bash: () => aims.push('bash') };
+  const game = defineGame({
+    input: { fire: t.press() },
+    entities: { hero: entity({ shield: t.effect() }) },
+    avatar: 'hero',
+    actions: { shoot: {}, bash: {} },
+  }).rules({
+    onJoin: (room, owner) => room.spawn('hero', {}, { owner }),
+    move: (me, { fire }, { act }) => fire && act(me.shield.active ? 'bash' : 'shoot', {}),
+    actions,
+  });
+  const sim = simulate(game);
+  const ann = sim.join();
+  sim.run(1500);
+  const release = holdBack(ann);
+  ann.press('fire');
+  sim.run(150);
+  sim.avatarOf(ann).shield.start(3000);
+  sim.run(100);
+  release();
+  sim.run(500);
+  expect(aims).toEqual(['bash']);
+});
+
+test.each([5, 10])(
+  'a shot at a round trip of 250 ms hits what is updated %i times a second',
+  (updateRate) => {
+    const misses = [];
+    const game = defineGame({
+      input: { fire: t.press(), aim: t.float() },
+      entities: { hero: entity({}), deer: entity({ x: t.float() }, { updateRate }) },
+      avatar: 'hero',
+      actions: { shoot: { aim: t.float() } },
+    }).rules({
+      onCreate: (room) => room.spawn('deer'),
+      onJoin: (room, owner) => room.spawn('hero', {}, { owner }),
+      onTick(room, { dt }) {
+        room.all('deer')[0].x += 8 * dt;
+      },
+      move: (_, { fire, aim }, { act }) => fire && act('shoot', { aim }),
+      actions: {
+        shoot: (_, __, { aim }, { seen }) => misses.push(Math.abs(seen.all('deer')[0].x - aim)),
+      },
+    });
+    const sim = simulate(game, { network: { rttMs: 250 } });
+    const ann = sim.join();
+    sim.run(3000);
+    for (let shot = 0; shot < 15; shot++) {
+      ann.hold({ aim: ann.draw().all('deer')[0].x });
+      ann.press('fire');
+      sim.run(207);
+    }
+    sim.run(500);
+    expect([misses.length, Math.max(...misses) < 0.15]).toEqual([15, true]);
+  },
+);
