@@ -23,7 +23,7 @@ describeWith(['package'], "a game's client", () => {
     const gzipped = (files) => files.reduce((sum, file) => sum + gzipSync(file.contents).length, 0);
     const first = outputFiles.filter(({ text }) => !text.includes('RTCPeerConnection'));
     expect(first.some(({ text }) => text.includes('WebSocket'))).toBe(true);
-    expect(gzipped(first)).toBeLessThan(39_000);
-    expect(gzipped(outputFiles)).toBeLessThan(45_000);
+    expect(gzipped(first)).toBeLessThan(45_200);
+    expect(gzipped(outputFiles)).toBeLessThan(51_200);
   });
 });

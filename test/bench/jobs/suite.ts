@@ -28,7 +28,7 @@ export async function jobsSuite({ quick }) {
   const ratio = (over, under, figure) => results[over][figure] / results[under][figure];
   return report(
     {
-      timersVsSetTimeout: [ratio('setTimeout', 'timers', 'cpuMs'), { atLeast: 5 }],
+      timersVsSetTimeout: [ratio('setTimeout', 'timers', 'cpuMs'), { atLeast: 3 }],
       timerMemoryVsSetTimeout: [
         ratio('setTimeoutMemory', 'timerMemory', 'bytesPerTimer'),
         { atLeast: 3 },

@@ -14,9 +14,16 @@ const PICK_UPS = {
   near: (world, me) => world.near('pellet', me, REACH),
 };
 
-await asCell(({ search, seconds }) => {
+await asCell(({ search, seconds, replacedPerSecond = 0 }) => {
   const place = { x: t.float(), y: t.float() };
   const somewhere = (room) => ({ x: SIZE * room.random(), y: SIZE * room.random() });
+  const pellets = [];
+  let owed = 0;
+  function replace(room, pellet) {
+    room.despawn(pellet);
+    eaten++;
+    return room.spawn('pellet', somewhere(room));
+  }
   const game = defineGame({
     maxPlayers: PLAYERS,
     input: { walk: t.stick() },
@@ -25,9 +32,15 @@ await asCell(({ search, seconds }) => {
     actions: { eat: { id: t.id() } },
   }).rules({
     onCreate(room) {
-      for (let i = 0; i < PELLETS; i++) room.spawn('pellet', somewhere(room));
+      for (let i = 0; i < PELLETS; i++) pellets.push(room.spawn('pellet', somewhere(room)));
     },
     onJoin: (room, owner) => room.spawn('player', somewhere(room), { owner }),
+    onTick(room, { dt }) {
+      for (owed += replacedPerSecond * dt; owed >= 1; owed--) {
+        const index = Math.floor(room.random() * PELLETS);
+        pellets[index] = replace(room, pellets[index]);
+      }
+    },
     move(me, { walk }, { dt, world, act }) {
       me.x += 200 * walk.x * dt;
       me.y += 200 * walk.y * dt;
@@ -36,10 +49,7 @@ await asCell(({ search, seconds }) => {
     actions: {
       eat(room, _, { id }) {
         const pellet = room.get('pellet', id);
-        if (!pellet) return;
-        room.despawn(pellet);
-        room.spawn('pellet', somewhere(room));
-        eaten++;
+        if (pellet) replace(room, pellet);
       },
     },
   });
