@@ -189,9 +189,7 @@ export class ClientReplicator {
 
   private newChannel(entity: Replica): EntityChannel {
     const { spare } = this;
-    return spare.length > 0
-      ? spare.at(--spare.length).reuseFor(entity)
-      : new EntityChannel(this, entity);
+    return spare.length > 0 ? spare.pop().reuseFor(entity) : new EntityChannel(this, entity);
   }
 
   /** Drops a channel that has nothing more to remember. */
@@ -201,6 +199,14 @@ export class ClientReplicator {
     if (isNeeded || removalRound !== undefined || !this.pending.delete(entity.id)) return;
     // Packets in flight may still name a large entity's channel.
     if (!entity.type.isLarge && this.spare.length < MAX_SPARE_CHANNELS) this.spare.push(channel);
+  }
+
+  /** Lets go of what is from before `tick`. A spare channel must not keep a despawned entity alive. */
+  forget(tick: number): void {
+    const { spare } = this;
+    this.view.forget(tick);
+    for (let index = 0; index < spare.length; index++)
+      if (spare.at(index).entity.isDespawned) spare.clear();
   }
 
   /** A removal of that round has been delivered. */

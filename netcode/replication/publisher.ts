@@ -118,7 +118,7 @@ export class Publisher {
         (this.refreshNow.size > 0 && this.refreshNow.has(replicator))
       )
         this.relevancy.refresh(replicator, round);
-      if (isDue) replicator.view.forget(tick - this.schema.historyTicks);
+      if (isDue) replicator.forget(tick - this.schema.historyTicks);
       if (spawned.length > 0 || !replicator.isIntroduced)
         this.introduce(replicator, spawned, round);
     }

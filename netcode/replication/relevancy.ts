@@ -83,7 +83,8 @@ export class Relevancy {
 
   /** For one entity, at once: it is new, has jumped, or has another owner. */
   review(entity: Replica, replicator: ClientReplicator, round: number): void {
-    const channel = replicator.view.channels.get(entity.id);
+    const { bits, channels } = replicator.view;
+    const channel = bits.has(entity.viewBit) ? channels.get(entity.id) : undefined;
     const isRelevant = this.allows(entity, replicator, channel !== undefined);
     if (isRelevant && !channel) replicator.enter(entity, round);
     else if (channel && !isRelevant) replicator.leave(channel, round);

@@ -20,7 +20,7 @@ export class SentRecords {
   round = 0;
   /** An entity and then a mask, for each record. */
   readonly entries: (Replica | Mask)[] = [];
-  /** Those beyond this are left from an earlier packet. */
+  /** Those beyond this are spare. */
   entryCount = 0;
   hasRemoval = false;
   large: SentLarge[] | undefined;
@@ -97,7 +97,8 @@ export class SentPackets {
     if (this.length === 0 || packet.wasDelivered === undefined) return undefined;
     this.first = (this.first + 1) & (this.ring.length - 1);
     this.length--;
-    packet.entryCount = 0;
+    // The ring must not keep a despawned entity alive.
+    while (packet.entryCount > 0) packet.entries[--packet.entryCount] = 0;
     packet.hasRemoval = false;
     packet.chunks = NO_CHUNKS;
     packet.large = packet.fragments = packet.avatarBaseline = undefined;

@@ -11,6 +11,12 @@ export class ReusedList<Item> {
     this.items[this.length++] = item;
   }
 
+  pop(): Item {
+    const item = this.at(--this.length);
+    this.items[this.length] = undefined;
+    return item;
+  }
+
   clear(): void {
     while (this.length > 0) this.items[--this.length] = undefined;
   }

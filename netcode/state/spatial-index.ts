@@ -39,9 +39,18 @@ export function isInside(
   return x * x + y * y + z * z <= (sphere.radius + margin) ** 2;
 }
 
+/** A row has an entity's x, y and z, its cell's key, and where the next row of its bucket starts, or 0. */
+const [KEY, NEXT, ROW_SIZE] = [3, 4, 5];
+
+/** Places lie together in one array, so that a search touches only the entities that it finds. */
 export class SpatialIndex<Entity extends EntityState> {
-  private readonly cells = new Map<number, Entity[]>();
-  private readonly keys = new Map<Entity, number>();
+  /** No row starts at 0. */
+  readonly #numbers: number[] = [0, 0, 0, 0, 0];
+  readonly #entities: (Entity | undefined)[] = [undefined];
+  readonly #rows = new Map<Entity, number>();
+  readonly #freeRows: number[] = [];
+  /** By a hash of the cell's key: where the first row starts. */
+  #buckets = new Int32Array(16);
   /** Those whose position has a history, by the tick of their last move. */
   private readonly movers = new Map<Entity, number>();
   private lastMoveTick = Number.NEGATIVE_INFINITY;
@@ -54,7 +63,8 @@ export class SpatialIndex<Entity extends EntityState> {
 
   /** It is new, or its position has changed. */
   place(entity: Entity): void {
-    const { type, cellSize, cells } = this;
+    const { type, cellSize } = this;
+    const numbers = this.#numbers;
     for (const field of type.positionFields) {
       const tick = entity.lastTickOf(field);
       if (tick === undefined || tick <= (this.movers.get(entity) ?? tick - 1)) continue;
@@ -67,17 +77,29 @@ export class SpatialIndex<Entity extends EntityState> {
       Math.floor(place.y / cellSize),
       Math.floor(place.z / cellSize),
     );
-    if (this.keys.get(entity) === key) return;
-    this.takeFromCell(entity);
-    this.keys.set(entity, key);
-    const cell = cells.get(key);
-    if (cell) cell.push(entity);
-    else cells.set(key, [entity]);
+    const known = this.#rows.get(entity);
+    const row = known ?? this.#freeRows.pop() ?? numbers.length;
+    numbers[row] = place.x;
+    numbers[row + 1] = place.y;
+    numbers[row + 2] = place.z;
+    if (known && numbers[row + KEY] === key) return;
+    if (known) this.#unlink(row);
+    numbers[row + KEY] = key;
+    this.#link(row);
+    if (known) return;
+    this.#entities[row / ROW_SIZE] = entity;
+    if (2 * this.#rows.set(entity, row).size <= this.#buckets.length) return;
+    this.#buckets = new Int32Array(2 * this.#buckets.length);
+    for (const other of this.#rows.values()) this.#link(other);
   }
 
   remove(entity: Entity): void {
-    this.takeFromCell(entity);
-    this.keys.delete(entity);
+    const row = this.#rows.get(entity);
+    if (!row) return;
+    this.#unlink(row);
+    this.#rows.delete(entity);
+    this.#entities[row / ROW_SIZE] = undefined;
+    this.#freeRows.push(row);
     this.movers.delete(entity);
   }
 
@@ -98,13 +120,24 @@ export class SpatialIndex<Entity extends EntityState> {
   }
 
   private around(sphere: Sphere, margin: number): Entity[] {
-    const { type, cellSize, cells } = this;
-    const reach = (sphere.radius + margin) / cellSize;
+    const { type, cellSize } = this;
+    const numbers = this.#numbers;
+    const radius = sphere.radius + margin;
     const found: Entity[] = [];
+    const visit = (row: number): void => {
+      const x = (numbers[row] as number) - sphere.x;
+      const y = (numbers[row + 1] as number) - sphere.y;
+      const z = (numbers[row + 2] as number) - sphere.z;
+      if (x * x + y * y + z * z <= radius ** 2)
+        found.push(this.#entities[row / ROW_SIZE] as Entity);
+    };
+    const reach = radius / cellSize;
     const across = 2 * reach + 1;
-    if (across >= CELLS_ACROSS / 2 || across ** type.dimensions > Math.max(MIN_CELLS, cells.size)) {
-      for (const entity of this.keys.keys())
-        if (isInside(type, entity.values, sphere, margin)) found.push(entity);
+    if (
+      across >= CELLS_ACROSS / 2 ||
+      across ** type.dimensions > Math.max(MIN_CELLS, this.#rows.size)
+    ) {
+      this.#rows.forEach(visit);
       return found;
     }
     const [x, y, z] = [sphere.x / cellSize, sphere.y / cellSize, sphere.z / cellSize];
@@ -118,22 +151,36 @@ export class SpatialIndex<Entity extends EntityState> {
     for (let i = 0; i <= x + reach - fromX; i++) {
       for (let j = 0; j <= y + reachY - fromY; j++) {
         for (let k = 0; k <= z + reachZ - fromZ; k++) {
-          const cell = cells.get(keyOf(fromX + i, fromY + j, fromZ + k));
-          if (cell)
-            for (const entity of cell)
-              if (isInside(type, entity.values, sphere, margin)) found.push(entity);
+          const key = keyOf(fromX + i, fromY + j, fromZ + k);
+          for (let row = this.#buckets[this.#bucketOf(key)]; row; row = numbers[row + NEXT])
+            if (numbers[row + KEY] === key) visit(row);
         }
       }
     }
     return found;
   }
 
-  private takeFromCell(entity: Entity): void {
-    const key = this.keys.get(entity);
-    const cell = this.cells.get(key as number);
-    if (!cell) return;
-    cell[cell.lastIndexOf(entity)] = cell.at(-1) as Entity;
-    if (cell.pop() && cell.length === 0) this.cells.delete(key as number);
+  #bucketOf(key: number): number {
+    return Math.imul(key, 0x9e3779b1) >>> (Math.clz32(this.#buckets.length) + 1);
+  }
+
+  #link(row: number): void {
+    const bucket = this.#bucketOf(this.#numbers[row + KEY] as number);
+    this.#numbers[row + NEXT] = this.#buckets[bucket] as number;
+    this.#buckets[bucket] = row;
+  }
+
+  #unlink(row: number): void {
+    const numbers = this.#numbers;
+    const bucket = this.#bucketOf(numbers[row + KEY] as number);
+    const next = numbers[row + NEXT] as number;
+    let before = this.#buckets[bucket] as number;
+    if (before === row) {
+      this.#buckets[bucket] = next;
+      return;
+    }
+    while (numbers[before + NEXT] !== row) before = numbers[before + NEXT] as number;
+    numbers[before + NEXT] = next;
   }
 }
 

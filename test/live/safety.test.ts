@@ -178,6 +178,8 @@ describe('the relay', () => {
   test('drops what is over the forwarding limit, or too large', async () => {
     const { url } = await closing(relay({ port: 0, forwardedBytesPerSecond: 10_000 }));
     const { socket, line } = await guestOf(url, await rawHost(url));
+    // A guest's allowance starts nearly empty.
+    await sleep(1000);
     socket.send(new Uint8Array(1151));
     for (let i = 0; i < 100; i++) socket.send(new Uint8Array(1000 - 93));
     await sleep(300);
