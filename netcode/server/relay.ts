@@ -1,4 +1,5 @@
 /** The Node process around a server's core: ports, a page's folder, health and metrics. */
+
 import type { RequestListener } from 'node:http';
 import { performance } from 'node:perf_hooks';
 import serveStatic from 'serve-static';
@@ -10,6 +11,7 @@ import { startWorker } from '../jobs/start-worker.js';
 import { CONSOLE, type Log, sparing } from '../relay/log.js';
 import { Accounts } from '../room/seats/accounts.js';
 import type { Game } from '../schema/define-game.js';
+import { nodeAlarm } from './node-alarm.js';
 import { type CoreOptions, type Readiness, ServerCore } from './server-core.js';
 
 /** One for the whole process, as all its servers may well share a database. */
@@ -45,7 +47,10 @@ export async function startServer(
     throw new TypeError('With server, leave page out: that server answers plain requests.');
   const log = sparing(options.log ?? CONSOLE);
   const store = await openStore(options);
-  const { worker, stop } = startWorker({ onError: (err) => log.error({ err }, 'A job failed.') });
+  const { worker, stop } = startWorker({
+    alarm: nodeAlarm(),
+    onError: (err) => log.error({ err }, 'A job failed.'),
+  });
   /** What has been opened, should a later step fail. */
   const opened: (() => unknown)[] = [stop, () => store?.close()];
   try {
